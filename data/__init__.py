@@ -1,0 +1,1 @@
+"""Tasks and their true answers, word lists, generators and file readers."""

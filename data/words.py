@@ -1,0 +1,70 @@
+"""Word lists. Frequencies come from wordfreq (Robyn Speer; data under CC BY-SA 4.0)."""
+
+import hashlib
+import random
+import string
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import islice
+
+import regex
+import wordfreq
+
+from tocad.data.tasks import letters_of
+from tocad.errors import ToCADError
+from tocad.signatures.demos import DEMO_WORDS
+from tocad.text import MAX_LETTERS, nfc
+
+SPLIT_SIZES = {"test": 1000, "train": 1000, "dev": 300}
+_ENGLISH_SOURCES = ("frequent", "long", "repeated", "random")
+
+
+def in_cute(word: str) -> bool:
+    """Known offline from short hashes of CUTE's words. A chance collision only sets a word aside."""
+    return hashlib.sha256(word.encode()).hexdigest()[:6] in _cute_hashes()
+
+
+@cache
+def split_words(source: str, seed: int) -> dict[str, list[str]]:
+    """The test words come first in the source; train and dev share the next ones at random."""
+    reserved: set[str] = set(DEMO_WORDS)
+    if source != "frequent":  # prompts are tuned on the frequent source's train and dev words
+        frequent = split_words("frequent", 0)
+        reserved.update(frequent["train"], frequent["dev"])
+    words = (word for word in _candidates(source, seed) if word not in reserved)
+    test = list(islice(words, SPLIT_SIZES["test"]))
+    tuning = list(islice((word for word in words if not in_cute(word)), SPLIT_SIZES["train"] + SPLIT_SIZES["dev"]))
+    random.Random(0).shuffle(tuning)
+    return {"test": test, "train": tuning[SPLIT_SIZES["dev"] :], "dev": tuning[: SPLIT_SIZES["dev"]]}
+
+
+def alphabet_of(source: str, words: list[str]) -> list[str]:
+    if source in _ENGLISH_SOURCES:
+        return list(string.ascii_lowercase)
+    return sorted(letter for letter, _ in Counter(x for word in words for x in letters_of(word)).most_common(40))
+
+
+def _candidates(source: str, seed: int) -> Iterator[str]:
+    if source == "random":
+        chance = random.Random(seed)
+        drawn = ("".join(chance.choices(string.ascii_lowercase, k=chance.randint(4, 10))) for _ in range(5000))
+        yield from dict.fromkeys(drawn)
+        return
+    english = source in _ENGLISH_SOURCES
+    if not english and source not in wordfreq.available_languages():
+        languages = " ".join(sorted(wordfreq.available_languages()))
+        raise ToCADError(f"unknown word source {source!r}: use {', '.join(_ENGLISH_SOURCES)} or one of {languages}")
+    spelling = regex.compile("[a-z]+" if english else r"[\p{L}\p{M}]+")
+    shortest = 12 if source == "long" else 3
+    for word in wordfreq.iter_wordlist("en" if english else source):
+        if len(word) >= shortest and spelling.fullmatch(word):
+            letters = letters_of(word)
+            if shortest <= len(letters) <= MAX_LETTERS and (source != "repeated" or len(set(letters)) < len(letters)):
+                yield nfc(word)
+
+
+@cache
+def _cute_hashes() -> frozenset[str]:
+    return frozenset(files("tocad.data").joinpath("cute_hashes.txt").read_text().split())

@@ -1,0 +1,1 @@
+"""The commands that run, score, compare and report."""

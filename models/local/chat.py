@@ -1,0 +1,74 @@
+"""From chat messages to token ids and back, with the model's own template."""
+
+import re
+import threading
+from datetime import date
+from typing import Any
+
+import jinja2
+
+from tocad.errors import ToCADError
+from tocad.models.messages import Turn, without_system_role
+
+# Some templates print today's date, which would change the results from day to day.
+_TEMPLATE_DATE = date(2025, 7, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_CUT = "\U000f0cad"  # private use: marks where users' text must not merge into a control token
+
+
+class ChatFormat:
+    def __init__(self, tokenizer: Any, generation_config: Any) -> None:
+        self._tokenizer = tokenizer
+        self._lock = threading.Lock()  # fast tokenizers are not thread-safe
+        template = tokenizer.get_chat_template() if tokenizer.chat_template else ""
+        self._template = _TODAY.sub(lambda call: repr(_TEMPLATE_DATE.strftime(call[2])), template)
+        ends = generation_config.eos_token_id
+        ends = ends if isinstance(ends, list) else [ends]
+        self.end_ids = frozenset({*ends, tokenizer.eos_token_id} - {None})
+        control = {
+            index: token.content
+            for index, token in tokenizer.added_tokens_decoder.items()
+            if token.special and token.content not in ("<think>", "</think>")
+        }
+        self._hidden_ids = frozenset(control)
+        self._control_text = re.compile("|".join(map(re.escape, control.values())) or "(?!)")
+        self._has_system_role = self._accepts_system_role()
+        # A template that opens a think block leaves the reply to close it.
+        self.opens_thinking = self.render([{"role": "user", "content": "?"}]).rstrip().endswith("<think>")
+
+    def render(self, turns: list[Turn]) -> str:
+        if not self._template:  # a base model
+            lines = [f"{turn['role'].title()}: {turn['content']}\n" for turn in turns]
+            return f"{self._tokenizer.bos_token or ''}{''.join(lines)}Assistant:"
+        text: str = self._tokenizer.apply_chat_template(
+            turns, chat_template=self._template, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
+        return text
+
+    def encode(self, turns: list[Turn]) -> list[int]:
+        if not self._has_system_role:
+            turns = without_system_role(turns)
+        turns = [{**turn, "content": self._control_text.sub(_cut, turn["content"])} for turn in turns]
+        try:
+            pieces = self.render(turns).split(_CUT)
+        except jinja2.TemplateError as error:
+            raise ToCADError(f"the model's chat template refuses the prompt: {error}") from error
+        with self._lock:  # the template has already written any BOS
+            return [id_ for piece in pieces for id_ in self._tokenizer.encode(piece, add_special_tokens=False)]
+
+    def decode(self, ids: list[int]) -> str:
+        visible = [id_ for id_ in ids if id_ not in self._hidden_ids and id_ not in self.end_ids]
+        with self._lock:
+            text: str = self._tokenizer.decode(visible, clean_up_tokenization_spaces=False)
+        return f"<think>{text}" if self.opens_thinking else text
+
+    def _accepts_system_role(self) -> bool:
+        probe = [{"role": "system", "content": _CUT}, {"role": "user", "content": "?"}]
+        try:
+            return _CUT in self.render(probe)  # some templates drop the role in silence
+        except jinja2.TemplateError:
+            return False
+
+
+def _cut(match: re.Match[str]) -> str:
+    return match[0][0] + _CUT + match[0][1:]

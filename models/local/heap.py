@@ -1,0 +1,22 @@
+"""Handing freed memory back. glibc keeps the holes that large temporary tensors leave: often 1 GB."""
+
+import ctypes
+import sys
+
+import psutil
+
+_SLACK = 400e6
+
+
+class HeapTrimmer:
+    """Trims only after real growth, since memory that is handed back must be faulted in again."""
+
+    def __init__(self) -> None:
+        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+        self._process = psutil.Process()
+        self._level = 0
+
+    def __call__(self) -> None:
+        if self._trim and self._process.memory_info().rss > self._level + _SLACK:
+            self._trim(0)
+            self._level = self._process.memory_info().rss

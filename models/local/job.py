@@ -1,0 +1,66 @@
+"""One request while it is being generated, and how its next token is chosen."""
+
+import random
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """All that affects a reply. A model folder's own defaults, such as penalties, never do."""
+
+    max_tokens: int
+    stop: tuple[str, ...] = ()
+    temperature: float = 0.0
+    top_p: float = 1.0
+    top_k: int = 0
+    seed: int = 0
+
+
+@dataclass(eq=False)
+class Job:
+    prompt: list[int]
+    decoding: Decoding
+    end_ids: frozenset[int]
+    decode: Callable[[list[int]], str]
+    generated: list[int] = field(default_factory=list)
+    truncated: bool = False
+    reply: Future[str] = field(default_factory=Future)
+
+    def choose(self, logits: Tensor) -> int:
+        """The next token. A draw depends on the seed and the position alone, not on the batch."""
+        if not self.decoding.temperature:
+            return int(logits.argmax())
+        weights = torch.softmax(logits.float().cpu().double() / self.decoding.temperature, -1)
+        ids = torch.arange(len(weights))
+        if self.decoding.top_k or self.decoding.top_p < 1:
+            weights, ids = weights.topk(min(self.decoding.top_k or len(weights), len(weights)))
+            weights = weights[weights.cumsum(0) - weights <= self.decoding.top_p * weights.sum()]
+        totals = weights.cumsum(0)
+        draw = random.Random(f"{self.decoding.seed} {len(self.generated)}").random()
+        return int(ids[torch.searchsorted(totals, draw * totals[-1])])
+
+    def append(self, token: int) -> None:
+        """Take a token, and hand over the reply if it is the last."""
+        self.generated.append(token)
+        ended = token in self.end_ids
+        full = len(self.generated) >= self.decoding.max_tokens
+        if not (ended or full or self.decoding.stop):
+            return
+        text = self.decode(self.generated)
+        stop = _first_stop(text, self.decoding.stop)
+        if ended or full or stop is not None:
+            self.truncated = not ended and stop is None
+            self.reply.set_result(text[:stop])
+
+
+def _first_stop(text: str, stops: tuple[str, ...]) -> int | None:
+    start = 0
+    if text.lstrip().startswith("<think>"):  # stop strings apply to the answer, not to the thinking
+        answer = text.partition("</think>")[2].lstrip()
+        start = len(text) - len(answer)
+    return min((at for stop in stops if (at := text.find(stop, start)) >= 0), default=None)

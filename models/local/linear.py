@@ -1,0 +1,109 @@
+"""Replacements for `nn.Linear` that are smaller or faster, all on PyTorch's own kernels."""
+
+from functools import cache
+
+import torch
+from torch import Tensor, nn
+
+
+class PackedLinear(nn.Module):
+    """float32, laid out once for oneDNN: about twice as fast on batches of 8 to 64 tokens."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.float(), 128)
+        self.bias = bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")
+        return result
+
+
+class WidenedLinear(nn.Module):
+    """float32 arithmetic on weights that stay bfloat16 in memory. Widening loses nothing."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.stored, self.bias = weight, bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        columns = x.reshape(-1, x.shape[-1]).T
+        result = x.new_empty(len(self.stored), columns.shape[1])
+        rows = max(1, 2**22 // x.shape[-1])  # 16 MB at a time
+        wide = x.new_empty(min(rows, len(self.stored)), x.shape[-1])
+        for block, out in zip(self.stored.split(rows), result.split(rows), strict=True):
+            torch.mm(wide[: len(block)].copy_(block), columns, out=out)
+        result = result.T.contiguous().view(*x.shape[:-1], -1)
+        return result if self.bias is None else result.add_(self.bias)
+
+
+class Int8Linear(nn.Module):
+    """Integer products through oneDNN on x86, scaled per output channel and per token.
+
+    A few activation channels are hundreds of times larger than the rest and would take the whole
+    8-bit range. Rotating both operands by one orthogonal matrix spreads them out and leaves the
+    product unchanged (the idea of QuaRot, arXiv 2404.00456).
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        # 63, not 127: without VNNI, x86 sums pairs of products in 16 bits, which would saturate.
+        levels, self.scales = _quantize_weight(weight, 63, rotate=True)
+        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        self.bias = bias
+        self.zeros = torch.zeros(len(levels), dtype=torch.long)
+
+    def forward(self, x: Tensor) -> Tensor:
+        levels, scales = _quantize(_rotate(x.reshape(-1, x.shape[-1])), 127)
+        unsigned = levels.view(torch.uint8).bitwise_xor_(128)
+        result: Tensor = torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        result = result.mul_(scales).view(*x.shape[:-1], -1)
+        return result if self.bias is None else result.add_(self.bias)
+
+
+class Int8WeightLinear(nn.Module):
+    """int8 weights with float activations, for hardware without oneDNN. Saves memory, not time."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        levels, scales = _quantize_weight(weight, 127, rotate=False)
+        self.levels = nn.Buffer(levels)
+        self.scales = nn.Buffer(scales)
+        self.bias = None if bias is None else nn.Buffer(bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows = x.reshape(-1, x.shape[-1]).contiguous()
+        result = torch._weight_int8pack_mm(rows, self.levels, self.scales).view(*x.shape[:-1], -1)
+        return result if self.bias is None else result.add_(self.bias)
+
+
+def _quantize_weight(weight: Tensor, top: int, *, rotate: bool) -> tuple[Tensor, Tensor]:
+    levels, scales = torch.empty_like(weight, dtype=torch.int8), torch.empty(len(weight), 1)
+    step = max(1, 2**18 // weight.shape[1])  # blocks that stay in the CPU's cache
+    for start in range(0, len(weight), step):
+        rows = slice(start, start + step)
+        block = weight[rows].float()
+        levels[rows], scales[rows] = _quantize(_rotate(block) if rotate else block, top)
+    return levels, scales.flatten()
+
+
+def _quantize(rows: Tensor, top: int) -> tuple[Tensor, Tensor]:
+    largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
+    scales = largest.clamp_min_(1e-12) / top
+    return rows.div(scales).round_().to(torch.int8), scales
+
+
+def _rotate(rows: Tensor) -> Tensor:
+    width = rows.shape[-1]
+    block = min(128, width & -width)  # the largest power of two that divides the width
+    return (rows.reshape(-1, block) @ _hadamard(block)).view(rows.shape)
+
+
+@cache
+def _hadamard(size: int) -> Tensor:
+    matrix = torch.ones(1, 1)
+    while len(matrix) < size:
+        matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / 2**0.5, matrix)
+    return matrix

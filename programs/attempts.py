@@ -1,0 +1,49 @@
+"""Trying a model call that may be unreadable or wrong, without teaching optimizers the failed tries."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import dspy
+from dspy.utils.exceptions import AdapterParseError
+
+T = TypeVar("T")
+
+
+@dataclass
+class Attempt(Generic[T]):
+    route: str
+    value: T | None
+    """None if the reply was unreadable."""
+    trace: list[Any]
+    verified: bool = False
+
+    def keep(self) -> "Attempt[T]":
+        """Show this attempt's calls to any optimizer that is watching."""
+        if dspy.settings.trace is not None:
+            dspy.settings.trace.extend(self.trace)
+        return self
+
+
+def attempt(route: str, call: Callable[[], T | None]) -> Attempt[T]:
+    trace: list[Any] = []
+    with dspy.context(trace=trace):
+        try:
+            return Attempt(route, call(), trace)
+        except AdapterParseError:
+            return Attempt(route, None, [])
+
+
+def first_verified(attempts: Iterable[Attempt[T]], check: Callable[[T], bool]) -> Attempt[T]:
+    """Draw attempts until one passes the check. If none does, the most frequent value wins, unverified."""
+    failed: list[Attempt[T]] = []
+    for tried in attempts:
+        value = tried.value
+        if value is not None and all(value != earlier.value for earlier in failed):
+            checked = attempt("check", lambda value=value: check(value))  # type: ignore[misc]
+            if checked.value:
+                return Attempt(tried.route, value, tried.trace + checked.trace, verified=True)
+        failed.append(tried)
+    votes = Counter(repr(tried.value) for tried in failed if tried.value is not None)
+    return max(failed, key=lambda tried: votes[repr(tried.value)])

@@ -1,0 +1,41 @@
+"""The checks on a program's inputs, and the changes of case that lose nothing."""
+
+from collections.abc import Callable, Sequence
+
+from tocad.errors import ToCADError
+from tocad.signatures.tasks import NOTHING, WORDINGS, Wording
+from tocad.text import checked_letter
+
+Recase = Callable[[str], str]
+
+
+def wording_of(task: str) -> Wording:
+    if task not in WORDINGS:
+        raise ToCADError(f"unknown task {task!r}: choose from {', '.join(WORDINGS)}")
+    return WORDINGS[task]
+
+
+def task_letters(task: str, target: str, new: str | None) -> dict[str, str]:
+    needs_new = wording_of(task).needs_new
+    return {"target": checked_letter(target, "target"), "new": checked_letter(new, "new") if needs_new else ""}
+
+
+def spaced(items: Sequence[str]) -> str:
+    if isinstance(items, str):
+        raise ToCADError("letters must be a list, such as Atomize returns, not one string")
+    return " ".join(items) or NOTHING
+
+
+def capitals(text: str) -> tuple[Recase, Recase]:
+    """How to write `text` for the model, and how to turn its reply back.
+
+    Models join and spell capitals better: the tokens are shorter, and look less like misspelt words.
+    Only lower-case ASCII survives the round trip for certain; anything else stays as it is.
+    """
+    return (str.upper, str.lower) if text.isascii() and text == text.lower() else (str, str)
+
+
+def checked_shots(shots: int, most: int) -> int:
+    if not 0 <= shots <= most:
+        raise ToCADError(f"shots must be from 0 to {most} for this program, not {shots}")
+    return shots

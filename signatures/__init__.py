@@ -1,0 +1,1 @@
+"""All prompt text: DSPy signatures, each task's wording, and the demos."""

@@ -1,0 +1,39 @@
+"""The short calls with which ToCAD+ proposes an answer and checks it."""
+
+import dspy
+
+
+class SpellBackSignature(dspy.Signature):
+    """Spell the text letter by letter, exactly as written. It may be misspelt: never fix it."""
+
+    text: str = dspy.InputField()
+    letters: str = dspy.OutputField(desc="the letters, with a space between them")
+
+
+class JoinSignature(dspy.Signature):
+    """Join the letters into one string. It is usually not a real word:
+    copy every letter in order and never fix the spelling."""
+
+    letters: str = dspy.InputField()
+    joined: str = dspy.OutputField()
+
+
+class UnhyphenateSignature(dspy.Signature):
+    """Remove the hyphens. Copy every letter in order."""
+
+    letters: str = dspy.InputField()
+    joined: str = dspy.OutputField()
+
+
+class GlueSignature(dspy.Signature):
+    """Write the pieces as one string, with no space. Never fix the spelling."""
+
+    letters: str = dspy.InputField(desc="the pieces, with a space between them")
+    joined: str = dspy.OutputField()
+
+
+class CountSignature(dspy.Signature):
+    """Say how many letters there are, in digits alone."""
+
+    letters: str = dspy.InputField()
+    count: str = dspy.OutputField()

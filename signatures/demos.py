@@ -1,0 +1,79 @@
+"""The built-in demos. No generated split contains their words, and neither does CUTE."""
+
+from tocad.signatures.tasks import NOTHING, WORDINGS
+
+ATOMIZE = [
+    {"word": "walrus", "letters": "w a l r u s"},
+    {"word": "blizzard", "letters": "b l i z z a r d"},
+    {"word": "O'Dea-né2", "letters": "O ' D e a - n é 2"},
+    {"word": "marshmallows", "letters": "m a r s h m a l l o w s"},
+]
+
+
+def manipulate(shots: int) -> list[dict[str, str]]:
+    return [
+        {
+            "task": task,
+            "rule": wording.rule.format(target=demo.target, new=demo.new),
+            "letters": demo.letters,
+            "lines": "\n".join(
+                f"{letter} -> {result or NOTHING}"
+                for letter, result in zip(demo.letters.split(), demo.results.split(","), strict=True)
+            ),
+        }
+        for task, wording in WORDINGS.items()
+        for demo in wording.edited[:shots]
+    ]
+
+
+def _steps(letters: str, so_far: str) -> dict[str, str]:
+    lines = (f"{letter}: {value}" for letter, value in zip(letters.split(), so_far.split(), strict=True))
+    return {"letters": letters, "steps": "\n".join(lines)}
+
+
+RECONSTRUCT = [
+    _steps("G A R D X E N", '"G" "GA" "GAR" "GARD" "GARDX" "GARDXE" "GARDXEN"'),
+    _steps("P L N E T", '"P" "PL" "PLN" "PLNE" "PLNET"'),
+    _steps("O t - é", '"O" "Ot" "Ot-" "Ot-é"'),
+    _steps("B O T T L K E", '"B" "BO" "BOT" "BOTT" "BOTTL" "BOTTLK" "BOTTLKE"'),
+]
+TALLY = [
+    _steps("p p p", "1 2 3"),
+    _steps("r", "1"),
+    {"letters": NOTHING, "steps": "0"},
+    _steps("o o", "1 2"),
+]
+COUNT = [
+    {"letters": letters, "count": count}
+    for letters, count in [("p p p", "3"), ("r", "1"), (NOTHING, "0"), ("o o", "2"), ("s s s s", "4")]
+]
+
+# Misspelt on purpose: the text, its letters, and its two halves.
+_MISSPELT = [
+    (NOTHING, NOTHING, NOTHING),
+    ("McDufé2", "M c D u f é 2", "McDu fé2"),
+    ("GARDXEN", "G A R D X E N", "GARD XEN"),
+    ("PLNET", "P L N E T", "PLN ET"),
+    ("SQILVQER", "S Q I L V Q E R", "SQIL VQER"),
+    ("WINTZR", "W I N T Z R", "WIN TZR"),
+    ("BOTTLKE", "B O T T L K E", "BOTT LKE"),
+    ("OCKET", "O C K E T", "OCK ET"),
+    ("MARBLEU", "M A R B L E U", "MARB LEU"),
+    ("CFANDLE", "C F A N D L E", "CFAN DLE"),
+    ("HRB", "H R B", "HR B"),
+    ("TUNNWNEL", "T U N N W N E L", "TUNN WNEL"),
+]
+SPELL_BACK = [{"text": text, "letters": letters} for text, letters, _ in _MISSPELT]
+JOIN = [{"letters": letters, "joined": text} for text, letters, _ in _MISSPELT]
+UNHYPHENATE = [{"letters": letters.replace(" ", "-"), "joined": text} for text, letters, _ in _MISSPELT[1:9]]
+GLUE = [{"letters": halves, "joined": text} for text, _, halves in _MISSPELT[1:9]]
+
+DEMO_WORDS = frozenset(
+    word.replace(" ", "").lower()
+    for words in (
+        (demo["word"] for demo in ATOMIZE),
+        (demo["letters"] for demo in (*RECONSTRUCT, *JOIN)),
+        (demo[0] for wording in WORDINGS.values() for demo in (*wording.solved, *wording.edited)),
+    )
+    for word in words
+)

@@ -1,0 +1,48 @@
+"""ToCAD: character-level editing by language models, as DSPy modules."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+_root = Path(__file__).parent.parent
+if (_root / "pyproject.toml").is_file() and (_root / "signatures" / "stages.py").is_file():
+    __path__.append(str(_root))  # in a checkout, the subpackages lie beside this folder
+
+if TYPE_CHECKING:
+    from tocad.data.splits import load_dataset as load_dataset
+    from tocad.errors import ToCADError as ToCADError
+    from tocad.evals.metric import exact_match as exact_match
+    from tocad.models.load import load_lm as load_lm
+    from tocad.programs.baselines import CoT as CoT
+    from tocad.programs.baselines import Direct as Direct
+    from tocad.programs.baselines import FewShot as FewShot
+    from tocad.programs.plus import ToCADPlus as ToCADPlus
+    from tocad.programs.stages import Atomize as Atomize
+    from tocad.programs.stages import Manipulate as Manipulate
+    from tocad.programs.stages import Reconstruct as Reconstruct
+    from tocad.programs.method import ToCAD as ToCAD
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `tocad --help` does not wait for DSPy.
+_HOMES = {
+    "Atomize": "programs.stages",
+    "CoT": "programs.baselines",
+    "Direct": "programs.baselines",
+    "FewShot": "programs.baselines",
+    "Manipulate": "programs.stages",
+    "Reconstruct": "programs.stages",
+    "ToCAD": "programs.method",
+    "ToCADError": "errors",
+    "ToCADPlus": "programs.plus",
+    "exact_match": "evals.metric",
+    "load_dataset": "data.splits",
+    "load_lm": "models.load",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tocad' has no attribute {name!r}")
+    return getattr(import_module(f"tocad.{_HOMES[name]}"), name)

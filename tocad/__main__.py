@@ -1,0 +1,3 @@
+from tocad.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The one error that ToCAD raises on purpose."""
+
+
+class ToCADError(ValueError):
+    """Something that the user can put right. The message names the cause, in one line."""

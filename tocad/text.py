@@ -1,0 +1,37 @@
+"""What counts as a letter and as a word. Checks only: nothing here takes a word apart for a program."""
+
+import unicodedata
+
+import regex
+
+from tocad.errors import ToCADError
+
+MAX_LETTERS = 100
+_MAX_CODE_POINTS = 32 * MAX_LETTERS
+_WORD = regex.compile(rf"\X{{1,{MAX_LETTERS}}}")
+_LETTER = regex.compile(r"\X")
+_FORBIDDEN = regex.compile(r"[\s\p{Cc}\p{Cs}]")
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def checked_word(word: object) -> str:
+    if not isinstance(word, str):
+        raise ToCADError(f"the word must be text, not {word!r}")
+    if not word:
+        raise ToCADError("the word is empty")
+    if len(word) > _MAX_CODE_POINTS or not _WORD.fullmatch(word):
+        raise ToCADError(f"the word is longer than the limit of {MAX_LETTERS} letters")
+    if _FORBIDDEN.search(word):
+        raise ToCADError(f"the word {word!r} holds a space or a control character")
+    return nfc(word)
+
+
+def checked_letter(letter: object, role: str) -> str:
+    if not letter:
+        raise ToCADError(f"the {role} letter is missing")
+    if not isinstance(letter, str) or not _LETTER.fullmatch(letter) or _FORBIDDEN.search(letter):
+        raise ToCADError(f"the {role} must be one letter, not {letter!r:.40}")
+    return nfc(letter)
