@@ -34,7 +34,7 @@ class Budget:
     def __init__(self, *, tokens: int | None = None, calls: int | None = None) -> None:
         self._max_tokens, self._max_calls = tokens, calls
         self.calls = self.tokens_in = self.tokens_out = 0
-        self._reserved = self._open_calls = 0
+        self._reserved = self._open_calls = self._held_back = 0
         self._changed = threading.Condition()
 
     @contextmanager
@@ -60,8 +60,20 @@ class Budget:
             self.tokens_in += tokens_in
             self.tokens_out += tokens_out
 
+    def spent(self) -> dict[str, int]:
+        return {"calls": self.calls, "tokens_in": self.tokens_in, "tokens_out": self.tokens_out}
+
+    @contextmanager
+    def holding_back(self, calls: int) -> Iterator[None]:
+        """Keep some calls for later."""
+        self._held_back = calls
+        try:
+            yield
+        finally:
+            self._held_back = 0
+
     def _cap_in_the_way(self, tokens: int) -> str | None:
-        if self._max_calls and self.calls + self._open_calls >= self._max_calls:
+        if self._max_calls and self.calls + self._open_calls + self._held_back >= self._max_calls:
             return f"{self._max_calls:,} calls"
         if self._max_tokens and self.tokens_in + self.tokens_out + self._reserved + tokens > self._max_tokens:
             return f"{self._max_tokens:,} tokens"

@@ -27,7 +27,7 @@ class Step(dspy.Predict):
     def forward(self, *, task: str | None = None, **inputs: Any) -> Any:
         examples = [example for example in self.examples if example.get("task", task) == task]
         inputs.setdefault("demos", [*examples, *self.demos])
-        if dspy.settings.adapter is not None:
+        if not isinstance(dspy.settings.adapter, CompactAdapter | None):  # the user has chosen one
             return super().forward(**inputs)
         lm = inputs.get("lm") or self.lm or dspy.settings.lm
         # Another LM might be a reasoning model, which a tight limit would silence.

@@ -1,0 +1,35 @@
+"""Turn runs and probes into one self-contained HTML page, and Markdown, CSV and LaTeX tables."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tocad.command import Argv, Parser
+from tocad.files import write_atomically
+
+
+def main(argv: Argv = None) -> int:
+    parser = Parser("report", __doc__, "runs/cute runs/probes --out report")
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run, probes' results, or a folder of them")
+    parser.add_argument("--out", type=Path, default=Path("report"), metavar="FOLDER", help="default: %(default)s")
+    return parser.run(lambda args: write_report(args.runs, args.out), argv)
+
+
+def write_report(folders: Sequence[Path], out: Path) -> None:
+    from tocad.evals.report.series import gather
+
+    series, probes = gather(folders)
+
+    from tocad.evals.report.charts import all_charts
+    from tocad.evals.report.formats import as_csv, as_latex, as_markdown
+    from tocad.evals.report.page import as_page
+    from tocad.evals.report.tables import all_tables
+
+    tables, charts = all_tables(series), all_charts(series)
+    write_atomically(out / "report.html", as_page(series, tables, charts, probes))
+    write_atomically(out / "tables.md", "\n".join(map(as_markdown, tables)))
+    write_atomically(out / "tables.tex", "\n".join(map(as_latex, tables)))
+    for table in tables:
+        write_atomically(out / f"{table.name}.csv", as_csv(table))
+    for name, picture in charts.items():
+        write_atomically(out / f"{name}.png", picture)
+    print(f"Wrote {out / 'report.html'}, with tables and figures beside it")

@@ -1,0 +1,100 @@
+"""What a report is made from: each program of each run, and the probes' findings."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tocad.errors import ToCADError
+from tocad.evals.diagnosis import error_type, first_failed_stage
+from tocad.evals.store import Record, Run, read_run
+from tocad.evals.summary import label, model_label, summarize
+from tocad.probes.run import PROBES
+
+
+@dataclass
+class Series:
+    name: str
+    program: str
+    run: Run
+    results: dict[str, Record]
+    """The summary's figures, by task."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.run.settings["kind"])
+
+    @cached_property
+    def rows(self) -> list[Record]:
+        """In order, with `error_type` and `failed_stage` for those that are not right."""
+        words = self.run.settings["data"]["words"].lower()
+        language = "en" if words in ("frequent", "long", "repeated", "random") else words
+        rows = sorted((row for row in self.run.rows if row["program"] == self.program), key=lambda row: row["index"])
+        for row in rows:
+            wrong = row["correct"] is False and self.kind != "stages"
+            row["error_type"] = error_type(row, language) if wrong else None
+            row["failed_stage"] = first_failed_stage(row) if wrong else None
+        return rows
+
+    def complete_rows(self, task: str | None = None) -> list[Record]:
+        """Rows of finished tasks only: a figure over part of a task would drop its failed rows."""
+        tasks = {name for name, result in self.results.items() if result["interval"] and task in (None, name)}
+        return [row for row in self.rows if row["task"] in tasks]
+
+
+@dataclass
+class ProbeResult:
+    result: Record
+    picture: bytes
+
+
+def gather(folders: Sequence[Path]) -> tuple[list[Series], list[ProbeResult]]:
+    """A folder may be a run, hold probes' results, or have such folders directly inside it."""
+    runs: dict[Path, Run] = {}
+    probes: dict[Path, ProbeResult] = {}
+    for given in folders:
+        if not given.is_dir():
+            raise ToCADError(f"{given} is not a folder")
+        inside = [given, *sorted(path for path in given.iterdir() if path.is_dir())]
+        own_runs = [folder for folder in inside if (folder / "settings.json").is_file()]
+        own_probes = [path for folder in inside for name in PROBES if (path := folder / f"{name}.json").is_file()]
+        if not own_runs and not own_probes:
+            raise ToCADError(f"{given} holds no run (settings.json) and no probe results")
+        runs |= {folder.resolve(): read_run(folder) for folder in own_runs}
+        probes |= {path.resolve(): _read_probe(path) for path in own_probes}
+    return _named_series(list(runs.values())), list(probes.values())
+
+
+def _read_probe(path: Path) -> ProbeResult:
+    try:
+        result = json.loads(path.read_bytes())
+        return ProbeResult({key: result[key] for key in ("probe", "model", "headline")}, path.with_suffix(".png").read_bytes())
+    except (ValueError, KeyError, TypeError):
+        raise ToCADError(f"{path} is not a probe's result") from None
+
+
+def _named_series(runs: list[Run]) -> list[Series]:
+    series = []
+    for run in runs:
+        try:
+            results = summarize(run)["results"]
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ToCADError(f"{run.folder} is damaged: cannot read {error}") from None
+        for program in run.settings["programs"]:
+            own = {result["task"]: result for result in results if result["program"] == program}
+            series.append(Series(label(next(iter(own.values()))), program, run, own))
+    # Say only as much as it takes to tell two series apart.
+    for detail in (
+        lambda one: model_label(one.run.settings["model"]),
+        lambda one: f"{one.run.settings['programs'][one.program]['shots']} shots",
+        lambda one: one.run.folder.resolve().name,
+        lambda one: str(one.run.folder),
+    ):
+        details = {(one.name, detail(one)) for one in series}  # type: ignore[no-untyped-call]
+        variants = Counter(name for name, _ in details)
+        for one in series:
+            if variants[one.name] > 1:
+                one.name += f", {detail(one)}"  # type: ignore[no-untyped-call]
+    return series

@@ -1,0 +1,75 @@
+"""Make every table and figure of the paper for one model. Run it again to resume; finished parts are reused."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tocad.command import Argv, Parser, exit_with, say
+from tocad.evals import flags, run, stages
+from tocad.evals.report.command import write_report
+from tocad.models.names import API_PREFIX
+from tocad.probes import run as probes
+
+_CALLS_PER_ROW = {"tocad-plus": 8, "tocad": 3, "fs4": 1, "fs1": 1}  # tocad-plus: a typical figure
+
+
+class Part(NamedTuple):
+    folder: str
+    command: Any
+    argv: list[str]
+    calls: int
+
+
+def main(argv: Argv = None) -> int:
+    parser = Parser("reproduce", __doc__, "--limit 5", "--model openai/gpt-4o-mini --limit 1000 --slow-limit 1000")
+    add, count = parser.add_argument, flags.whole_number(1)
+    add("--data", default="cute", metavar="cute|PATH", help="default: %(default)s")
+    add("--limit", type=count, default=100, metavar="N", help="rows per task for the short programs (default: 100)")
+    add("--slow-limit", type=count, metavar="N", help="for cot, Table 2 and the probes (default: a tenth of --limit)")
+    add("--out", type=Path, default=Path("runs", "reproduce"), metavar="FOLDER", help="default: %(default)s")
+    add("--dry-run", action="store_true", help="show the plan and the estimate, and stop")
+    flags.add_model_flags(parser)
+    return parser.run(_reproduce, argv)
+
+
+def _plan(args: argparse.Namespace) -> list[Part]:
+    """A folder's name holds its size, so a quick pass and a full one can share --out."""
+    limit, slow = args.limit, args.slow_limit or max(1, args.limit // 10)
+    programs = ["--program", *_CALLS_PER_ROW, "--limit", str(limit)]
+    parts = [
+        Part(f"programs-{limit}", run, programs, 3 * limit * sum(_CALLS_PER_ROW.values())),
+        Part(f"cot-{slow}", run, ["--program", "cot", "--limit", str(slow)], 3 * slow),
+        Part(f"stages-{slow}", stages, ["--limit", str(slow)], 3 * slow * 12),
+    ]
+    # The letter probes ask the same 26 questions about each word.
+    words = {"retrieval": slow, "distinct": slow, "whitespace": 2 * slow}
+    calls = {"spelling": 5 * slow, "retrieval": 26 * slow}
+    for name, probe in probes.PROBES.items():
+        if not (probe.needs_weights and args.model.startswith(API_PREFIX)):
+            argv = [name, "--limit", str(words.get(name, 5 * slow))]
+            parts.append(Part(f"probes-{slow}", probes, argv, calls.get(name, 0)))
+    return parts
+
+
+def _reproduce(args: argparse.Namespace) -> None:
+    from tocad.data.splits import load_rows
+
+    parts = _plan(args)
+    for part in parts:
+        say(f"  {part.folder}: {' '.join(part.argv)}" + (f" (about {part.calls:,} calls)" if part.calls else ""))
+    say(f"About {sum(part.calls for part in parts):,} calls in all, less what is finished or cached.")
+    if args.model.startswith(API_PREFIX):
+        say("The probes that need local weights are left out.")
+    if args.dry_run:
+        return
+    load_rows(args.data)  # bad data fails before the model loads
+    lm = flags.chosen_lm(args)
+    shared = [f"--data={args.data}", f"--model={args.model}", f"--seed={args.seed}"]
+    for part in parts:
+        own = part.command.build_parser().parse_args([*part.argv, *shared, f"--out={args.out / part.folder}"])
+        part.command.run(own, lm)
+    write_report(list(dict.fromkeys(args.out / part.folder for part in parts)), args.out / "report")
+
+
+if __name__ == "__main__":
+    exit_with(main())

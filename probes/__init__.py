@@ -1,0 +1,1 @@
+"""The analyses of the paper's Section 3: why models fail at character edits."""

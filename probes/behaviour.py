@@ -1,0 +1,132 @@
+"""Probes that only ask questions, and so work over an API too."""
+
+import string
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
+from typing import Any, TypeVar
+
+import dspy
+from dspy.utils.exceptions import AdapterParseError
+
+from tocad.data.tasks import letters_of
+from tocad.evals.figures import new_figure
+from tocad.evals.statistics import share, wilson
+from tocad.probes.setting import Finding, Setting
+from tocad.programs.stages import Atomize
+from tocad.programs.step import Step
+from tocad.signatures.probes import CONTAINS, CONTAINS_DEMOS, ContainsSignature
+
+T = TypeVar("T")
+
+
+def spelling(setting: Setting) -> Finding:
+    """Can the model spell? With local weights, words that are one token are also counted apart."""
+    atomize = Atomize()
+    spelt = _ask_all(setting, lambda word: atomize(word=word).letters, setting.words)
+    tokenizer = getattr(setting.lm.engine.inner, "tokenizer", None)
+    rows = [
+        {
+            "word": word,
+            "reply": letters,
+            "correct": letters == letters_of(word),
+            "tokens": tokenizer and len(tokenizer.encode(word, add_special_tokens=False)),
+        }
+        for word, letters in zip(setting.words, spelt, strict=True)
+    ]
+    headline = f"Spelt right: {share(sum(row['correct'] for row in rows), len(rows))} of {len(rows)} words"
+    if single := [row["correct"] for row in rows if row["tokens"] == 1]:
+        headline += f"; {share(sum(single), len(single))} of the {len(single)} that are one token"
+
+    by_length = _by_length(setting.words, [row["correct"] for row in rows])
+    figure, (axes,) = new_figure("Spelling accuracy by word length, with 95% intervals")
+    axes.bar(list(by_length), [fmean(hits) for hits in by_length.values()])
+    axes.vlines(list(by_length), *zip(*(wilson(sum(h), len(h)) for h in by_length.values()), strict=True), color="black")
+    axes.set(xlabel="letters in the word", ylabel="share spelt right", xticks=list(by_length))
+    return Finding(headline, {"rows": rows}, figure)
+
+
+def retrieval(setting: Setting) -> Finding:
+    """Does the model know which letters a word has?"""
+    said = _letters_said(setting)
+    counts = {}
+    for letter in next(iter(said.values())):
+        claimed = [word for word, replies in said.items() if replies[letter]]
+        true = sum(letter in letters_of(word) for word in claimed)
+        counts[letter] = {
+            "present": sum(letter in letters_of(word) for word in said),
+            "true_positives": true,
+            "false_positives": len(claimed) - true,
+            "ratio": (len(claimed) - true) / true if true else None,
+            "unreadable": sum(replies[letter] is None for replies in said.values()),
+        }
+    total = {key: sum(count[key] or 0 for count in counts.values()) for key in next(iter(counts.values()))}
+    absent = len(said) * len(counts) - total["present"]
+    headline = (
+        f"Over {len(said)} words: Yes for {share(int(total['true_positives']), int(total['present']))} of present "
+        f"letters and {share(int(total['false_positives']), int(absent))} of absent ones; "
+        f"{total['unreadable']} replies unreadable"
+    )
+    figure, (top, bottom) = new_figure("Letter retrieval: Yes replies for each letter", rows=2, size=(7, 4.6))
+    true_counts = [count["true_positives"] for count in counts.values()]
+    top.bar(list(counts), true_counts, label="true positives")
+    top.bar(list(counts), [c["false_positives"] for c in counts.values()], bottom=true_counts, label="false positives")
+    top.set(ylabel="words")
+    top.legend()
+    bottom.bar(list(counts), [100 * (count["ratio"] or 0) for count in counts.values()])
+    bottom.set(xlabel="letter (no bar without a true positive)", ylabel="false / true positives (%)")
+    return Finding(headline, {"letters": counts}, figure)
+
+
+def distinct(setting: Setting) -> Finding:
+    """How many letters does the model claim for a word, against how many it has?"""
+    said = _letters_said(setting)
+    claimed = [sum(reply is True for reply in replies.values()) for replies in said.values()]
+    real = [len(set(letters_of(word))) for word in said]
+    figure, (axes,) = new_figure("Distinct letters: claimed against real")
+    for name, values in (("claimed", claimed), ("real", real)):
+        by_length = _by_length(list(said), values)
+        axes.plot(list(by_length), [fmean(group) for group in by_length.values()], "o-", label=name)
+    axes.set(xlabel="letters in the word", ylabel="distinct letters (mean)", xticks=list(by_length))
+    axes.legend()
+    rows = [{"word": w, "claimed": c, "real": r} for w, c, r in zip(said, claimed, real, strict=True)]
+    headline = f"Over {len(said)} words: {fmean(claimed):.1f} distinct letters claimed and {fmean(real):.1f} real"
+    return Finding(headline, {"rows": rows}, figure)
+
+
+def _letters_said(setting: Setting) -> dict[str, dict[str, bool | None]]:
+    """For each word and letter: Yes, No, or None for an unreadable reply."""
+    alphabet = sorted({*string.ascii_lowercase, *(letter for word in setting.words for letter in letters_of(word))})
+    step = Step(ContainsSignature, "probe", CONTAINS_DEMOS, lambda size: 16)
+
+    def read(reply: str) -> bool | None:
+        first = (reply.lower().split() or [""])[0].strip(string.punctuation)
+        return {"yes": True, "no": False}.get(first)
+
+    questions = [CONTAINS.format(word=word, letter=letter) for word in setting.words for letter in alphabet]
+    replies = iter(_ask_all(setting, lambda question: step.ask(read, question=question), questions))
+    return {word: {letter: next(replies) for letter in alphabet} for word in setting.words}
+
+
+def _ask_all(setting: Setting, ask: Callable[[str], T], questions: Sequence[str]) -> list[T | None]:
+    """None stands for an unreadable reply. A failed call stops the probe."""
+
+    def ask_one(question: str) -> T | None:
+        with dspy.context(lm=setting.lm, disable_history=True, trace=None):
+            try:
+                return ask(question)
+            except AdapterParseError:
+                return None
+
+    pool = ThreadPoolExecutor(setting.lm.engine.inner.concurrency)
+    try:
+        return list(pool.map(ask_one, questions))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _by_length(words: Sequence[str], values: Sequence[Any]) -> dict[int, list[Any]]:
+    groups: dict[int, list[Any]] = {}
+    for word, value in zip(words, values, strict=True):
+        groups.setdefault(len(letters_of(word)), []).append(value)
+    return dict(sorted(groups.items()))

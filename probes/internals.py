@@ -1,0 +1,97 @@
+"""Probes that look inside a model, and so need its weights."""
+
+from statistics import median
+
+import numpy as np
+import torch
+
+from tocad.evals.figures import new_figure
+from tocad.evals.statistics import share
+from tocad.probes.readings import Reader, with_spaces
+from tocad.probes.setting import Finding, Setting
+from tocad.signatures.tasks import WORDINGS
+
+_PERCENTS = (0, 25, 50, 75, 100)
+_FORMS = {"plain": False, "atomized": True}
+_LEAD = "Word: "  # a text's first token draws outsized activations, so the word must not be it
+
+
+def whitespace(setting: Setting) -> Finding:
+    """How close, layer by layer, is a split word's last token to the whole word's?"""
+    reader = Reader(setting.lm.engine.inner)
+    texts = [_LEAD + with_spaces(word, percent) for word in setting.words for percent in _PERCENTS]
+    states = reader.last_states(texts).unflatten(0, (-1, len(_PERCENTS)))  # words, percents, layers, width
+    cosines = torch.cosine_similarity(states, states[:, :1], dim=-1)
+    mean = cosines.mean(0)
+    margin = 1.96 * cosines.std(0) / len(cosines) ** 0.5 if len(cosines) > 1 else torch.zeros_like(mean)
+
+    figure, (axes,) = new_figure("Similarity of a split word to the whole word, with 95% bands")
+    for percent, middle, half in zip(_PERCENTS, mean, margin, strict=True):
+        axes.plot(middle, label=f"{percent}% of gaps")
+        axes.fill_between(range(len(middle)), middle - half, middle + half, alpha=0.15)
+    axes.set(xlabel="layer (0 is the embedding)", ylabel="cosine at the last token")
+    axes.legend()
+    last = ", ".join(f"{p}% {m:.2f} ± {h:.2f}" for p, m, h in zip(_PERCENTS, mean[:, -1], margin[:, -1], strict=True))
+    numbers = {"percents": _PERCENTS, "cosine": mean.tolist(), "margin": margin.tolist()}
+    return Finding(f"Last layer's cosine over {len(cosines)} words, by gaps split: {last}", numbers, figure)
+
+
+def attention(setting: Setting) -> Finding:
+    """Where does attention go when the word is whole, and when it is split?"""
+    reader, row = Reader(setting.lm.engine.inner), setting.rows[0]
+    title = f'Head-averaged attention: "{row["word"]}" less "{row["target"]}"'
+    figure, axes = new_figure(title, rows=2, columns=4, size=(12, 6.6))
+    numbers = {}
+    for line, (form, atomized) in enumerate(_FORMS.items()):
+        written = with_spaces(row["word"], 100 * atomized)
+        text = WORDINGS[row["task"]].question.format(word=written, target=row["target"])
+        tokens, maps = reader.attention(text)
+        start, spans = text.rindex(written), reader.tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
+        of_word = [place for place, (left, right) in enumerate(spans) if right > start and left < start + len(written)]
+        on_word = maps[:, -1, of_word].sum(-1)
+        numbers[form] = {"tokens": tokens, "last_token_on_word": on_word.tolist(), "maps": maps.round(decimals=4).tolist()}
+        for panel, layer in zip(axes[4 * line :], np.linspace(0, len(maps) - 1, 4).round().astype(int), strict=False):
+            image = panel.imshow(maps[layer], cmap="Blues", vmin=0, vmax=0.3)
+            panel.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=7)
+            panel.set_yticks(range(len(tokens)), tokens, fontsize=7)
+            panel.set(title=f"{form}, layer {layer + 1}", xlabel="attended to", ylabel="attending")
+    figure.colorbar(image, ax=axes, label="weight", extend="max", shrink=0.6)
+    shares = " and ".join(f"{np.mean(numbers[form]['last_token_on_word']):.0%} {form}" for form in _FORMS)
+    return Finding(f'The last token\'s attention on "{row["word"]}", mean over layers: {shares}', numbers, figure)
+
+
+def next_tokens(setting: Setting) -> Finding:
+    """Which tokens would the model write first?"""
+    reader, row = Reader(setting.lm.engine.inner), setting.rows[0]
+    figure, axes = new_figure(f'Top next tokens: "{row["word"]}" less "{row["target"]}" (green is right)', columns=2)
+    numbers, ranks = {}, []
+    for panel, (form, atomized) in zip(axes, _FORMS.items(), strict=True):
+        prompt, right = reader.first_token(row, atomized=atomized)
+        (logits,) = reader.next_logits([prompt])
+        scores, ids = (values.tolist() for values in logits.topk(5))
+        texts, rank = [reader.token_text(token) for token in ids], int((logits > logits[right]).sum()) + 1
+        numbers[form] = {"tokens": texts, "logits": scores, "correct": reader.token_text(right), "rank": rank}
+        ranks.append(f"{rank} {form}")
+        panel.bar(range(5), scores, tick_label=list(map(repr, texts)), color=["C2" if t == right else "C0" for t in ids])
+        panel.set(title=f"{form}: {reader.token_text(right)!r} has rank {rank}", xlabel="token", ylabel="logit")
+    return Finding(f'Rank of the right first token for "{row["word"]}": {" and ".join(ranks)}', numbers, figure)
+
+
+def first_token(setting: Setting) -> Finding:
+    """How likely is the answer's first token?"""
+    reader, chances = Reader(setting.lm.engine.inner), {}
+    for form, atomized in _FORMS.items():
+        prompts, rights = zip(*(reader.first_token(row, atomized=atomized) for row in setting.rows), strict=True)
+        scores = zip(reader.next_logits(prompts), rights, strict=True)
+        chances[form] = [float(logits.double().softmax(-1)[right]) for logits, right in scores]
+    changes = [split / whole - 1 for whole, split in zip(chances["plain"], chances["atomized"], strict=True)]
+
+    figure, (axes,) = new_figure("Probability of the answer's correct first token")
+    axes.hist(list(chances.values()), bins=np.linspace(0, 1, 11), label=list(chances))
+    axes.set(xlabel="probability", ylabel="words")
+    axes.legend()
+    headline = (
+        f"Over {len(changes)} words, atomizing changes the first token's probability by a median of "
+        f"{median(changes):+.0%}; it rises for {share(sum(change > 0 for change in changes), len(changes))} of them"
+    )
+    return Finding(headline, {"words": setting.words, **chances, "median_change": median(changes)}, figure)

@@ -1,0 +1,108 @@
+"""Look at why a model fails. Each probe writes its numbers (NAME.json) and a figure (NAME.png)."""
+
+import argparse
+import json
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tocad.command import Argv, Parser, exit_with
+from tocad.data.tasks import Row, letters_of, make_row
+from tocad.errors import ToCADError
+from tocad.evals import flags
+from tocad.files import digest, write_atomically, write_json
+from tocad.models.names import API_PREFIX
+from tocad.text import checked_word
+
+FORMAT = 1
+
+
+class Probe(NamedTuple):
+    needs_weights: bool
+    words: int
+    """By default. 0 for a probe of one word."""
+
+
+PROBES = {
+    "spelling": Probe(False, 100),
+    "retrieval": Probe(False, 20),
+    "distinct": Probe(False, 20),
+    "whitespace": Probe(True, 30),
+    "attention": Probe(True, 0),
+    "next-tokens": Probe(True, 0),
+    "first-token": Probe(True, 50),
+}
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        "probe", __doc__, "spelling --limit 200", "attention --word anxious --target x", "retrieval --model openai/NAME"
+    )
+    add = parser.add_argument
+    add("name", choices=list(PROBES), type=str.lower, help="the last four need local weights")
+    add("--word", help="probe this word instead of a sample")
+    add("--target", metavar="LETTER", help="the letter to delete from --word (default: its second)")
+    add("--data", metavar="cute|PATH", help="where the words come from (default: generated words)")
+    add("--words", default="frequent", metavar="SOURCE", help="as in `tocad run`")
+    add("--limit", type=flags.whole_number(1), metavar="N", help="how many words (default: 20 to 100, by probe)")
+    add("--out", type=Path, default=Path("runs", "probes"), metavar="FOLDER", help="default: %(default)s")
+    add("--json", action="store_true", help="print the numbers as JSON")
+    flags.add_model_flags(parser)
+    return parser
+
+
+def run(args: argparse.Namespace, lm: Any = None) -> None:
+    probe = PROBES[args.name]
+    if probe.needs_weights and args.model.startswith(API_PREFIX):
+        raise ToCADError(f"the {args.name} probe needs local weights: give --model a Hugging Face id or a folder")
+    rows = _rows(args)
+    args.out.mkdir(parents=True, exist_ok=True)
+    lm = lm or flags.chosen_lm(args)
+
+    from tocad.evals.figures import as_png, styled
+    from tocad.probes.setting import Setting
+
+    numbers, picture = args.out / f"{args.name}.json", args.out / f"{args.name}.png"
+    model = {"name": lm.model, **lm.engine.inner.identity}
+    stamp = {"format": FORMAT, "probe": args.name, "model": model, "n": len(rows), "rows": digest(rows)}
+    result = None if args.no_cache or not picture.is_file() else _finished(numbers, stamp)
+    if result is None:
+        module = import_module(f"tocad.probes.{'internals' if probe.needs_weights else 'behaviour'}")
+        with styled():
+            finding = getattr(module, args.name.replace("-", "_"))(Setting(lm, rows))
+            finding.figure.supxlabel(f"{lm.model}, n = {len(rows)}", fontsize=7, color="dimgray")
+            numbers.unlink(missing_ok=True)  # old numbers must never stand beside a new figure
+            write_atomically(picture, as_png(finding.figure))
+        result = {**stamp, "headline": finding.headline, "numbers": finding.numbers}
+        write_json(numbers, result)
+    print(json.dumps(result, indent=2) if args.json else f"{result['headline']}\nSaved {numbers} and {picture}")
+
+
+def _rows(args: argparse.Namespace) -> list[Row]:
+    from tocad.data.splits import load_rows, sample
+
+    if args.word is not None:
+        return [make_row(args.word, "deletion", args.target or letters_of(checked_word(args.word))[:2][-1])]
+    if args.target:
+        raise ToCADError("--target goes with --word")
+    if not PROBES[args.name].words:
+        return [make_row("information", "deletion", "f")]  # the paper's example
+    rows = load_rows(args.data, tasks=["deletion"], words=args.words, seed=args.seed)
+    distinct = list({row["word"]: row for row in rows}.values())
+    return sample(distinct, args.limit or PROBES[args.name].words, args.seed)
+
+
+def _finished(path: Path, stamp: dict[str, Any]) -> dict[str, Any] | None:
+    try:
+        result: dict[str, Any] = json.loads(path.read_bytes())
+        return result if all(result[key] == value for key, value in stamp.items()) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def main(argv: Argv = None) -> int:
+    return build_parser().run(run, argv)
+
+
+if __name__ == "__main__":
+    exit_with(main())
