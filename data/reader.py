@@ -39,7 +39,9 @@ def _checked_row(path: Path, record: Record) -> Row:
         raise at_line(path, line, error) from None
     for given in (cells.get(name) for name in _ANSWER_COLUMNS):
         if given and nfc(given) != row["answer"]:
-            raise at_line(path, line, f"the answer {given!r:.120} disagrees with the rule, which gives {row['answer']!r}")
+            raise at_line(
+                path, line, f"the answer {given!r:.120} disagrees with the rule, which gives {row['answer']!r}"
+            )
     return row
 
 

@@ -100,7 +100,9 @@ def _record(args: argparse.Namespace) -> dict[str, Any]:
     engine.complete = listen
     engine.load()
     data = sample(load_rows(split="dev"), args.limit, args.seed)
-    items = [Item(trial, *pair) for trial in build_trials(["tocad", "fs4"], [], None, [], 0) for pair in enumerate(data)]
+    items = [
+        Item(trial, *pair) for trial in build_trials(["tocad", "fs4"], [], None, [], 0) for pair in enumerate(data)
+    ]
     records: list[dict[str, Any]] = []
     started = time.perf_counter()
     score(items, lm, records.append)
@@ -112,7 +114,10 @@ def _record(args: argparse.Namespace) -> dict[str, Any]:
         "real_run_seconds": seconds,
         "overhead": 1 - engine.batcher.busy_seconds / seconds,
         "rows": [
-            {"place": row["index"] % per_task, "calls": [exchanges[c["question"], c["tokens_in"]] for c in row["calls"]]}
+            {
+                "place": row["index"] % per_task,
+                "calls": [exchanges[c["question"], c["tokens_in"]] for c in row["calls"]],
+            }
             for row in sorted(records, key=lambda row: (row["program"], row["index"]))
         ],
     }

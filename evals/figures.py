@@ -24,7 +24,9 @@ def styled() -> Any:
     return matplotlib.rc_context(_STYLE)
 
 
-def new_figure(title: str, *, rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 3.4)) -> tuple[Figure, Any]:
+def new_figure(
+    title: str, *, rows: int = 1, columns: int = 1, size: tuple[float, float] = (7, 3.4)
+) -> tuple[Figure, Any]:
     figure = Figure(figsize=size, layout="constrained")
     figure.suptitle(title, wrap=True)
     return figure, figure.subplots(rows, columns, squeeze=False).flatten()

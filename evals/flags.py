@@ -40,7 +40,9 @@ def add_names(parser: Any, flag: str, known: Iterable[str], help_text: str) -> N
         def __call__(self, _parser: Any, namespace: Any, values: Any, _flag: str | None = None) -> None:
             given = [name.strip().lower() for value in values for name in value.split(",")]
             if unknown := [name for name in given if name not in names]:
-                raise argparse.ArgumentError(self, f"unknown {self.dest} {unknown[0]!r}: choose from {', '.join(names)}")
+                raise argparse.ArgumentError(
+                    self, f"unknown {self.dest} {unknown[0]!r}: choose from {', '.join(names)}"
+                )
             setattr(namespace, self.dest, list(dict.fromkeys([*(getattr(namespace, self.dest) or ()), *given])))
 
     parser.add_argument(flag, nargs="+", action=Collect, metavar="NAME", help=f"{', '.join(names)} ({help_text})")

@@ -126,7 +126,9 @@ def _gepa(problem: Problem) -> Any:
 
     optimizer = dspy.GEPA(
         metric=feedback,
-        max_metric_calls=max(len(problem.dev) + 1, problem.runs * 7 // 8 - len(problem.dev)),  # it overshoots by a round
+        max_metric_calls=max(
+            len(problem.dev) + 1, problem.runs * 7 // 8 - len(problem.dev)
+        ),  # it overshoots by a round
         reflection_lm=problem.writer,
         instruction_proposer=propose,
         num_threads=problem.threads,

@@ -68,7 +68,8 @@ def _settings(
         "programs": {trial.name: trial.settings(per_task) for trial in trials},
         "data": {**data, "words": args.words},
         "price": args.price or listed or None,
-        "versions": {"tocad": __version__} | {name: version(name) for name in ("dspy", "transformers", "torch", "openai")},
+        "versions": {"tocad": __version__}
+        | {name: version(name) for name in ("dspy", "transformers", "torch", "openai")},
     }
 
 

@@ -137,4 +137,6 @@ def _check_same(folder: Path, earlier: Record, now: Record) -> None:
             old, new, name = old[part], new[part], f"{name}.{part}"
         if old != new:
             was, is_ = (", ".join(value) if isinstance(value, dict) else value for value in (old, new))
-            raise ToCADError(f"{folder} holds a run with different settings ({name} was {was}, now {is_}): use another --out")
+            raise ToCADError(
+                f"{folder} holds a run with different settings ({name} was {was}, now {is_}): use another --out"
+            )

@@ -41,7 +41,9 @@ def spelling(setting: Setting) -> Finding:
     by_length = _by_length(setting.words, [row["correct"] for row in rows])
     figure, (axes,) = new_figure("Spelling accuracy by word length, with 95% intervals")
     axes.bar(list(by_length), [fmean(hits) for hits in by_length.values()])
-    axes.vlines(list(by_length), *zip(*(wilson(sum(h), len(h)) for h in by_length.values()), strict=True), color="black")
+    axes.vlines(
+        list(by_length), *zip(*(wilson(sum(h), len(h)) for h in by_length.values()), strict=True), color="black"
+    )
     axes.set(xlabel="letters in the word", ylabel="share spelt right", xticks=list(by_length))
     return Finding(headline, {"rows": rows}, figure)
 

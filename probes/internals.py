@@ -49,7 +49,11 @@ def attention(setting: Setting) -> Finding:
         start, spans = text.rindex(written), reader.tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
         of_word = [place for place, (left, right) in enumerate(spans) if right > start and left < start + len(written)]
         on_word = maps[:, -1, of_word].sum(-1)
-        numbers[form] = {"tokens": tokens, "last_token_on_word": on_word.tolist(), "maps": maps.round(decimals=4).tolist()}
+        numbers[form] = {
+            "tokens": tokens,
+            "last_token_on_word": on_word.tolist(),
+            "maps": maps.round(decimals=4).tolist(),
+        }
         for panel, layer in zip(axes[4 * line :], np.linspace(0, len(maps) - 1, 4).round().astype(int), strict=False):
             image = panel.imshow(maps[layer], cmap="Blues", vmin=0, vmax=0.3)
             panel.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=7)
@@ -72,7 +76,9 @@ def next_tokens(setting: Setting) -> Finding:
         texts, rank = [reader.token_text(token) for token in ids], int((logits > logits[right]).sum()) + 1
         numbers[form] = {"tokens": texts, "logits": scores, "correct": reader.token_text(right), "rank": rank}
         ranks.append(f"{rank} {form}")
-        panel.bar(range(5), scores, tick_label=list(map(repr, texts)), color=["C2" if t == right else "C0" for t in ids])
+        panel.bar(
+            range(5), scores, tick_label=list(map(repr, texts)), color=["C2" if t == right else "C0" for t in ids]
+        )
         panel.set(title=f"{form}: {reader.token_text(right)!r} has rank {rank}", xlabel="token", ylabel="logit")
     return Finding(f'Rank of the right first token for "{row["word"]}": {" and ".join(ranks)}', numbers, figure)
 

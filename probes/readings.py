@@ -41,7 +41,9 @@ class Reader:
         ids = self.tokenizer.encode(text)
         with self._stock_attention():
             maps = self._model.base_model(self._padded([ids])[0], output_attentions=True).attentions
-        return [self.token_text(token) for token in ids], torch.stack([layer[0].float().mean(0).cpu() for layer in maps])
+        return [self.token_text(token) for token in ids], torch.stack(
+            [layer[0].float().mean(0).cpu() for layer in maps]
+        )
 
     def first_token(self, row: Row, *, atomized: bool) -> tuple[list[int], int]:
         """A one-demo prompt for a deletion, and the first token of its true answer as that form writes it."""

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from tocad.programs.baselines import CoT as CoT
     from tocad.programs.baselines import Direct as Direct
     from tocad.programs.baselines import FewShot as FewShot
+    from tocad.programs.method import ToCAD as ToCAD
     from tocad.programs.plus import ToCADPlus as ToCADPlus
     from tocad.programs.stages import Atomize as Atomize
     from tocad.programs.stages import Manipulate as Manipulate
     from tocad.programs.stages import Reconstruct as Reconstruct
-    from tocad.programs.method import ToCAD as ToCAD
 
 __version__ = "0.1.0"
 

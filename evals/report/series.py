@@ -70,7 +70,9 @@ def gather(folders: Sequence[Path]) -> tuple[list[Series], list[ProbeResult]]:
 def _read_probe(path: Path) -> ProbeResult:
     try:
         result = json.loads(path.read_bytes())
-        return ProbeResult({key: result[key] for key in ("probe", "model", "headline")}, path.with_suffix(".png").read_bytes())
+        return ProbeResult(
+            {key: result[key] for key in ("probe", "model", "headline")}, path.with_suffix(".png").read_bytes()
+        )
     except (ValueError, KeyError, TypeError):
         raise ToCADError(f"{path} is not a probe's result") from None
 

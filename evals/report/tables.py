@@ -57,7 +57,9 @@ def _accuracy(series: Sequence[Series]) -> Table:
     def cell(one: Series, task: str) -> str:
         return (_share(one.complete_rows(task)) or "incomplete") if task in one.results else ""
 
-    lines = [[one.name, str(next(iter(one.results.values()))["shots"]), *(cell(one, t) for t in tasks)] for one in series]
+    lines = [
+        [one.name, str(next(iter(one.results.values()))["shots"]), *(cell(one, t) for t in tasks)] for one in series
+    ]
     note = "Exact match, with 95% Wilson intervals. Unreadable replies count as wrong."
     return Table("accuracy", "Accuracy (the paper's Table 1)", note, ["program", "shots", *tasks], lines)
 
@@ -144,7 +146,9 @@ def _errors(series: Sequence[Series]) -> Table:
         counts = Counter((row["failed_stage"], row["error_type"]) for row in one.rows if row["error_type"])
         for stage in (*STAGES, None):
             if total := sum(counts[stage, kind] for kind in ERROR_TYPES):
-                lines.append([one.name, stage or "no stages", *(str(counts[stage, k]) for k in ERROR_TYPES), str(total)])
+                lines.append(
+                    [one.name, stage or "no stages", *(str(counts[stage, k]) for k in ERROR_TYPES), str(total)]
+                )
     header = ["program", "first failed stage", *ERROR_TYPES, "total"]
     return Table("errors", "Errors (Table 3)", "Wrong rows, typed by rule from their answers.", header, lines)
 

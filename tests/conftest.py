@@ -1,0 +1,82 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from tests.support.server import MockServer
+from tocad.cli import dispatch
+
+ROOT = Path(__file__).parent.parent
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+settings.register_profile("seeded", derandomize=True, max_examples=80, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the user's keys, cache or working folder."""
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "TOCAD_CUTE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TOCAD_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(*args, **options):
+        servers.append(MockServer(*args, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def tocad(capsys):
+    """Runs the `tocad` command in this process."""
+
+    def run(*argv):
+        try:
+            status = dispatch([str(arg) for arg in argv])
+        except SystemExit as exit_:
+            status = exit_.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err, error=(err.strip().splitlines() or [""])[-1])
+
+    return run
+
+
+@pytest.fixture
+def no_waiting(monkeypatch):
+    """Records DSPy's waits between retries instead of sleeping through them."""
+    from dspy.clients import execution
+
+    waits = []
+    monkeypatch.setattr(execution, "time", SimpleNamespace(sleep=waits.append))
+    return waits
+
+
+@pytest.fixture(scope="session")
+def small_lm():
+    from tocad import load_lm
+
+    return load_lm(SMALL_MODEL, dtype="float32")
+
+
+def start_python(*argv, **options):
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, *map(str, argv)], env=environment, **pipes, **options)
+
+
+def saved_rows(folder):
+    return [json.loads(line) for line in Path(folder, "rows.jsonl").read_text().splitlines()]

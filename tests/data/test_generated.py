@@ -1,0 +1,76 @@
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tocad import ToCADError, load_dataset
+from tocad.data.splits import load_rows, sample
+from tocad.data.tasks import TASKS, draw_row, letters_of
+from tocad.data.words import in_cute, split_words
+from tocad.signatures.demos import DEMO_WORDS
+
+
+def test_the_splits_follow_the_recipe():
+    dataset = load_dataset()
+    words = {split: set(rows["word"]) for split, rows in dataset.items()}
+    assert {split: len(rows) for split, rows in dataset.items()} == {"test": 3000, "train": 3000, "dev": 900}
+    assert list(dataset["test"]["word"][:3]) == ["the", "and", "for"]
+    assert len(set.union(*words.values())) == 2300
+    assert not set.union(*words.values()) & DEMO_WORDS
+    assert not any(map(in_cute, words["train"] | words["dev"] | DEMO_WORDS))
+
+
+def test_cutes_words_are_known_offline():
+    assert all(map(in_cute, ["the", "password", "faq"]))
+
+
+def test_a_seed_fixes_the_rows():
+    assert load_rows(seed=1) == load_rows(seed=1) != load_rows(seed=2)
+
+
+def test_harder_words():
+    assert min(len(row["word"]) for row in load_rows(words="long")) == 12
+    assert all(row["word"].count(row["target"]) > 1 for row in load_rows(words="repeated"))
+    assert load_rows(words="random", seed=1)[0]["word"] != load_rows(words="random", seed=2)[0]["word"]
+    assert any("а" <= row["new"] <= "я" for row in load_rows(words="ru"))
+    with pytest.raises(ToCADError, match="unknown word source 'xx'"):
+        load_rows(words="xx")
+
+
+@pytest.mark.parametrize("source", ["long", "repeated"])
+def test_harder_test_words_were_never_tuned_on(source):
+    frequent = split_words("frequent", 0)
+    assert not set(split_words(source, 0)["test"]) & {*frequent["train"], *frequent["dev"]}
+
+
+def test_samples_are_random_nested_and_share_words():
+    rows = load_rows()
+    small, large = sample(rows, 10, 0), sample(rows, 100, 0)
+    assert len(small) == 30
+    assert len({row["word"] for row in small}) == 10
+    assert all(row in large for row in small)
+    assert small != sample(rows, 10, 1)
+    assert max(map(rows.index, small[:10])) > 500
+
+
+@given(st.text(string.ascii_letters + "é0-", min_size=1, max_size=15), st.sampled_from(list(TASKS)), st.integers(0, 99))
+def test_answers_agree_with_pythons_own(word, task, seed):
+    row = draw_row(word, task, seed, string.ascii_lowercase)
+    target, new = row["target"], row["new"]
+    assert target in word
+    assert task not in ("substitution", "swap") or new != target
+    assert (
+        row["answer"]
+        == {
+            "deletion": word.replace(target, ""),
+            "insertion": word.replace(target, target + new),
+            "substitution": word.replace(target, new),
+            "swap": word.replace(target, "\0").replace(new, target).replace("\0", new),
+            "count": str(word.count(target)),
+        }[task]
+    )
+
+
+def test_a_letter_is_a_grapheme_cluster():
+    assert letters_of("e\u0301👩‍🔬q\u0323") == ["é", "👩‍🔬", "q\u0323"]

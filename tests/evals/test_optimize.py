@@ -1,0 +1,98 @@
+import json
+from pathlib import Path
+
+import dspy
+import pytest
+
+from tests.conftest import SMALL_MODEL, saved_rows
+from tests.support.scripted import Truthful, scripted_lm
+from tocad.data.splits import load_rows
+from tocad.evals.optimizers import feedback
+from tocad.programs.table import PROGRAMS, build_program
+
+OPTIMIZERS = ["bootstrap", "mipro", "gepa"]
+
+
+class NeedsHelp(Truthful):
+    """Right only with a demo or a new instruction."""
+
+    def __call__(self, turns):
+        bare = len(turns) == 2 and "Reply with the result alone" in turns[0]["content"]
+        return '"x"' if bare else super().__call__(turns)
+
+
+def optimize(tocad, server, program, optimizer, *more):
+    argv = ["--program", program, "--optimizer", optimizer, "--limit", 1, "--out", "saved.json", "--json"]
+    result = tocad("optimize", *server.flags, *argv, *more)
+    assert result.status == 0, result.err
+    return json.loads(result.out)
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_each_optimizer_improves_within_its_budget(serve, tocad, optimizer):
+    student, teacher = serve(script=NeedsHelp()), serve()
+    helped = ["--teacher", "openai/big", "--teacher-base-url", teacher.url, "--budget", 40]
+    outcome = optimize(tocad, student, "direct", optimizer, *helped)
+    assert (outcome["dev"], outcome["kept"]) == ({"n": 3, "before": 0, "after": 3}, "optimized")
+    assert outcome["spent"]["calls"] == len(student.bodies) + len(teacher.bodies) <= 40
+    test_words = {row["word"] for row in load_rows()}
+    assert not any(f'in "{word}"' in str(student.bodies + teacher.bodies) for word in test_words)
+
+    assert (
+        f"direct ({optimizer})" in tocad("run", *student.flags, "--load", "saved.json", "--limit", 1, "--out", "r").out
+    )
+    assert all(row["correct"] for row in saved_rows("r"))
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_both_ways_of_loading_give_the_same_prompts(serve, tocad, name):
+    server = serve()
+    optimize(tocad, server, name, "bootstrap")
+    server.bodies.clear()
+    tocad("run", *server.flags, "--load", "saved.json", "--task", "deletion", "--limit", 1, "--out", "r")
+    program, (row,) = build_program(name), saved_rows("r")
+    program.load("saved.json")
+    with dspy.context(lm=(lm := scripted_lm())):
+        program(word=row["word"], task="deletion", target=row["target"])
+    assert lm.engine.inner.seen == [body["messages"] for body in server.bodies]
+    assert program.predictors()[0].demos
+    assert program.predictors()[0].examples == build_program(name).predictors()[0].examples
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_a_tight_budget_holds_and_still_saves(serve, tocad, optimizer):
+    server = serve()
+    optimize(tocad, server, "tocad", optimizer, "--budget", 22)
+    assert len(server.bodies) <= 22
+    assert Path("saved.json").is_file()
+
+
+def test_a_file_for_another_program_is_refused(serve, tocad):
+    build_program("cot").save("cot.json")
+    assert "not a saved tocad program" in tocad("run", *serve().flags, "--load", "cot.json").error
+
+
+def test_a_bootstrapped_word_draws_a_warning(serve, tocad):
+    server = serve()
+    optimize(tocad, server, "tocad", "bootstrap")
+    word = json.loads(Path("saved.json").read_bytes())["atomize.spell"]["demos"][0]["word"]
+    Path("words.txt").write_text(word)
+    assert f"demos: {word}" in tocad("run", *server.flags, "--load", "saved.json", "--data", "words.txt").err
+
+
+@pytest.mark.parametrize(
+    ("letters", "edited", "stage"), [("hy", "y", "atomize"), ("hey", "hey", "manipulate"), ("hey", "ey", "reconstruct")]
+)
+def test_feedback_names_the_first_wrong_stage(letters, edited, stage):
+    gold = dspy.Example(word="hey", task="deletion", target="h", new="", answer="ey")
+    result = feedback(gold, dspy.Prediction(letters=list(letters), edited=list(edited), answer="y"))
+    assert (result.score, f"was {stage}." in result.feedback) == (0, True)
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_each_optimizer_ends_on_a_real_model(tocad, small_lm, optimizer, monkeypatch):
+    monkeypatch.setattr("tocad.evals.optimizers._PROPOSAL_TOKENS", 16)
+    argv = ["--program", "fs1", "--task", "deletion", "--limit", 1, "--budget", 7, "--out", "saved.json", "--json"]
+    outcome = json.loads(tocad("optimize", "--model", SMALL_MODEL, "--optimizer", optimizer, *argv).out)
+    assert outcome["dev"]["after"] is not None
+    assert 1 < outcome["spent"]["calls"] <= 7

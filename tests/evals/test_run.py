@@ -1,0 +1,142 @@
+import json
+import socket
+from pathlib import Path
+
+import dspy
+import pytest
+
+from tests.conftest import saved_rows, start_python
+from tests.support.scripted import Truthful
+from tocad import exact_match
+from tocad.cli import _COMMANDS
+from tocad.programs.table import PROGRAMS
+
+
+class NeverInserts(Truthful):
+    def edits(self, letter, task, target, new):
+        return [letter] if task == "insertion" else super().edits(letter, task, target, new)
+
+
+def test_every_program_on_the_same_rows(serve, tocad):
+    result = tocad("run", *serve(script=NeverInserts()).flags, "--program", *PROGRAMS, "--limit", 3, "--json")
+    summary = json.loads(result.out)
+    rows = saved_rows(summary["folder"])
+    assert "A random sample: 9 of 3,000" in result.err
+    assert [r["accuracy"] for r in summary["results"]] == [1, 0, 1] * len(PROGRAMS)
+    assert len({(row["task"], row["word"], row["target"], row["new"]) for row in rows}) == 9
+    assert all(row["correct"] == (row["answer"] == row["expected"]) for row in rows)
+    assert {row["program"] for row in rows if row["verified"] is not None} == {"tocad-plus"}
+
+
+def test_the_table_names_shots_interval_and_cost(serve, tocad):
+    server = serve()
+    out = tocad("run", *server.flags, "--program", "tocad,direct", "--shots", 2, "--task", "Count", "--limit", 5).out
+    assert "tocad 2 count 1.000 0.57-1.00 5 3.0 300+30" in " ".join(out.split())
+    assert {len(body["messages"]) for body in server.bodies} == {6}
+
+
+@pytest.mark.parametrize(
+    ("answer", "truth"), [("the", "he"), ("", "a"), ("an", "a"), ("helo", "hello"), ("He", "he"), (None, "")]
+)
+def test_the_match_is_strict(answer, truth):
+    assert not exact_match(dspy.Example(answer=truth), dspy.Prediction(answer=answer))
+
+
+def test_the_match_is_in_nfc():
+    assert exact_match(dspy.Example(answer="é"), dspy.Prediction(answer="e\u0301"))
+
+
+def test_a_file_is_run_whole_and_a_demo_word_draws_a_warning(serve, tocad):
+    Path("words.txt").write_text("\n".join(["walrus", *(f"word{n}" for n in range(11))]))
+    result = tocad("run", *serve().flags, "--data", "words.txt", "--task", "deletion", "--out", "run")
+    assert len(saved_rows("run")) == 12
+    assert "1 of the scored words are among tocad's demos: walrus" in result.err
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["nothing"], "unknown command"),
+        (["run", "--program", "magic"], "unknown program 'magic'"),
+        (["run", "--limit", "0"], "whole number"),
+        (["run", "--shots", "9"], "from 0 to 4"),
+        (["run", "--program", "fs4", "--shots", "2"], "--shots applies to"),
+        (["run", "--model", "/no/such/folder"], "unknown model"),
+        (["run", "--model", "."], "no config.json"),
+        (["run", "--model", "openai/gpt-4o-mini"], "set OPENAI_API_KEY"),
+        (["run", "--model", "openai/x", "--base-url", "localhost:8000"], "must look like"),
+        (["run", "--model", "openai/x", "--base-url", "http://me:secret@localhost/v1"], "no password"),
+        (["run", "--model", "openai/x", "--api-key-env", "UNSET_VARIABLE"], "not set"),
+        (["run", "--base-url", "http://localhost:8000/v1"], "--model openai/NAME"),
+        (["run", "--data", "absent.csv"], "cannot read absent.csv"),
+        (["run", "--data", "cute", "--task", "count"], "CUTE has no count"),
+        (["run", "--load", "program.pkl"], "never loaded"),
+        (["run", "--load", "absent.json"], "absent.json"),
+        (["edit", "", "--delete", "l"], "the word is empty"),
+        (["edit", "hello", "--insert", "a"], "--after"),
+        (["optimize", "--optimizer", "gepa", "--out", "x.pkl"], ".json"),
+        (["optimize", "--optimizer", "gepa", "--out", "x.json", "--budget", "5"], "too small"),
+        (["probe", "attention", "--model", "openai/x"], "needs local weights"),
+        (["report", "."], "holds no run"),
+    ],
+)
+def test_bad_input_gets_one_line(tocad, argv, message):
+    result = tocad(*argv)
+    assert result.status != 0
+    assert result.err.splitlines() == [result.error]
+    assert message in result.error
+
+
+def test_a_dead_server(tocad):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        result = tocad("run", "--model", "openai/x", "--base-url", f"http://127.0.0.1:{unused.getsockname()[1]}/v1")
+    assert (result.status, "cannot reach the server" in result.error) == (1, True)
+
+
+def test_help_imports_nothing_slow():
+    code = f"""
+import contextlib, sys
+from tocad.cli import dispatch
+for command in {list(_COMMANDS)}:
+    with contextlib.suppress(SystemExit):
+        dispatch([command, "--help"])
+print(sys.modules.keys() & {{"dspy", "torch", "transformers", "datasets", "openai", "numpy"}})
+"""
+    out, _ = start_python("-c", code).communicate()
+    assert out.count("examples:") == len(_COMMANDS)
+    assert out.splitlines()[-1] == "set()"
+
+
+@pytest.mark.parametrize(
+    ("argv", "edited"),
+    [
+        (["--insert", "a", "--after", "e"], "h e a l l o"),
+        (["--delete", "l"], "h e o"),
+        (["--substitute", "l", "--with", "j"], "h e j j o"),
+    ],
+)
+def test_edit_shows_the_stages_and_checks(serve, tocad, argv, edited):
+    out = " ".join(tocad("edit", "hello", *argv, *serve().flags).out.split())
+    assert f"atomize h e l l o check agreed manipulate {edited} check agreed" in out
+    assert f"answer {edited.replace(' ', '')} verified" in out
+
+
+def test_stages_get_true_inputs(serve, tocad):
+    class CannotSpell(Truthful):
+        def spell(self, word):
+            return "x"
+
+    summary = json.loads(tocad("stages", *serve(script=CannotSpell()).flags, "--limit", 2, "--json").out)
+    scores = {result["program"]: result["accuracy"] for result in summary["results"]}
+    assert scores == {f"{s}@{n}": s != "atomize" for s in ("atomize", "manipulate", "reconstruct") for n in range(4)}
+
+
+def test_ablation_shows_the_part_that_matters(serve, tocad):
+    class CannotJoin(Truthful):
+        def join(self, text):
+            return "X"
+
+    argv = ["--task", "insertion", "--limit", 2, "--json"]
+    summary = json.loads(tocad("ablate", *serve(script=CannotJoin()).flags, *argv).out)
+    assert [r["program"] for r in summary["results"] if not r["accuracy"]] == ["no hyphens", "no spell-back"]

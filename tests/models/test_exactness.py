@@ -1,0 +1,112 @@
+"""In float32, the engine's greedy text is that of plain `generate`."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+
+from tests.conftest import SMALL_MODEL
+from tests.support.tiny import ARCHITECTURES, END, plain_generate, save_tiny
+from tocad import load_lm
+from tocad.models.local import weights
+from tocad.models.local.linear import Int8Linear, Int8WeightLinear
+from tocad.models.local.padded_decoder import PaddedDecoder
+from tocad.models.local.tree_decoder import TreeDecoder
+
+_chance = random.Random(0)
+_STEMS = ["", "a shared start, longer than the window: ", "a shared start, then another: "]
+PROMPTS = [stem + "".join(_chance.choices("abc ", k=n)) + "?" for stem in _STEMS for n in (0, 1, 2, 9, 30)]
+
+
+def loaded(folder, dtype="float32"):
+    lm = load_lm(folder, dtype=dtype)
+    lm.engine._recent = None  # every request must reach the model
+    lm.engine.inner.load()
+    return lm
+
+
+def ask_all(lm, prompts, threads=16, max_tokens=10, **options):
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda prompt: lm(prompt, max_tokens=max_tokens, **options)[0] or "", prompts))
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_any_batch_size_and_order(tmp_path, architecture):
+    folder = save_tiny(tmp_path, architecture)
+    expected = dict(zip(PROMPTS, plain_generate(folder, PROMPTS, 10), strict=True))
+    assert len(set(expected.values())) > 10
+    lm = loaded(folder)
+    batcher = lm.engine.inner.batcher
+    assert isinstance(batcher.decoder, PaddedDecoder if architecture == "gemma2" else TreeDecoder)
+    for rows, threads in [(16, 16), (3, 5), (1, 2)]:
+        batcher.max_rows, prompts = rows, random.Random(rows).sample(PROMPTS, len(PROMPTS))
+        assert ask_all(lm, prompts, threads) == [expected[prompt] for prompt in prompts]
+
+
+def test_a_real_model(small_lm):
+    prompts = ["Spell cat.", "Spell caterpillar, please.", "What is 2 + 2?", "Say hi"]
+    assert ask_all(small_lm, prompts, max_tokens=8) == plain_generate(SMALL_MODEL, prompts, 8)
+
+
+def test_a_full_cache_only_delays_rows(tmp_path):
+    lm = loaded(folder := save_tiny(tmp_path))
+    lm.engine.inner.batcher.decoder = TreeDecoder(lm.engine.inner.model, torch.float32, capacity=170)
+    assert ask_all(lm, PROMPTS, max_tokens=60) == plain_generate(folder, PROMPTS, 60)
+
+
+def test_weights_kept_in_bfloat16_give_the_float32_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(weights, "_WIDEN_ABOVE", 0)
+    lm = loaded(folder := save_tiny(tmp_path, "qwen2", stored=torch.bfloat16))
+    assert lm.engine.inner.model.lm_head.stored.dtype == torch.bfloat16
+    assert ask_all(lm, PROMPTS) == plain_generate(folder, PROMPTS, 10)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma2"])
+def test_a_folders_own_decoding_defaults_are_ignored(tmp_path, architecture):
+    plain = save_tiny(tmp_path / "plain", architecture)
+    penalised = save_tiny(tmp_path / "penalised", architecture, repetition_penalty=1.1)
+    assert plain_generate(penalised, PROMPTS, 30) != plain_generate(plain, PROMPTS, 30)
+    assert ask_all(loaded(penalised), PROMPTS, max_tokens=30) == plain_generate(plain, PROMPTS, 30)
+
+
+def test_several_end_tokens_stop_rows_at_different_times(tmp_path):
+    folder = save_tiny(tmp_path, eos_token_id=[END, *range(0, 256, 12)])
+    engine = loaded(folder).engine.inner
+    replies = ask_all(load_lm(folder), PROMPTS, max_tokens=20)
+    ends = {engine.tokenizer.decode([token]) for token in engine.chat.end_ids}
+    for reply, reference in zip(replies, plain_generate(folder, PROMPTS, 20), strict=True):
+        assert reference == reply or "\ufffd" in reference or reference.removeprefix(reply) in ends
+    assert len({len(reply) for reply in replies}) > 4
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "int8"])
+def test_lower_precision_drifts_little(tmp_path, dtype):
+    folder = save_tiny(tmp_path)
+    first_tokens = zip(
+        ask_all(loaded(folder, dtype), PROMPTS, max_tokens=1), plain_generate(folder, PROMPTS, 1), strict=True
+    )
+    assert sum(ours == exact for ours, exact in first_tokens) >= 11
+
+
+@pytest.mark.parametrize("kind", [Int8Linear, Int8WeightLinear])
+def test_int8_survives_outlier_channels(kind):
+    if kind is Int8Linear and not weights.has_onednn():
+        pytest.skip("needs oneDNN on x86")
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(64, 256), torch.randn(64), torch.randn(2, 5, 256)
+    x[..., 3] *= 100
+    weight[:, 3] /= 10
+    exact = x @ weight.T + bias
+    assert (kind(weight, bias)(x) - exact).norm() / exact.norm() < 0.1
+
+
+def test_sampling_depends_on_the_seed_alone(tmp_path):
+    lm = loaded(folder := save_tiny(tmp_path))
+    together = ask_all(lm, PROMPTS, temperature=1.0, seed=1)
+    assert together == ask_all(lm, PROMPTS, threads=1, temperature=1.0, seed=1)
+    assert together != ask_all(lm, PROMPTS, temperature=1.0, seed=2)
+    assert ask_all(lm, PROMPTS, temperature=1.0, top_k=1) == ask_all(lm, PROMPTS, temperature=1.0, top_p=1e-6)
+    unseeded = [ask_all(loaded(folder), ["a"] * 3, threads=1, temperature=1.0) for _ in range(2)]
+    assert unseeded[0] == unseeded[1]
+    assert len(set(unseeded[0])) == 3

@@ -1,0 +1,207 @@
+"""The API path, over HTTP, against a server that misbehaves."""
+
+import json
+import socket
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import saved_rows
+from tests.support.server import DROP, completion, refusal
+from tocad import load_lm
+from tocad.models.prices import price_per_million
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture
+def run(tocad, no_waiting):
+    def run(server, *more, limit=4, program="fs4"):
+        argv = ["--program", program, "--task", "deletion", "--limit", limit, "--out", "run"]
+        return tocad("run", *server.flags, *argv, *more)
+
+    return run
+
+
+def statuses():
+    return [row["status"] for row in saved_rows("run")]
+
+
+@pytest.mark.parametrize(
+    "fault", [refusal(429), refusal(500), refusal(503), DROP, (200, b"<html>"), (200, {"choices": []}), (200, b"null")]
+)
+def test_passing_faults_are_retried(serve, run, fault):
+    server = serve(lambda body, number: fault if number <= 2 else None)
+    assert run(server).status == 0
+    assert (statuses(), len(server.bodies)) == (["correct"] * 4, 6)
+
+
+@pytest.mark.parametrize(("header", "waits"), [("7", [7] * 3), ("9999", [120] * 3), ("soon", [1, 2, 4])])
+def test_waits_follow_retry_after_or_back_off(serve, run, no_waiting, header, waits):
+    server = serve(lambda body, number: refusal(429) if number <= 3 else None)
+    server.retry_after = header
+    run(server, limit=1)
+    assert no_waiting == waits
+
+
+def test_a_hang_times_out_and_is_retried(serve, run):
+    server = serve(lambda body, number: server.hang() if number == 1 else None)
+    assert run(server, "--timeout", "1").status == 0
+    assert statuses() == ["correct"] * 4
+
+
+def test_endless_429s_leave_failed_rows_for_a_resume(serve, run):
+    server = serve(lambda body, number: refusal(429) if number > 2 else None)
+    result = run(server)
+    (summary,) = json.loads(Path("run/summary.json").read_text())["results"]
+    assert (result.status, "incomplete: 2 rows failed" in result.error) == (1, True)
+    assert (summary["accuracy"], summary["n"], summary["wrong"], summary["failed"]) == (None, 4, 0, 2)
+    server.fault, server.bodies = lambda body, number: None, []
+    assert run(server, "--no-cache").status == 0
+    assert (statuses(), len(server.bodies)) == (["correct"] * 4, 2)
+
+
+def test_a_server_that_stays_down_stops_the_run(serve, run):
+    result = run(serve(lambda body, number: refusal(500)), "--concurrency", 1, limit=100)
+    assert "20 failed rows in a row" in result.error
+    assert statuses() == ["failed"] * 20
+
+
+@pytest.mark.parametrize(
+    "fault", [refusal(401), refusal(404, "no such model"), refusal(400), refusal(429, code="insufficient_quota")]
+)
+def test_a_permanent_fault_stops_at_once(serve, run, fault):
+    server = serve(lambda body, number: fault)
+    result = run(server, "--concurrency", 1, limit=50)
+    assert (result.status, len(server.bodies), statuses()) == (1, 1, [])
+    assert f"answered {fault[0]}" in result.error
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        completion(""),
+        completion(None),
+        completion("Answer:Answer:"),
+        completion("I will not"),
+        completion('"he', "length"),
+        completion('<think>"heo"', "length"),
+    ],
+)
+def test_unreadable_replies_are_wrong_rows_with_their_text(serve, run, reply):
+    assert run(serve(lambda body, number: reply), limit=12).status == 0
+    assert statuses() == ["unreadable"] * 12
+    choice, (call,) = reply[1]["choices"][0], saved_rows("run")[0]["calls"]
+    assert (call["reply"], call["truncated"]) == (
+        choice["message"]["content"] or "",
+        choice["finish_reason"] == "length",
+    )
+
+
+@pytest.mark.parametrize("program", ["tocad", "tocad-plus", "cot"])
+def test_a_bare_answer_where_stages_were_asked_for(serve, run, program):
+    assert run(serve(script=lambda turns: "heo"), limit=12, program=program).status == 0
+    assert statuses() == ["unreadable"] * 12
+
+
+@pytest.mark.parametrize(
+    ("refused", "message", "adaptation"),
+    [
+        ("max_tokens", "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.", "max_completion_tokens"),
+        ("temperature", "Unsupported value: 'temperature' does not support 0", "no temperature"),
+        ("chat_template_kwargs", "Unrecognized request argument: chat_template_kwargs", "no thinking switch"),
+        ("system", "System role not supported", "no system role"),
+    ],
+)
+def test_refused_parameters_are_adapted_and_recorded(serve, run, refused, message, adaptation):
+    server = serve(lambda body, _: refusal(400, message) if refused in (*body, body["messages"][0]["role"]) else None)
+    assert adaptation in run(server).out
+    assert statuses() == ["correct"] * 4
+    assert adaptation in json.loads(Path("run/settings.json").read_text())["adaptations"]
+
+
+def test_a_model_that_thinks_anyway_gets_room(serve, run):
+    cut = completion(None, "length", reasoning_content="Hmm")
+    run(serve(lambda body, number: cut if body["max_tokens"] < 1000 else None))
+    assert statuses() == ["correct"] * 4
+
+
+def test_what_is_sent(serve):
+    server = serve(script=lambda turns: "ok")
+    for name in ("mock", "o4-mini", "gpt-5"):
+        load_lm(f"openai/{name}", base_url=server.url)("hi", max_tokens=5, stop=["x"])
+    plain, *reasoning = server.bodies
+    assert (plain["max_tokens"], plain["temperature"], plain["chat_template_kwargs"]) == (
+        5,
+        0,
+        {"enable_thinking": False},
+    )
+    for body in reasoning:
+        assert body["max_completion_tokens"] == 25_005
+        assert not body.keys() & {"max_tokens", "temperature", "stop"}
+
+
+def test_the_key_goes_to_a_base_url_only_on_request_and_is_never_stored(serve, run, monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    run(server := serve(), "--out", "first")
+    assert KEY not in str(server.headers)
+    server = serve(lambda body, number: completion(KEY) if number < 3 else refusal(401, f"Bad key {KEY}"))
+    result = run(server, "--api-key-env", "OPENAI_API_KEY", "--concurrency", 1)
+    assert KEY in str(server.headers)
+    assert "Bad key [key]" in result.error
+    assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def test_the_cache_never_serves_another_server_or_model(serve):
+    first, second = serve(script=lambda turns: "first"), serve(script=lambda turns: "second")
+
+    def ask(server, prompt="hi", **options):
+        return load_lm("openai/name", base_url=server.url, **{"cache": True, **options})(prompt)[0]
+
+    assert [ask(first), ask(second), ask(first), len(first.bodies)] == ["first", "second", "first", 1]
+    first.script = lambda turns: "changed"
+    assert [ask(first), ask(first, cache=False), ask(first, "ho")] == ["first", "changed", "changed"]
+    first.serves = "other weights"
+    assert ask(first) == "changed"
+
+
+def test_cached_rows_keep_their_time_and_cost(serve, run):
+    server = serve()
+    fresh, cached = (json.loads(run(server, "--json", "--price", 1, 2, "--out", out).out)["results"][0] for out in "ab")
+    assert (len(server.bodies), fresh["cost"]) == (4, 4 * 120 / 1e6)
+    assert cached == {**fresh, "cached_requests": 4}
+    assert price_per_million("gpt-4o-mini") == (0.15, 0.6)
+
+
+def test_the_token_budget_is_never_passed(serve, run):
+    server = serve()
+    result = run(server, "--token-budget", 1500, limit=30)
+    assert "budget of 1,500 tokens" in result.error
+    assert 1000 < 110 * len(server.bodies) <= 1500
+    assert run(server, "--no-cache", limit=30).status == 0
+    assert len(server.bodies) == 30
+
+
+def test_concurrency_is_a_ceiling(serve, run):
+    active, peaks = set(), []
+
+    def watch(body, number):
+        active.add(number)
+        server.released.wait(0.05)
+        peaks.append(len(active))
+        active.remove(number)
+
+    run(server := serve(watch), "--concurrency", 3, limit=12)
+    assert 1 < max(peaks) <= 3
+
+
+def test_only_the_server_is_contacted(serve, run, monkeypatch):
+    hosts, resolve = set(), socket.getaddrinfo
+
+    def watch(host, *args, **options):
+        hosts.add(host)
+        return resolve("127.0.0.1", *args, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", watch)
+    assert run(serve(), program="tocad").status == 0
+    assert hosts == {"127.0.0.1"}

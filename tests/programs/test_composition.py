@@ -1,0 +1,103 @@
+import json
+
+import dspy
+import pytest
+
+from tests.conftest import ROOT
+from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
+from tocad import Atomize, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
+from tocad.data.tasks import TASKS
+from tocad.programs.table import PROGRAMS, build_program
+from tocad.signatures import demos
+from tocad.signatures.tasks import WORDINGS
+
+HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
+
+
+def prompts_of(program):
+    with dspy.context(lm=(lm := scripted_lm())):
+        for task in TASKS:
+            program(**inputs_for(task)[0])
+    return lm.engine.inner.seen
+
+
+def test_each_stage_works_alone():
+    with dspy.context(lm=scripted_lm()):
+        assert Atomize()(word="hey").letters == ["h", "e", "y"]
+        assert Manipulate()(letters=["h", "e"], task="insertion", target="e", new="a").edited == ["h", "e", "a"]
+        assert Reconstruct()(letters=["h", "e", "a"]).answer == "hea"
+    assert dspy.settings.adapter is None
+
+
+def test_the_users_adapter_is_respected():
+    replies = [{"letters": "h e"}, {"lines": "h -> h\ne -> e a"}, {"steps": 'H: "H"\nE: "HE"\nA: "HEA"'}]
+    for adapter in (dspy.ChatAdapter(), dspy.JSONAdapter(), dspy.XMLAdapter()):
+        with dspy.context(lm=dspy.utils.DummyLM(list(replies), adapter=adapter), adapter=adapter):
+            assert ToCAD()(**{**HELLO, "word": "he"}).answer == "hea"
+
+
+def test_dspys_own_client_works_and_gets_no_token_limit(serve, monkeypatch):
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    server = serve()
+    with dspy.context(lm=dspy.LM("hosted_vllm/mock", api_base=server.url, cache=False)):
+        assert ToCADPlus()(**HELLO).answer == "heallo"
+    assert not any("max_tokens" in body for body in server.bodies)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_saving_keeps_the_prompts(name):
+    program = build_program(name)
+    for step in program.predictors():
+        step.signature = step.signature.with_instructions(f"{step.signature.instructions} Edited.")
+        step.examples = step.examples[1:]
+    program.save("program.json")
+    loaded = build_program(name)
+    loaded.load("program.json")
+    assert prompts_of(loaded) == prompts_of(program)
+    assert all(turns[0]["content"].endswith("Edited.") for turns in prompts_of(loaded))
+
+
+def test_a_program_saved_in_format_1_loads():
+    program = ToCAD()
+    program.load(ROOT / "tests/stored/program-1.json")
+    saved = json.loads((ROOT / "tests/stored/program-1.json").read_bytes())
+    assert program.atomize.spell.demos == saved["atomize.spell"]["demos"] != []
+
+
+def test_bootstrapping_adds_to_our_demos():
+    train = [dspy.Example(**HELLO, answer="heallo").with_inputs(*HELLO)]
+    with dspy.context(lm=scripted_lm()):
+        compiled = dspy.BootstrapFewShot(metric=exact_match).compile(ToCAD(), trainset=train)
+    contents = [turn["content"] for turn in prompts_of(compiled)[0]]
+    assert "walrus" in contents
+    assert "h e l l o" in contents
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize(
+    "change", [{"word": ""}, {"word": "a b"}, {"word": "x" * 101}, {"task": "x"}, {"target": "el"}, {"new": None}]
+)
+def test_bad_input_never_reaches_the_model(name, change):
+    with dspy.context(lm=(lm := scripted_lm())), pytest.raises(ToCADError):
+        build_program(name)(**{**HELLO, **change})
+    assert lm.engine.inner.seen == []
+
+
+def test_every_demo_is_true():
+    truth = Truthful()
+    for shown, route, reply in [
+        (demos.ATOMIZE, truth.spell, "letters"),
+        (demos.SPELL_BACK, truth.spell, "letters"),
+        (demos.RECONSTRUCT, truth.steps, "steps"),
+        (demos.TALLY, truth.tally, "steps"),
+        (demos.COUNT, truth.count, "count"),
+        (demos.JOIN, truth.join, "joined"),
+        (demos.UNHYPHENATE, truth.unhyphenate, "joined"),
+        (demos.GLUE, truth.glue, "joined"),
+    ]:
+        assert [route(next(iter(demo.values()))) for demo in shown] == [demo[reply] for demo in shown]
+    for demo in demos.manipulate(4):
+        question = f"{demo['rule']}: {demo['letters']}"
+        assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])
+    for task, wording in WORDINGS.items():
+        assert all(inputs_for(task, *demo[:3])[1] == demo.answer for demo in wording.solved)

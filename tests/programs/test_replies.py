@@ -1,0 +1,70 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tocad.programs.replies import read_answer, read_edits, read_last_step, read_letters, without_thinking
+
+letters = st.sampled_from([*"abzAZ09'-_>:é日я", "कि"])
+words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).map("".join)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *["heo", "heo ", "heo\n", "heo.", '"heo"', "'heo'", "“heo”", "`heo`", "**heo**", '**"heo"**.', "**heo.**"],
+        'Answer: "heo". ',
+        'Answer: "helo"\nNo, wait.\nAnswer: "heo"',
+        'Answer: "heo", from "hello"',
+        'Answer: "heo"\nThat is what is left of "hello"',
+        "**Answer:** heo",
+        "Answer:**heo**",
+        "Answer:\n```\nheo\n```",
+        'Deleting "l" from "hello" gives "heo".',
+    ],
+)
+def test_one_rule_reads_every_decoration(reply):
+    assert read_answer(reply) == "heo"
+
+
+@pytest.mark.parametrize("reply", ["", "  ", "h e o", "I cannot do that", "Answer:Answer:"])
+def test_unreadable_answers(reply):
+    assert read_answer(reply) is None
+
+
+@pytest.mark.parametrize(("reply", "answer"), [('""', ""), ('"u.s."', "u.s."), ("dogs'", "dogs'"), ("007", "007")])
+def test_a_words_own_marks_survive(reply, answer):
+    assert read_answer(reply) == answer
+
+
+def test_thinking_earns_nothing():
+    assert without_thinking('<think>"heo"') == ""
+    assert without_thinking('<think>"heo"</think>"helo"') == '"helo"'
+
+
+def test_letters_in_other_layouts():
+    for reply in ("h e y", "h, e, y", "h\ne\ny", '"h e y"', '"h" "e" "y"', "The letters are:\nh e y"):
+        assert read_letters(reply) == ["h", "e", "y"]
+    assert read_letters("hey") == ["hey"]  # never split here: that is the model's work
+
+
+@given(st.lists(letters, min_size=1, max_size=12))
+def test_letters_round_trip(items):
+    assert read_letters(" ".join(items)) == items
+
+
+@given(st.lists(st.tuples(letters, st.lists(letters, max_size=2)), min_size=1, max_size=8))
+def test_edits_round_trip(edits):
+    assert read_edits("\n".join(f"{x} -> " + (" ".join(items) or '""') for x, items in edits)) == edits
+
+
+@given(words, letters, st.sampled_from(["{}", '"{}"', "**{}**", '"{}".']))
+def test_answers_round_trip(word, letter, form):
+    assert read_answer(form.format(word)) == word
+    assert read_last_step(f'x: "x"\n{letter}: {form.format(word)}') == word
+
+
+@given(st.text(alphabet="ab \n\"'*.:->`Answer", max_size=40))
+def test_readers_invent_nothing(reply):
+    found = [read_answer(reply), read_last_step(reply), *(read_letters(reply) or ())]
+    found += [item for _, items in read_edits(reply) or () for item in items]
+    assert all(text in reply for text in found if text)

@@ -1,0 +1,135 @@
+"""A scripted model that plays every part of every program, truthfully or with one planted fault."""
+
+import re
+import threading
+
+import regex
+from dspy.lm15 import Request
+
+from tocad.data.tasks import TASKS, edited_letters, letters_of, make_row
+from tocad.models.load import as_lm
+from tocad.models.messages import chat_turns, text_response
+from tocad.models.recorded import RecordedEngine
+from tocad.signatures.tasks import WORDINGS
+
+ROUTES = {
+    "Spell the word": "spell",
+    "Spell the text": "spell_back",
+    "Apply the rule": "edit",
+    "Join the letters one at a time": "steps",
+    "Join the letters into": "join",
+    "Remove the hyphens": "unhyphenate",
+    "Write the pieces": "glue",
+    "Count the letters": "tally",
+    "Say how many": "count",
+    "Think step by step": "reason",
+    "Do what is asked": "solve",
+    "Say whether": "contains",
+}
+
+
+def route_of(turns):
+    return next((route for words, route in ROUTES.items() if words in turns[0]["content"]), "propose")
+
+
+def items_of(text):
+    return [] if text == '""' else text.split()
+
+
+def match_task(kind, text):
+    for task, wording in WORDINGS.items():
+        pattern = re.escape(getattr(wording, kind)) + (r": (?P<letters>.*)" if kind == "rule" else "")
+        for name in ("target", "new", "word"):
+            pattern = pattern.replace(rf"\{{{name}\}}", rf"(?P<{name}>\S+)")
+        if match := regex.fullmatch(pattern, text):
+            return {"task": task, "new": "", **match.groupdict()}
+    raise AssertionError(f"no task's {kind} matches {text!r}")
+
+
+class Truthful:
+    """Subclasses override `letters`, `edits` or `joined` to be wrong alike on every route."""
+
+    def __call__(self, turns):
+        return getattr(self, route_of(turns))(turns[-1]["content"].rpartition("\n\n")[2])
+
+    def letters(self, word):
+        return letters_of(word)
+
+    def edits(self, letter, task, target, new):
+        return edited_letters(letter, task, target, new)
+
+    def joined(self, items):
+        return "".join(items)
+
+    def counted(self, items):
+        return len(items)
+
+    def spell(self, word):
+        return " ".join(self.letters("".join(items_of(word)))) or '""'
+
+    def spell_back(self, text):
+        return self.spell(text)
+
+    def edit(self, question):
+        asked = match_task("rule", question)
+        letters = items_of(asked.pop("letters"))
+        return "\n".join(f"{x} -> " + (" ".join(self.edits(x, **asked)) or '""') for x in letters)
+
+    def steps(self, text):
+        items = items_of(text)
+        return "\n".join(f'{x}: "{self.joined(items[: n + 1])}"' for n, x in enumerate(items)) or '""'
+
+    def join(self, text):
+        return self.joined(items_of(text)) or '""'
+
+    def unhyphenate(self, text):
+        return self.joined(text.split("-"))
+
+    def glue(self, text):
+        return self.joined(text.split())
+
+    def tally(self, text):
+        items = items_of(text)
+        return "\n".join(f"{x}: {self.counted(items[: n + 1])}" for n, x in enumerate(items)) or "0"
+
+    def count(self, text):
+        return str(self.counted(items_of(text)))
+
+    def solve(self, question):
+        asked = match_task("question", question)
+        items = [item for x in self.letters(asked.pop("word")) for item in self.edits(x, **asked)]
+        finish = self.counted if WORDINGS[asked["task"]].finish == "count" else self.joined
+        return f'"{finish(items)}"'
+
+    def reason(self, question):
+        return f"Letter by letter.\nAnswer: {self.solve(question)}"
+
+    def contains(self, question):
+        word, letter = re.findall(r'"(.+?)"', question)
+        return "Yes" if letter in word else "No"
+
+    def propose(self, _question):
+        return "Do what is asked, with care."
+
+
+class ScriptedEngine:
+    concurrency = 4
+
+    def __init__(self, script):
+        self.script, self.identity, self.seen = script, {"revision": "scripted"}, []
+        self._lock = threading.Lock()
+
+    def complete(self, request: Request):
+        turns = chat_turns(request)
+        with self._lock:
+            self.seen.append(turns)
+        return text_response(request, self.script(turns), truncated=False, tokens_in=10, tokens_out=2)
+
+
+def scripted_lm(script=None):
+    return as_lm("scripted", RecordedEngine(ScriptedEngine(script or Truthful()), cache=False, remember=False))
+
+
+def inputs_for(task, word="hello", target="l", new="e"):
+    row = make_row(word, task, target, new if TASKS[task].new_from else "")
+    return {name: row[name] for name in ("word", "task", "target", "new")}, row["answer"]

@@ -1,0 +1,100 @@
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+from importlib import import_module
+from pathlib import Path
+
+import dspy
+import pytest
+
+import tocad
+from tests.conftest import ROOT, saved_rows
+from tests.support.scripted import scripted_lm
+from tocad.cli import _COMMANDS
+from tocad.command import Parser
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def call(*argv, **options):
+    result = subprocess.run([str(arg) for arg in argv], capture_output=True, text=True, check=False, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_works_beside_a_users_own_modules(source, serve, tmp_path):
+    clutter = shutil.ignore_patterns(".*", "build", "dist", "runs", "*.egg-info", "__pycache__", "venv")
+    checkout, site = shutil.copytree(ROOT, tmp_path / "checkout", ignore=clutter), tmp_path / "site"
+    if source == "wheel":
+        call(sys.executable, "-m", "build", "--no-isolation", "--wheel", checkout)
+        (requirement,) = (checkout / "dist").glob("*.whl")
+    else:
+        for step in (["init"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-mt"]):
+            call("git", *step, cwd=checkout)
+        requirement = f"git+{checkout.as_uri()}"
+    call(sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target", site, requirement)
+
+    for own in ("signatures.py", "programs/__init__.py", "data/__init__.py"):
+        Path(own).parent.mkdir(exist_ok=True)
+        Path(own).write_text("raise SystemExit('the user\\'s module was imported')")
+    # -S leaves out any editable install, which would hide a file missing from the wheel.
+    path = os.pathsep.join([str(site), str(tmp_path), sysconfig.get_path("purelib")])
+    command, environment = [sys.executable, "-S", site / "bin" / "tocad"], {**os.environ, "PYTHONPATH": path}
+    call(*command, "run", *serve().flags, "--limit", 1, "--split", "dev", "--out", "run", env=environment)
+    assert [row["correct"] for row in saved_rows("run")] == [True] * 3
+    shipped = {file.relative_to(site / "tocad") for file in (site / "tocad").rglob("*.*")}
+    for folder in ("data", "evals", "models", "probes", "programs", "signatures"):
+        assert {file.relative_to(checkout) for file in (checkout / folder).rglob("*.*")} <= shipped
+
+
+def test_every_public_name_resolves():
+    assert [getattr(tocad, name).__name__ for name in tocad.__all__] == tocad.__all__
+
+
+@pytest.fixture
+def scripted_default(monkeypatch):
+    monkeypatch.setattr(tocad, "load_lm", lambda *args, **options: scripted_lm(), raising=False)
+    yield
+    dspy.configure(lm=None)
+
+
+@pytest.mark.parametrize(
+    ("script", "printed"), [("compose.py", "clk"), ("own_stage.py", "heallo"), ("optimize_and_reload.py", "heo")]
+)
+def test_examples(script, printed, scripted_default, capsys, monkeypatch):
+    import runpy
+
+    monkeypatch.setattr(sys, "argv", [script])
+    runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
+    assert capsys.readouterr().out.splitlines()[-1] == printed
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_python_snippets_print_what_they_say(page, scripted_default, capsys):
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", code)
+
+
+def test_documented_commands_parse(monkeypatch):
+    monkeypatch.setattr(Parser, "run", lambda self, action, argv: self.parse_args(argv))
+    text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", " ")
+    commands = re.findall(r"^ *tocad (\w+)([^#\n]*)", "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)), re.M)
+    assert {name for name, _ in commands} == set(_COMMANDS)
+    for name, rest in commands:
+        rest = rest.replace("$p", "tocad").replace("$o", "gepa")
+        import_module(f"tocad.{_COMMANDS[name][0]}").main(shlex.split(rest))
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
