@@ -15,6 +15,7 @@ from tocad.errors import ToCADError
 from tocad.evals.metric import exact_match
 from tocad.evals.store import Record
 from tocad.evals.trials import Trial
+from tocad.models.meter import BudgetSpent
 from tocad.models.recorded import recording
 
 INPUTS = ("word", "task", "target", "new")
@@ -31,6 +32,7 @@ class Item(NamedTuple):
 def score(items: Sequence[Item], lm: Any, save: Callable[[Record], None]) -> None:
     """Hand each row to `save` as it finishes. A fault that cannot pass is raised at once."""
     outcome: Future[None] = Future()
+    over_budget: list[Exception] = []
     failures = 0
     lock = threading.Lock()
 
@@ -41,7 +43,7 @@ def score(items: Sequence[Item], lm: Any, save: Callable[[Record], None]) -> Non
 
     def program(item: Item) -> dspy.Prediction:
         nonlocal failures
-        if outcome.done():
+        if outcome.done() or over_budget:
             return dspy.Prediction()
         try:
             record = _run_row(item)
@@ -50,7 +52,10 @@ def score(items: Sequence[Item], lm: Any, save: Callable[[Record], None]) -> Non
             if failures >= _FAILURES_IN_A_ROW:
                 raise ToCADError(f"stopped after {failures} failed rows in a row: {record['error']}")
         except Exception as error:  # dspy.Evaluate would log it and count the row as wrong
-            finish(error)
+            if isinstance(error.__cause__, BudgetSpent):
+                over_budget.append(error)  # rows that are paid for still get saved
+            else:
+                finish(error)
             return dspy.Prediction()
         return dspy.Prediction(answer=record["answer"])
 
@@ -60,9 +65,9 @@ def score(items: Sequence[Item], lm: Any, save: Callable[[Record], None]) -> Non
         try:
             with dspy.context(lm=lm, disable_history=True, trace=None):
                 for start in range(0, len(items), _CHUNK):
-                    if not outcome.done():
+                    if not (outcome.done() or over_budget):
                         evaluator(program, devset=[_example(item) for item in items[start : start + _CHUNK]])
-            finish(None)
+            finish(next(iter(over_budget), None))
         except Exception as error:
             finish(error)
 

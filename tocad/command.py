@@ -1,6 +1,7 @@
 """What every command shares: its parser, and ending with one clear line rather than a traceback."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -28,6 +29,8 @@ class Parser(argparse.ArgumentParser):
 
     def run(self, action: Callable[[argparse.Namespace], None], argv: Argv) -> int:
         args = self.parse_args(argv)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have the word's script
         logging.disable(logging.WARNING)  # DSPy warns per cut-off reply; the run's rows record those
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         try:

@@ -22,7 +22,7 @@ def test_the_splits_follow_the_recipe():
 
 
 def test_cutes_words_are_known_offline():
-    assert all(map(in_cute, ["the", "password", "faq"]))
+    assert all(map(in_cute, ["the", "password", "faq", "volume"]))  # the last is in swap_char alone
 
 
 def test_a_seed_fixes_the_rows():
