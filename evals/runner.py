@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn, Progress, ProgressColumn
 
 from tocad import __version__
 from tocad.command import say
@@ -25,6 +25,17 @@ from tocad.evals.trials import Trial
 from tocad.files import digest, write_json
 from tocad.models.names import API_PREFIX
 from tocad.models.prices import price_per_million
+
+
+class _Calls(ProgressColumn):
+    """Batched rows finish together, so this count is the early sign of life."""
+
+    def __init__(self, lm: Any) -> None:
+        super().__init__()
+        self._engine = lm.engine
+
+    def render(self, task: Any) -> str:
+        return f"{self._engine.budget.calls:,} model calls"
 
 
 def run_trials(
@@ -80,7 +91,8 @@ def _score_missing(trials: Sequence[Trial], rows: list[Row], lm: Any, writer: Ru
     groups = [[Item(trial, *pair) for pair in enumerate(rows) if (trial.name, pair[0]) not in done] for trial in trials]
     if together:  # fuller batches; one after another, each program's time is its own
         groups = [[item for group in groups for item in group]]
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), _Calls(lm))
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as progress:
         bar = progress.add_task("rows", total=len(trials) * len(rows), completed=len(done))
 
         def save(record: Record) -> None:

@@ -63,7 +63,7 @@ def describe(error: BaseException) -> str:
 
 def exit_with(status: int) -> NoReturn:
     """Exit now, even if calls that no longer matter are still under way."""
-    if status and any(not thread.daemon for thread in threading.enumerate()[1:]):
+    if status and threading.active_count() > 1:
         sys.stdout.flush()
         os._exit(status)
     sys.exit(status)

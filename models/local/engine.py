@@ -1,5 +1,6 @@
 """A DSPy engine on local weights. Any number of threads may call it at once."""
 
+import sys
 import threading
 from collections import Counter
 from dataclasses import replace
@@ -39,6 +40,8 @@ class LocalEngine:
         with self._lock:
             if self._loaded:
                 return
+            if self.checkpoint.parameters > 1e9:
+                print(f"Loading the model in {self.dtype}; this can take a minute.", file=sys.stderr)
             tokenizer = self.tokenizer = weights.load_tokenizer(self.checkpoint)
             model = self.model = weights.load_model(self.checkpoint, self.dtype)
             self.chat = ChatFormat(tokenizer, model.generation_config)
