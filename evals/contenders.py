@@ -118,7 +118,7 @@ def _stock(model: str, dtype: str, requests: list[Request]) -> tuple[Any, ChatFo
     network = weights.load_stock_model(checkpoint, dtype).to(weights.best_device())
     chat = ChatFormat(weights.load_tokenizer(checkpoint), network.generation_config)
     ends = sorted(chat.end_ids)
-    network.generation_config = transformers.GenerationConfig(  # type: ignore[no-untyped-call]
+    network.generation_config = transformers.GenerationConfig(
         do_sample=False, use_cache=True, eos_token_id=ends, pad_token_id=ends[0]
     )
     return network, chat, [chat.encode(chat_turns(request)) for request in requests]

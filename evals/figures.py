@@ -6,12 +6,13 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 _STYLE: Any = {
     "text.parse_math": False,  # a $ in a word or a token is text
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(  # Okabe and Ito's colours, which colour-blind readers can tell apart
+    "axes.prop_cycle": cycler(  # Okabe and Ito's colours, which colour-blind readers can tell apart
         color=["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999"]
     ),
     "legend.frameon": False,

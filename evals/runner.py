@@ -52,7 +52,7 @@ def run_trials(
     resume = f"[Finished rows are kept: the same command with --out {folder} resumes.]"
     with open_run(folder, settings) as writer:
         try:
-            _score_missing(trials, rows, lm, writer, together=kind == "stages")
+            _score_missing(trials, rows, lm, writer, together=kind != "programs")
         except (Exception, KeyboardInterrupt) as error:
             if writer.run.rows:
                 error.add_note(resume)
@@ -100,7 +100,7 @@ def _score_missing(trials: Sequence[Trial], rows: list[Row], lm: Any, writer: Ru
             progress.advance(bar)
 
         for items in filter(None, groups):
-            progress.update(bar, description="stages" if together else items[0].trial.name)
+            progress.update(bar, description="rows" if together else items[0].trial.name)
             score(items, lm, save)
 
 

@@ -134,7 +134,7 @@ class RecordedEngine:
     def _from_disk(self, key: str) -> Call | None:
         with suppress(OSError, sqlite3.Error, diskcache.Timeout, ValueError):
             if self._disk is not None and (stored := self._disk.get(key)):
-                call: Call = {**json.loads(stored), "cached": True}
+                call: Call = json.loads(stored) | {"cached": True}
                 return call
         return None
 

@@ -139,7 +139,7 @@ class ServerEngine:
         named = [model for model in served if model.get("id") == self._name] or served
         return " ".join(sorted({str(model.get("root") or model.get("id")) for model in named}))[:500] or None
 
-    def _status_error(self, error: openai.APIStatusError) -> Exception:
+    def _status_error(self, error: openai.APIStatusError) -> Any:
         detail = error.body.get("message", error.body) if isinstance(error.body, dict) else error.message
         message = " ".join(self._redact(f"{self._url} answered {error.status_code}: {detail}").split())[:400]
         if error.status_code in (401, 403):
@@ -149,11 +149,9 @@ class ServerEngine:
             return lm15.BillingError(message)
         if error.status_code in (408, 409, 429) or error.status_code >= 500:
             kind = lm15.RateLimitError if error.status_code == 429 else lm15.ServerError
-            passing: Exception = kind(message, retry_after=_retry_after(error.response.headers.get("retry-after")))
-            return passing
+            return kind(message, retry_after=_retry_after(error.response.headers.get("retry-after")))
         too_long = _TOO_LONG.search(f"{error.code} {detail}")
-        permanent: Exception = (lm15.ContextLengthError if too_long else lm15.InvalidRequestError)(message)
-        return permanent
+        return (lm15.ContextLengthError if too_long else lm15.InvalidRequestError)(message)
 
     def _redact(self, text: str) -> str:
         if len(self._key) >= 8:  # a dummy such as "x" is no secret, and occurs in replies

@@ -25,7 +25,7 @@ def spelling(setting: Setting) -> Finding:
     atomize = Atomize()
     spelt = _ask_all(setting, lambda word: atomize(word=word).letters, setting.words)
     tokenizer = getattr(setting.lm.engine.inner, "tokenizer", None)
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "word": word,
             "reply": letters,

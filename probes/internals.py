@@ -26,7 +26,7 @@ def whitespace(setting: Setting) -> Finding:
     margin = 1.96 * cosines.std(0) / len(cosines) ** 0.5 if len(cosines) > 1 else torch.zeros_like(mean)
 
     figure, (axes,) = new_figure("Similarity of a split word to the whole word, with 95% bands")
-    for percent, middle, half in zip(_PERCENTS, mean, margin, strict=True):
+    for percent, middle, half in zip(_PERCENTS, mean.numpy(), margin.numpy(), strict=True):
         axes.plot(middle, label=f"{percent}% of gaps")
         axes.fill_between(range(len(middle)), middle - half, middle + half, alpha=0.15)
     axes.set(xlabel="layer (0 is the embedding)", ylabel="cosine at the last token")

@@ -77,7 +77,7 @@ class Reader:
         for start in range(0, len(prompts), _BATCH):
             ids, mask = self._padded(prompts[start : start + _BATCH])
             with self._stock_attention():
-                cache = copy.deepcopy(prefix) if shared else None
+                cache: Any = copy.deepcopy(prefix) if shared else None
                 if cache is not None:
                     cache.batch_repeat_interleave(len(ids))
                 ends, place = (mask.sum(1) - 1 - shared).unique(return_inverse=True)

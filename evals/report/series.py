@@ -94,9 +94,9 @@ def _named_series(runs: list[Run]) -> list[Series]:
         lambda one: one.run.folder.resolve().name,
         lambda one: str(one.run.folder),
     ):
-        details = {(one.name, detail(one)) for one in series}  # type: ignore[no-untyped-call]
+        details = {(one.name, detail(one)) for one in series}
         variants = Counter(name for name, _ in details)
         for one in series:
             if variants[one.name] > 1:
-                one.name += f", {detail(one)}"  # type: ignore[no-untyped-call]
+                one.name += f", {detail(one)}"
     return series

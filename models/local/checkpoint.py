@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
-from huggingface_hub import HfApi, snapshot_download, try_to_load_from_cache
+from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError, HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from safetensors import SafetensorError, safe_open
@@ -83,8 +83,8 @@ def _missing_part(folder: Path) -> str | None:
 def _download(name: str) -> Path:
     try:
         info = HfApi().model_info(name, files_metadata=True, timeout=20)
-        files = {
-            file.rfilename: file.size or 0
+        files = {  # a mirror may list no sizes
+            file.rfilename: file.size or get_hf_file_metadata(hf_hub_url(name, file.rfilename)).size or 0
             for file in info.siblings or ()
             if "/" not in file.rfilename and any(fnmatch(file.rfilename, kind) for kind in _WANTED)
         }

@@ -17,7 +17,7 @@ class PaddedDecoder:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        model.generation_config = GenerationConfig()  # type: ignore[no-untyped-call]
+        model.generation_config = GenerationConfig()
         self.tokens_computed = 0
 
     def reset(self) -> None:

@@ -88,7 +88,7 @@ def load_stock_model(checkpoint: Checkpoint, dtype: str | None, **options: Any) 
 
 
 def _from_pretrained(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()
     try:
         return auto_class.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
     except (OSError, ValueError, KeyError, RuntimeError) as error:

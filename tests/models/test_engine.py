@@ -158,6 +158,15 @@ def test_no_code_or_pickle_is_loaded(tmp_path):
         load_lm(folder)
 
 
+def test_the_download_size_is_said_first(monkeypatch, capsys):
+    from tocad.models.local import checkpoint
+
+    said = []
+    monkeypatch.setattr(checkpoint, "snapshot_download", lambda *_, **__: said.append(capsys.readouterr().err) or ".")
+    checkpoint._download(SMALL_MODEL)
+    assert "0.3 GB" in said[0]
+
+
 def test_downloaded_weights_need_no_network(small_lm, monkeypatch):
     attempts = []
 

@@ -15,12 +15,12 @@ _MIXED = ["sliding_attention", "full_attention"]
 ARCHITECTURES = {
     "llama": _GROUPED,
     "smollm3": {**_GROUPED, "no_rope_layer_interval": 2},
-    "mistral": {**_GROUPED, "sliding_window": 8},
-    "qwen2": {**_GROUPED, "use_sliding_window": True, "sliding_window": 8, "layer_types": _MIXED},
+    "mistral": {**_GROUPED, "sliding_window": 24},
+    "qwen2": {**_GROUPED, "use_sliding_window": True, "sliding_window": 24, "layer_types": _MIXED},
     "qwen3": _GROUPED,
     "gemma": _GROUPED,
-    "gemma2": {**_GROUPED, "sliding_window": 8},
-    "gemma3_text": {**_GROUPED, "sliding_window": 8, "layer_types": _MIXED},
+    "gemma2": {**_GROUPED, "sliding_window": 24},
+    "gemma3_text": {**_GROUPED, "sliding_window": 24, "layer_types": _MIXED},
     "gpt2": {"n_embd": 64, "n_layer": 2, "n_head": 4, "n_positions": 256},
 }
 
