@@ -15,17 +15,18 @@ from tocad.evals import flags
 from tocad.models.names import API_PREFIX, DTYPES
 
 T = TypeVar("T")
+_RIVALS = ("single", "padded", "continuous")
 
 
 def main(argv: Argv = None) -> int:
-    parser = Parser("bench", __doc__, "", "--base-url http://localhost:8080/v1", "--dtype int8 --alone --limit 10")
+    parser = Parser("bench", __doc__, "", "--base-url http://localhost:8080/v1", "--dtype int8 --against")
     add, count = parser.add_argument, flags.whole_number(1)
     add("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="a local model (default: %(default)s)")
     add("--dtype", choices=DTYPES, default="float32", help="default: %(default)s")
-    add("--limit", type=count, default=10, metavar="N", help="words per task; each runs both programs (default: 10)")
+    add("--limit", type=count, default=20, metavar="N", help="words per task; each runs both programs (default: 20)")
     add("--slow-limit", type=count, default=2, metavar="N", help="the same, for the two `generate`s (default: 2)")
-    add("--batch-sizes", type=count, nargs="+", default=[8, 24], metavar="N", help="to try for padded batches")
-    add("--alone", action="store_true", help="measure our engine only")
+    add("--batch-sizes", type=count, nargs="+", default=[4, 12], metavar="N", help="to try for padded batches")
+    add("--against", nargs="*", choices=_RIVALS, default=_RIVALS, help="transformers' ways to compare (default: all)")
     add("--base-url", metavar="URL", help="a server with the same weights, to measure too")
     add("--concurrency", type=count, default=16, metavar="N", help="calls at once to the server (default: 16)")
     add("--seed", type=flags.whole_number(0), default=0)
@@ -36,8 +37,8 @@ def main(argv: Argv = None) -> int:
 def _bench(args: argparse.Namespace) -> None:
     if args.model.startswith(API_PREFIX):
         raise ToCADError("--model must be a local model; give a server with --base-url")
-    if args.dtype == "int8" and not args.alone:
-        raise ToCADError("the other engines have no matching int8: add --alone")
+    if args.dtype == "int8" and args.against:
+        raise ToCADError("the other engines have no matching int8: add --against with no names")
 
     from tocad.evals import contenders
     from tocad.models.load import load_lm
@@ -50,9 +51,9 @@ def _bench(args: argparse.Namespace) -> None:
     engines: dict[str, tuple[Callable[..., Any], list[Any]]] = {
         "tocad": (partial(contenders.ours, args.model, dtype), rows)
     }
-    if not args.alone:
-        for size in (1, *args.batch_sizes):
-            engines[f"generate, batch {size}"] = (partial(contenders.generate, args.model, dtype, size), slow_rows)
+    for size in [1] * ("single" in args.against) + args.batch_sizes * ("padded" in args.against):
+        engines[f"generate, batch {size}"] = (partial(contenders.generate, args.model, dtype, size), slow_rows)
+    if "continuous" in args.against:
         engines["transformers continuous"] = (partial(contenders.continuous, args.model, dtype), rows)
     if remote:
         remote.engine.inner.concurrency = args.concurrency
