@@ -23,7 +23,7 @@ def main(argv: Argv = None) -> int:
     add, count = parser.add_argument, flags.whole_number(1)
     add("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="a local model (default: %(default)s)")
     add("--dtype", choices=DTYPES, default="float32", help="default: %(default)s")
-    add("--limit", type=count, default=20, metavar="N", help="words per task; each runs both programs (default: 20)")
+    add("--limit", type=count, default=6, metavar="N", help="words per task; each runs both programs (default: 6)")
     add("--slow-limit", type=count, default=2, metavar="N", help="the same, for the two `generate`s (default: 2)")
     add("--batch-sizes", type=count, nargs="+", default=[4, 12], metavar="N", help="to try for padded batches")
     add("--against", nargs="*", choices=_RIVALS, default=_RIVALS, help="transformers' ways to compare (default: all)")
