@@ -40,6 +40,12 @@ def split_words(source: str, seed: int) -> dict[str, list[str]]:
     return {"test": test, "train": tuning[SPLIT_SIZES["dev"] :], "dev": tuning[: SPLIT_SIZES["dev"]]}
 
 
+def language_of(source: str) -> str:
+    """The `wordfreq` language of a word source."""
+    source = source.strip().lower()
+    return "en" if source in _ENGLISH_SOURCES else source
+
+
 def alphabet_of(source: str, words: list[str]) -> list[str]:
     if source in _ENGLISH_SOURCES:
         return list(string.ascii_lowercase)

@@ -83,7 +83,7 @@ def _record(args: argparse.Namespace) -> dict[str, Any]:
     import logging
 
     from tocad.data.splits import load_rows, sample
-    from tocad.evals.scoring import Item, score
+    from tocad.evals.scoring import score_in_memory
     from tocad.evals.trials import build_trials
     from tocad.models.load import load_lm
     from tocad.models.messages import chat_turns
@@ -101,12 +101,9 @@ def _record(args: argparse.Namespace) -> dict[str, Any]:
     engine.complete = listen
     engine.load()
     data = sample(load_rows(split="dev"), args.limit, args.seed)
-    items = [
-        Item(trial, *pair) for trial in build_trials(["tocad", "fs4"], [], None, [], 0) for pair in enumerate(data)
-    ]
-    records: list[dict[str, Any]] = []
+    trials = build_trials(["tocad", "fs4"], [], None, [], 0)
     started = time.perf_counter()
-    score(items, lm, records.append)
+    records = score_in_memory(trials, data, lm)
     seconds = time.perf_counter() - started
     per_task = len(data) // 3
     return {

@@ -50,15 +50,11 @@ def _edit(args: argparse.Namespace) -> None:
     row = _asked_row(args)
     lm = flags.chosen_lm(args)
 
-    from tocad.evals.scoring import Item, score
+    from tocad.evals.scoring import score_in_memory
     from tocad.evals.trials import Trial
 
-    records: list[dict[str, Any]] = []
     trial = Trial(args.program, build_program(args.program), PROGRAMS[args.program].shots)
-    score([Item(trial, 0, row)], lm, records.append)
-    (record,) = records
-    if record["error"]:
-        raise ToCADError(record["error"])
+    (record,) = score_in_memory([trial], [row], lm)
     print(json.dumps(record, indent=2) if args.json else _describe(record))
 
 

@@ -41,9 +41,12 @@ def score(items: Sequence[Item], lm: Any, save: Callable[[Record], None]) -> Non
             if not outcome.done():
                 outcome.set_exception(error) if error else outcome.set_result(None)
 
+    def stopped() -> bool:
+        return outcome.done() or bool(over_budget)
+
     def program(item: Item) -> dspy.Prediction:
         nonlocal failures
-        if outcome.done() or over_budget:
+        if stopped():
             return dspy.Prediction()
         try:
             record = _run_row(item)
@@ -65,7 +68,7 @@ def score(items: Sequence[Item], lm: Any, save: Callable[[Record], None]) -> Non
         try:
             with dspy.context(lm=lm, disable_history=True, trace=None):
                 for start in range(0, len(items), _CHUNK):
-                    if not (outcome.done() or over_budget):
+                    if not stopped():
                         evaluator(program, devset=[_example(item) for item in items[start : start + _CHUNK]])
             finish(next(iter(over_budget), None))
         except Exception as error:
@@ -80,6 +83,15 @@ def score(items: Sequence[Item], lm: Any, save: Callable[[Record], None]) -> Non
         outcome.result()
     finally:
         finish(None)
+
+
+def score_in_memory(trials: Sequence[Trial], rows: Sequence[Row], lm: Any) -> list[Record]:
+    """For rows that no run keeps. With nothing to resume, a failed call is an error."""
+    records: list[Record] = []
+    score([Item(trial, *pair) for trial in trials for pair in enumerate(rows)], lm, records.append)
+    if errors := [record["error"] for record in records if record["error"]]:
+        raise ToCADError(errors[0] if len(records) == 1 else f"{len(errors)} rows failed ({errors[0]})")
+    return records
 
 
 def _example(item: Item) -> dspy.Example:

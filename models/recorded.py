@@ -18,7 +18,7 @@ from dspy.lm15 import Request, Response
 
 from tocad.errors import ToCADError
 from tocad.files import cache_folder, digest
-from tocad.models.messages import chat_turns, text_response
+from tocad.models.messages import Turn, chat_turns, text_response
 from tocad.models.meter import Budget, SharedClock
 
 
@@ -67,7 +67,8 @@ class RecordedEngine:
 
     def complete(self, request: Request) -> Response:
         repeatable = request.config.temperature == 0 or request.config.seed is not None
-        call = self._once(request) if repeatable else self._ask(request)
+        turns = chat_turns(request)
+        call = self._once(request, turns) if repeatable else self._ask(request, turns)
         if (calls := _record.get()) is not None:
             caller = (dspy.settings.caller_modules or [None])[-1]
             calls.append({**call, "stage": getattr(caller, "label", None)})
@@ -79,8 +80,8 @@ class RecordedEngine:
             tokens_out=call["tokens_out"],
         )
 
-    def _once(self, request: Request) -> Call:
-        key = digest([request.model, self.inner.identity, chat_turns(request), request.config])
+    def _once(self, request: Request, turns: list[Turn]) -> Call:
+        key = digest([request.model, self.inner.identity, turns, request.config])
         mine: Future[Call] = Future()
         with self._lock:
             if self._recent is not None and key in self._recent:
@@ -89,7 +90,7 @@ class RecordedEngine:
         if first is not mine:
             return first.result()
         try:
-            call = self._from_disk(key) or self._to_disk(key, self._ask(request))
+            call = self._from_disk(key) or self._to_disk(key, self._ask(request, turns))
             with self._lock:
                 if self._recent is not None:
                     self._recent[key] = call
@@ -102,8 +103,7 @@ class RecordedEngine:
             with self._lock:
                 del self._under_way[key]
 
-    def _ask(self, request: Request) -> Call:
-        turns = chat_turns(request)
+    def _ask(self, request: Request, turns: list[Turn]) -> Call:
         guess_in = sum(len(turn["content"].encode()) // 2 + 8 for turn in turns)  # spaced letters: 2 bytes a token
         most_out = (request.config.max_tokens or 0) + getattr(self.inner, "extra_reply_tokens", 0)
         if load := getattr(self.inner, "load", None):

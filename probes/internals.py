@@ -55,7 +55,7 @@ def attention(setting: Setting) -> Finding:
             "maps": maps.round(decimals=4).tolist(),
         }
         for panel, layer in zip(axes[4 * line :], np.linspace(0, len(maps) - 1, 4).round().astype(int), strict=False):
-            image = panel.imshow(maps[layer], cmap="Blues", vmin=0, vmax=0.3)
+            image = panel.imshow(maps[layer].numpy(), cmap="Blues", vmin=0, vmax=0.3)
             panel.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=7)
             panel.set_yticks(range(len(tokens)), tokens, fontsize=7)
             panel.set(title=f"{form}, layer {layer + 1}", xlabel="attended to", ylabel="attending")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tocad.data.words import language_of
 from tocad.errors import ToCADError
 from tocad.evals.diagnosis import error_type, first_failed_stage
 from tocad.evals.store import Record, Run, read_run
@@ -29,8 +30,7 @@ class Series:
     @cached_property
     def rows(self) -> list[Record]:
         """In order, with `error_type` and `failed_stage` for those that are not right."""
-        words = self.run.settings["data"]["words"].lower()
-        language = "en" if words in ("frequent", "long", "repeated", "random") else words
+        language = language_of(self.run.settings["data"]["words"])
         rows = sorted((row for row in self.run.rows if row["program"] == self.program), key=lambda row: row["index"])
         for row in rows:
             wrong = row["correct"] is False and self.kind != "stages"
@@ -40,8 +40,12 @@ class Series:
 
     def complete_rows(self, task: str | None = None) -> list[Record]:
         """Rows of finished tasks only: a figure over part of a task would drop its failed rows."""
-        tasks = {name for name, result in self.results.items() if result["interval"] and task in (None, name)}
-        return [row for row in self.rows if row["task"] in tasks]
+        return [row for name, rows in self._finished_tasks.items() if task in (None, name) for row in rows]
+
+    @cached_property
+    def _finished_tasks(self) -> dict[str, list[Record]]:
+        finished = [name for name, result in self.results.items() if result["interval"]]
+        return {name: [row for row in self.rows if row["task"] == name] for name in finished}
 
 
 @dataclass
