@@ -9,7 +9,7 @@ from tocad.data.tasks import PAPER_TASKS, letters_of
 from tocad.evals.diagnosis import ERROR_TYPES, STAGES
 from tocad.evals.report import paper
 from tocad.evals.report.series import Series
-from tocad.evals.statistics import paired, share
+from tocad.evals.statistics import Paired, paired, share
 from tocad.evals.store import Record
 from tocad.evals.summary import is_repeated, model_label
 
@@ -31,6 +31,7 @@ def all_tables(series: Sequence[Series]) -> list[Table]:
         _accuracy(programs),
         _paper(programs),
         _paired(programs),
+        _overall(programs),
         _verified(programs),
         _cost(programs),
         _stages([one for one in series if one.kind == "stages"]),
@@ -80,14 +81,11 @@ def _paired(series: Sequence[Series]) -> Table:
         if "ablation" in (first.kind, second.kind) and not (first.run is second.run and first.program == "tocad-plus"):
             continue
         for task in (task for task in first.results if task in second.results):
-            ours, theirs = (sorted(one.complete_rows(task), key=_question) for one in (first, second))
-            if not ours or list(map(_question, ours)) != list(map(_question, theirs)):
+            if (test := _compared(first, second, task)) is None:
                 unpaired += 1
                 continue
-            test = paired([row["correct"] for row in ours], [row["correct"] for row in theirs])
-            difference = f"{test.difference:+.2f} [{test.low:+.2f}, {test.high:+.2f}]"
-            counts = map(str, (len(ours), test.wins, test.losses))
-            lines.append([first.name, second.name, task, difference, *counts, f"{test.p:.2g}"])
+            counts = map(str, (len(first.complete_rows(task)), test.wins, test.losses))
+            lines.append([first.name, second.name, task, _difference(test), *counts, f"{test.p:.2g}"])
     note = "First minus second on the very same rows, with a 95% interval and the exact McNemar test (uncorrected)."
     if unpaired:
         note += f" Not paired: {unpaired} comparisons whose rows differ or are incomplete."
@@ -96,8 +94,37 @@ def _paired(series: Sequence[Series]) -> Table:
     return Table("paired", "Paired differences", note, header, lines)
 
 
-def _question(row: Record) -> tuple[str, str, str]:
-    return row["word"], row["target"], row["new"]
+def _overall(series: Sequence[Series]) -> Table:
+    whole = [one for one in series if len(one.results) > 1 and all(map(one.complete_rows, one.results))]
+    lines = []
+    for place, one in enumerate(whole):
+        comparisons = (
+            [earlier.name, _difference(test), f"{test.p:.2g}"]
+            for earlier in whole[:place]
+            if (test := _compared(one, earlier))
+        )
+        lines.append([one.name, _share(one.complete_rows()), *next(comparisons, ["", "", ""])])
+    note = (
+        "Each program less the first one that has the very same rows. "
+        "Tasks may share their words, so these intervals can be a little narrow."
+    )
+    return Table("overall", "All tasks together", note, ["program", "accuracy", "against", "difference", "p"], lines)
+
+
+def _compared(first: Series, second: Series, task: str | None = None) -> Paired | None:
+    """None unless both have finished the very same rows."""
+    ours, theirs = (sorted(one.complete_rows(task), key=_question) for one in (first, second))
+    if not ours or list(map(_question, ours)) != list(map(_question, theirs)):
+        return None
+    return paired([row["correct"] for row in ours], [row["correct"] for row in theirs])
+
+
+def _difference(test: Paired) -> str:
+    return f"{test.difference:+.2f} [{test.low:+.2f}, {test.high:+.2f}]"
+
+
+def _question(row: Record) -> tuple[str, str, str, str]:
+    return row["task"], row["word"], row["target"], row["new"]
 
 
 def _verified(series: Sequence[Series]) -> Table:

@@ -100,6 +100,18 @@ def test_only_runs_on_the_same_rows_are_paired(serve, tocad):
     assert table("accuracy")[0] == ["fs4", "4", "1.00 [0.61, 1.00] n=6"]
 
 
+def test_tasks_are_pooled_against_the_first_program_with_the_same_rows(serve, tocad):
+    common = ["run", *serve(script=DropsTheLastLetter()).flags, "--task", "insertion", "substitution", "--limit", 3]
+    tocad(*common, "--program", "fs1", "--seed", 1, "--out", "runs/a")
+    tocad(*common, "--program", "fs4", "tocad", "--out", "runs/b")
+    tocad("report", "runs")
+    assert table("overall") == [
+        ["fs1", "1.00 [0.61, 1.00] n=6", "", "", ""],
+        ["fs4", "1.00 [0.61, 1.00] n=6", "", "", ""],
+        ["tocad", "0.00 [0.00, 0.39] n=6", "fs4", "'-1.00 [-1.00, -0.36]", "0.031"],
+    ]
+
+
 def test_an_incomplete_run_gets_no_figure(serve, tocad):
     tocad("run", *serve().flags, "--program", "fs4", "--task", "deletion", "--token-budget", 700, "--out", "a")
     tocad("report", "a")
