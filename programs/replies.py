@@ -7,6 +7,7 @@ from tocad.text import nfc
 
 _QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’", "`": "`"}
 _MARKER = re.compile(r"answer\s*(?:\*\*)?\s*:(?:\*\*(?=\s))?", re.IGNORECASE)
+_LAST_LINE_MARKER = re.compile(r"\bresult(?:\*\*)?:(?:\*\*)?(?= [^\n]*\Z)", re.IGNORECASE)
 _QUOTED = re.compile(r'"([^"\s]*)"|“([^”\s]*)”|`([^`\s]+)`|\*\*"?([^*"\s]+)"?\*\*|(?<!\w)\'([^\s]+)\'(?!\w)')
 _EDIT_LINE = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)??(\S+?)\s*(?:->|→)(.*)")
 
@@ -19,8 +20,8 @@ def without_thinking(reply: str) -> str:
 
 
 def split_at_answer(reply: str) -> tuple[str, str] | None:
-    """The text before and after the last `Answer:`."""
-    markers = list(_MARKER.finditer(reply))
+    """The text before and after the last `Answer:`, or else a `Result:` on the last line."""
+    markers = list(_MARKER.finditer(reply)) or list(_LAST_LINE_MARKER.finditer(reply.rstrip()))
     return (reply[: markers[-1].start()], reply[markers[-1].end() :]) if markers else None
 
 

@@ -11,9 +11,11 @@ class DirectSignature(dspy.Signature):
     answer: str = dspy.OutputField(desc="the result, in quotes")
 
 
+# Asked only to think briefly, a small model skips to the answer. Numbered lines make it show its steps.
 class CoTSignature(dspy.Signature):
     """Do what is asked to the letters of the word. The result is usually not a real word.
-    Think step by step, briefly. Then end with a line of the form Answer: "result"."""
+    Think step by step first, in a few short numbered lines.
+    Only then end with a line of the form Answer: "result"."""
 
     question: str = dspy.InputField()
     reasoning: str = dspy.OutputField()

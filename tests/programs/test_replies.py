@@ -19,6 +19,10 @@ words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).ma
         "**Answer:** heo",
         "Answer:**heo**",
         "Answer:\n```\nheo\n```",
+        "1. Take hello\n2. Result: heo\n",
+        '**Result:** "heo", from "hello"',
+        'Result: "helo"\nOnce more gives "heo"',
+        'Answer: "heo"\nResult: done',
         'Deleting "l" from "hello" gives "heo".',
     ],
 )
@@ -31,7 +35,10 @@ def test_unreadable_answers(reply):
     assert read_answer(reply) is None
 
 
-@pytest.mark.parametrize(("reply", "answer"), [('""', ""), ('"u.s."', "u.s."), ("dogs'", "dogs'"), ("007", "007")])
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [('""', ""), ('"u.s."', "u.s."), ("dogs'", "dogs'"), ("007", "007"), ('"result:x"', "result:x")],
+)
 def test_a_words_own_marks_survive(reply, answer):
     assert read_answer(reply) == answer
 
