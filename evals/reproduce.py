@@ -10,7 +10,7 @@ from tocad.evals.report.command import write_report
 from tocad.models.names import API_PREFIX
 from tocad.probes import run as probes
 
-_CALLS_PER_ROW = {"tocad-plus": 8, "tocad": 3, "fs4": 1, "fs1": 1}  # tocad-plus: a typical figure
+_CALLS_PER_ROW = {"tocad-plus": 9, "tocad": 3, "fs4": 1, "fs1": 1}  # tocad-plus: a typical figure
 
 
 class Part(NamedTuple):
@@ -44,10 +44,13 @@ def _plan(args: argparse.Namespace) -> list[Part]:
     # The letter probes ask the same 26 questions about each word.
     words = {"retrieval": slow, "distinct": slow, "whitespace": 2 * slow}
     calls = {"spelling": 5 * slow, "retrieval": 26 * slow}
+    has_weights = not args.model.startswith(API_PREFIX)
     for name, probe in probes.PROBES.items():
-        if not (probe.needs_weights and args.model.startswith(API_PREFIX)):
+        if has_weights or not probe.needs_weights:
             argv = [name, "--limit", str(words.get(name, 5 * slow))]
             parts.append(Part(f"probes-{slow}", probes, argv, calls.get(name, 0)))
+    if has_weights:  # the paper maps attention for a second word too
+        parts.append(Part("probes-anxious", probes, ["attention", "--word", "anxious", "--target", "x"], 0))
     return parts
 
 
