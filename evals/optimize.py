@@ -33,6 +33,12 @@ def main(argv: Argv = None) -> int:
     add("--budget", type=flags.whole_number(1), default=600, metavar="CALLS", help="most model calls (default: 600)")
     add("--limit", type=flags.whole_number(1), default=10, metavar="N", help="dev rows per task (default: 10)")
     add("--shots", type=flags.whole_number(0, 1000), metavar="N", help="demos to start from, as in `tocad run`")
+    add(
+        "--keep",
+        choices=("better", "optimized"),
+        default="better",
+        help="save whichever does better on dev (default), or the optimizer's result regardless",
+    )
     add("--words", default="frequent", metavar="SOURCE", help="as in `tocad run`")
     add("--teacher", metavar="MODEL", help="a stronger model that writes the demos and instructions")
     add("--teacher-base-url", metavar="URL", help="the teacher's server")
@@ -82,7 +88,7 @@ def _optimize(args: argparse.Namespace) -> None:
         with budget.holding_back(calls), redirect_stdout(sys.stderr):
             compiled = compile_with(args.optimizer, problem)
         after, _ = _dev_score(Trial(start.name, compiled, start.shots), dev, lm)
-        best = compiled if after >= before else best
+        best = compiled if after >= before or args.keep == "optimized" else best
     except Exception as error:
         if not isinstance(error.__cause__, BudgetSpent):
             raise
@@ -117,12 +123,9 @@ def _examples(rows: list[Row]) -> list[Any]:
 
 def _dev_score(trial: Any, rows: list[Row], lm: Any) -> tuple[int, int]:
     """How many rows are right, and how many calls that took."""
-    from tocad.evals.scoring import Item, score
+    from tocad.evals.scoring import score_in_memory
 
-    records: list[dict[str, Any]] = []
-    score([Item(trial, *pair) for pair in enumerate(rows)], lm, records.append)
-    if failed := [record["error"] for record in records if record["error"]]:
-        raise ToCADError(f"{len(failed)} dev rows failed ({failed[0]})")
+    records = score_in_memory([trial], rows, lm)
     return sum(record["correct"] for record in records), sum(len(record["calls"]) for record in records)
 
 

@@ -67,6 +67,17 @@ def test_a_tight_budget_holds_and_still_saves(serve, tocad, optimizer):
     assert Path("saved.json").is_file()
 
 
+@pytest.mark.parametrize(("keep", "kept"), [("better", "start"), ("optimized", "optimized")])
+def test_a_worse_result_is_saved_only_on_request(serve, tocad, keep, kept):
+    class ConfusedByDemos(Truthful):
+        def __call__(self, turns):
+            return super().__call__(turns) if len(turns) == 2 else '"x"'
+
+    outcome = optimize(tocad, serve(script=ConfusedByDemos()), "direct", "bootstrap", "--keep", keep)
+    assert (outcome["dev"], outcome["kept"]) == ({"n": 3, "before": 3, "after": 0}, kept)
+    assert bool(json.loads(Path("saved.json").read_bytes())["solve"]["demos"]) == (kept == "optimized")
+
+
 def test_a_file_for_another_program_is_refused(serve, tocad):
     build_program("cot").save("cot.json")
     assert "not a saved tocad program" in tocad("run", *serve().flags, "--load", "cot.json").error
