@@ -27,6 +27,16 @@ def share(hits: int, n: int) -> str:
     return f"{hits / n:.2f} [{low:.2f}, {high:.2f}]"
 
 
+def median_interval(values: Sequence[float]) -> tuple[float, float] | None:
+    """The 95% interval from order statistics. Fewer than six values have none."""
+    from scipy.stats import quantile_test
+
+    if len(values) < 6:
+        return None
+    low, high = quantile_test(values).confidence_interval()
+    return float(low), float(high)
+
+
 def paired(first: Sequence[bool], second: Sequence[bool]) -> Paired:
     """First minus second on the same rows: Agresti and Min's 95% interval, and the exact McNemar test."""
     from scipy.stats import binomtest

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from tocad.evals.figures import new_figure
-from tocad.evals.statistics import share
+from tocad.evals.statistics import median_interval, share
 from tocad.probes.readings import Reader, with_spaces
 from tocad.probes.setting import Finding, Setting
 from tocad.signatures.tasks import WORDINGS
@@ -80,6 +80,7 @@ def next_tokens(setting: Setting) -> Finding:
             range(5), scores, tick_label=list(map(repr, texts)), color=["C2" if t == right else "C0" for t in ids]
         )
         panel.set(title=f"{form}: {reader.token_text(right)!r} has rank {rank}", xlabel="token", ylabel="logit")
+        panel.tick_params("x", labelrotation=30)
     return Finding(f'Rank of the right first token for "{row["word"]}": {" and ".join(ranks)}', numbers, figure)
 
 
@@ -96,8 +97,11 @@ def first_token(setting: Setting) -> Finding:
     axes.hist(list(chances.values()), bins=np.linspace(0, 1, 11), label=list(chances))
     axes.set(xlabel="probability", ylabel="words")
     axes.legend()
+    interval = median_interval(changes)
+    middle = f"{median(changes):+.0%}" + (f" [{interval[0]:+.0%}, {interval[1]:+.0%}]" if interval else "")
     headline = (
         f"Over {len(changes)} words, atomizing changes the first token's probability by a median of "
-        f"{median(changes):+.0%}; it rises for {share(sum(change > 0 for change in changes), len(changes))} of them"
+        f"{middle}; it rises for {share(sum(change > 0 for change in changes), len(changes))} of them"
     )
-    return Finding(headline, {"words": setting.words, **chances, "median_change": median(changes)}, figure)
+    numbers = {"words": setting.words, **chances, "median_change": median(changes), "median_interval": interval}
+    return Finding(headline, numbers, figure)

@@ -3,7 +3,7 @@ from scipy.stats import binomtest
 
 from tocad.data.tasks import make_row
 from tocad.evals.diagnosis import error_type, first_failed_stage, first_wrong_letter
-from tocad.evals.statistics import paired, wilson
+from tocad.evals.statistics import median_interval, paired, wilson
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,12 @@ def test_first_wrong_letter():
 @pytest.mark.parametrize(("hits", "n"), [(0, 5), (7, 30), (100, 100)])
 def test_wilson_agrees_with_scipy(hits, n):
     assert wilson(hits, n) == pytest.approx(tuple(binomtest(hits, n).proportion_ci(method="wilson")), abs=1e-9)
+
+
+def test_the_medians_interval_is_the_sign_tests():
+    # Of ten values, the 2nd and 9th cover 1 - 2 * 11 / 1024; the 3rd and 8th cover under 95%.
+    assert median_interval([7, 1, 10, 4, 2, 9, 3, 8, 6, 5]) == (2, 9)
+    assert median_interval([1, 2, 3, 4, 5]) is None
 
 
 def test_the_paired_test_counts_only_disagreements():
