@@ -50,13 +50,14 @@ class ToCADPlus(dspy.Module):
         if letters.value is None:
             return result
 
-        edits = self._manipulate(letters.value, edit).keep()
+        counting = wording_of(task).finish == "count"
+        edits = self._manipulate(letters.value, edit, counting=counting).keep()
         result.checks["manipulate"] = edits.verified
         if edits.value is None:
             return result
         result.edited = [item for _, items in edits.value for item in items]
 
-        finish = self._count if wording_of(task).finish == "count" else self._reconstruct
+        finish = self._count if counting else self._reconstruct
         answer = finish(result.edited).keep()
         result.answer, result.route, result.checks["reconstruct"] = answer.value, answer.route, answer.verified
         result.verified = all(result.checks.values())
@@ -77,8 +78,11 @@ class ToCADPlus(dspy.Module):
 
         return first_verified([first, second], joins_back)
 
-    def _manipulate(self, letters: Letters, edit: dict[str, str]) -> Attempt[Edits]:
-        """The lines must repeat the letters, and the changed letters must change alike when asked again."""
+    def _manipulate(self, letters: Letters, edit: dict[str, str], *, counting: bool) -> Attempt[Edits]:
+        """The lines must repeat the letters, and those that the rule picked out must come out alike when asked again.
+
+        Counting picks letters out by keeping them. Shown none to keep, a model tends to keep one anyway.
+        """
 
         def edits_of(some: Letters) -> Edits:
             return list(self.manipulate(letters=some, **edit).edits)
@@ -87,8 +91,8 @@ class ToCADPlus(dspy.Module):
             results = dict(edits)
             if [letter for letter, _ in edits] != letters or any(results[letter] != items for letter, items in edits):
                 return False
-            changed = [(letter, items) for letter, items in results.items() if items != [letter]]
-            return bool(changed) and edits_of([letter for letter, _ in changed]) == changed
+            picked = [(letter, items) for letter, items in results.items() if items != ([] if counting else [letter])]
+            return bool(picked) and edits_of([letter for letter, _ in picked]) == picked
 
         together = attempt("together", partial(edits_of, letters))
         if "edit check" not in self._parts:
@@ -106,7 +110,7 @@ class ToCADPlus(dspy.Module):
             return together if together.value is not None else apart
         # Each result must have been given twice. Lines that the first reply skipped or got wrong do not count.
         apart.verified = all(line in (together.value or ()) for line in apart.value)
-        return apart
+        return together if counting and together.value is not None and not apart.verified else apart
 
     def _reconstruct(self, edited: Letters) -> Attempt[str]:
         write, restore = capitals(spaced(edited))

@@ -117,9 +117,9 @@ WORDINGS = {
         ),
         edited=(
             Edited("p e p p e r", "p", "", "p,,p,p,,"),
+            Edited("w a l r u s", "r", "", ",,,r,,"),
             Edited("O t t o", "o", "", ",,,o"),
             Edited("k i w i", "m", "", ",,,"),
-            Edited("w", "r", "", ""),  # ToCAD+ asks about lone letters, which a model otherwise tends to keep
         ),
         finish="count",
     ),

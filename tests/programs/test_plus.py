@@ -89,3 +89,27 @@ def test_retries_are_bounded():
 
     prediction, seen, _ = run(NeverTheSame(), word="intelligence")
     assert (prediction.verified, len(seen)) == (False, 44)
+
+
+class KeepsALetterAnyway(Truthful):
+    """Counting, and shown no target, it keeps the last letter."""
+
+    def edit(self, question):
+        lines = super().edit(question).splitlines()
+        if all(line.endswith('""') for line in lines):
+            lines[-1] = f"{lines[-1][0]} -> {lines[-1][0]}"
+        return "\n".join(lines)
+
+
+def test_a_count_is_checked_on_the_kept_letters():
+    prediction, _, _ = run(KeepsALetterAnyway(), task="count")
+    assert (prediction.answer, prediction.verified) == ("2", True)
+
+
+def test_lone_letters_do_not_overrule_a_count():
+    class AlsoSkipsALine(KeepsALetterAnyway):
+        def edit(self, question):
+            return super().edit(question.replace("h e l", "h l"))
+
+    prediction, _, _ = run(AlsoSkipsALine(), task="count")
+    assert (prediction.answer, prediction.verified) == ("2", False)
