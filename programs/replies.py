@@ -10,6 +10,7 @@ _MARKER = re.compile(r"answer\s*(?:\*\*)?\s*:(?:\*\*(?=\s))?", re.IGNORECASE)
 _LAST_LINE_MARKER = re.compile(r"\bresult(?:\*\*)?:(?:\*\*)?(?= [^\n]*\Z)", re.IGNORECASE)
 _QUOTED = re.compile(r'"([^"\s]*)"|“([^”\s]*)”|`([^`\s]+)`|\*\*"?([^*"\s]+)"?\*\*|(?<!\w)\'([^\s]+)\'(?!\w)')
 _EDIT_LINE = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)??(\S+?)\s*(?:->|→)(.*)")
+_REMARK = re.compile(r"(?<!\S)\([^\s()]{2}[^()]*\)\.?$")  # "o -> o (no change)"; a bracket as a letter stands alone
 
 
 def without_thinking(reply: str) -> str:
@@ -50,7 +51,7 @@ def read_letters(reply: str) -> list[str] | None:
 def read_edits(reply: str) -> list[tuple[str, list[str]]] | None:
     """Each `letter -> result` line, as the letter and the items that it became."""
     matches = (_EDIT_LINE.fullmatch(line) for line in _lines(reply))
-    return [(_item(match[1]), _items(match[2])) for match in matches if match] or None
+    return [(_item(match[1]), _items(_REMARK.sub("", match[2]))) for match in matches if match] or None
 
 
 def read_last_step(reply: str) -> str | None:

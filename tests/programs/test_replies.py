@@ -54,6 +54,11 @@ def test_letters_in_other_layouts():
     assert read_letters("hey") == ["hey"]  # never split here: that is the model's work
 
 
+def test_a_remark_is_not_read_as_letters():
+    reply = "l -> l (no change, since 'l' is not 'i').\nd -> (deleted)\n( -> ( )\na -> a ("
+    assert read_edits(reply) == [("l", ["l"]), ("d", []), ("(", ["(", ")"]), ("a", ["a", "("])]
+
+
 @given(st.lists(letters, min_size=1, max_size=12))
 def test_letters_round_trip(items):
     assert read_letters(" ".join(items)) == items
