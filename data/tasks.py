@@ -1,71 +1,57 @@
-"""Each task's true answer, and how its rows are drawn. Its wording is in `signatures/tasks.py`."""
+"""The tasks: each one's inputs, truth and scorer, and how its rows are drawn. Wordings are in `signatures/tasks.py`."""
 
-import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from random import Random
+from typing import Any
 
-import regex
-
+from tocad.data.letters import LetterCount, LetterRule, any_letter, letter_of_the_word, other_letter
 from tocad.errors import ToCADError
-from tocad.text import checked_letter, checked_word, nfc
+from tocad.signatures.tasks import WORDINGS
+from tocad.text import checked_input, nfc
+
+Row = dict[str, str]
+"""`task`, that task's inputs, and `answer`."""
+Inputs = Mapping[str, str]
 
 
-class Row(TypedDict):
-    word: str
-    task: str
-    target: str
-    new: str
-    answer: str
+def same_text(answer: str, truth: str) -> bool:
+    return nfc(answer) == nfc(truth)
 
 
 @dataclass(frozen=True)
 class Task:
-    edit: Callable[[str, str, str], list[str]]
-    """What one letter becomes, given the target and the new letter."""
-    new_from: Literal["alphabet", "other letters", "word"] | None = None
-    finish: Callable[[list[str]], str] = "".join
-    cute_file: str | None = None
-    cute_columns: tuple[str, ...] = ("target", "new", "word")
+    inputs: tuple[str, ...]
+    """The columns that a program gets, beside `task`. One that the wording leaves out must be empty."""
+    truth: Callable[[Inputs], str]
+    scorer: Callable[[str, str], bool] = same_text
+    """Whether an answer matches the truth."""
+    draw: Callable[[str, Random, list[str], bool], Row] | None = None
+    """Random inputs from a word and an alphabet. The last argument asks for a target that repeats."""
+    edited: Callable[[Inputs], list[str]] | None = None
+    """For diagnosis: what stage 2 should give."""
+    missed_some: Callable[[Inputs, str], bool] | None = None
+    """For diagnosis: whether an answer is what skipping occurrences of the target would give."""
+
+
+def _by_letter(rule: LetterRule) -> Task:
+    return Task(("word", "target", "new"), rule.truth, draw=rule.draw, edited=rule.edited, missed_some=rule.missed_some)
 
 
 TASKS = {
-    "deletion": Task(
-        lambda letter, target, new: [] if letter == target else [letter],
-        cute_file="del_char",
-        cute_columns=("target", "word"),
+    "deletion": _by_letter(LetterRule(lambda letter, target, new: [] if letter == target else [letter])),
+    "insertion": _by_letter(
+        LetterRule(lambda letter, target, new: [letter, new] if letter == target else [letter], any_letter)
     ),
-    "insertion": Task(
-        lambda letter, target, new: [letter, new] if letter == target else [letter],
-        new_from="alphabet",
-        cute_file="ins_char",
-        cute_columns=("new", "target", "word"),
+    "substitution": _by_letter(
+        LetterRule(lambda letter, target, new: [new if letter == target else letter], other_letter)
     ),
-    "substitution": Task(
-        lambda letter, target, new: [new if letter == target else letter],
-        new_from="other letters",
-        cute_file="sub_char",
+    "swap": _by_letter(
+        LetterRule(lambda letter, target, new: [{target: new, new: target}.get(letter, letter)], letter_of_the_word)
     ),
-    "swap": Task(
-        lambda letter, target, new: [{target: new, new: target}.get(letter, letter)],
-        new_from="word",
-        cute_file="swap_char",
-    ),
-    "count": Task(
-        lambda letter, target, new: [letter] if letter == target else [],
-        finish=lambda letters: str(len(letters)),
-    ),
+    "count": _by_letter(LetterCount(lambda letter, target, new: [letter] if letter == target else [])),
 }
 PAPER_TASKS = ("deletion", "insertion", "substitution")
-
-
-def letters_of(word: str) -> list[str]:
-    """The word's grapheme clusters, in NFC."""
-    return list(regex.findall(r"\X", nfc(word)))
-
-
-def edited_letters(word: str, task: str, target: str, new: str) -> list[str]:
-    return [item for letter in letters_of(word) for item in TASKS[task].edit(letter, target, new)]
 
 
 def task_named(name: str) -> str:
@@ -74,27 +60,23 @@ def task_named(name: str) -> str:
     return task
 
 
-def make_row(word: str, task: str, target: str, new: str = "") -> Row:
+def inputs_of(row: Mapping[str, Any]) -> Row:
+    """What a program is given: never the answer."""
+    return {name: row[name] for name in ("task", *TASKS[row["task"]].inputs)}
+
+
+def solved_row(task: str, inputs: Mapping[str, object]) -> Row:
     """A checked row with its true answer."""
-    word, task, target = checked_word(word), task_named(task), checked_letter(target, "target")
-    if TASKS[task].new_from:
-        new = checked_letter(new, "new")
-    elif new:
-        raise ToCADError(f"{task} takes no new letter, but got {new!r:.40}")
-    answer = nfc(TASKS[task].finish(edited_letters(word, task, target, new)))
-    return Row(word=word, task=task, target=target, new=new, answer=answer)
+    row = {"task": (task := task_named(task))}
+    for name in TASKS[task].inputs:
+        used = name in WORDINGS[task].inputs
+        if not used and inputs.get(name):
+            raise ToCADError(f"{task} takes no {name} letter, but got {inputs[name]!r:.40}")
+        row[name] = checked_input(name, inputs.get(name, "")) if used else ""
+    return row | {"answer": nfc(TASKS[task].truth(row))}
 
 
-def draw_row(word: str, task: str, seed: int, alphabet: Sequence[str], *, repeated: bool = False) -> Row:
-    """The paper's recipe: a random letter of the word, and a random new one."""
-    chance = random.Random(f"{seed} {task} {word}")
-    letters = letters_of(word)
-    target = chance.choice([letter for letter in letters if not repeated or letters.count(letter) > 1])
-    others = [letter for letter in alphabet if letter != target]
-    choices = {
-        None: [""],
-        "alphabet": alphabet,
-        "other letters": others,
-        "word": [letter for letter in letters if letter != target] or others,
-    }
-    return make_row(word, task, target, chance.choice(choices[TASKS[task].new_from]))
+def draw_row(word: str, task: str, seed: int, alphabet: list[str], *, repeated: bool = False) -> Row:
+    if (draw := TASKS[task].draw) is None:
+        raise ToCADError(f"{task} rows cannot be made from words: give them with --data")
+    return solved_row(task, draw(word, Random(f"{seed} {task} {word}"), alphabet, repeated))

@@ -12,7 +12,7 @@ from itertools import islice
 import regex
 import wordfreq
 
-from tocad.data.tasks import letters_of
+from tocad.data.letters import letters_of
 from tocad.errors import ToCADError
 from tocad.signatures.demos import DEMO_WORDS
 from tocad.text import MAX_LETTERS, nfc

@@ -2,13 +2,11 @@
 
 import argparse
 import json
-from typing import Any
 
 from tocad.command import Argv, Parser, exit_with
-from tocad.data.tasks import TASKS, Row, make_row
+from tocad.data.tasks import TASKS, Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
-from tocad.programs.table import PROGRAMS, build_program
 
 
 def main(argv: Argv = None) -> int:
@@ -16,7 +14,7 @@ def main(argv: Argv = None) -> int:
         "edit",
         __doc__,
         "intelligence --insert a --after e",
-        "hello --delete l",
+        "hello --delete l --show-prompts",
         "hello --substitute l --with j",
         "strawberry --task count --target r",
     )
@@ -28,7 +26,10 @@ def main(argv: Argv = None) -> int:
     action("--task", choices=list(TASKS), type=str.lower, help="any task, with --target and --new")
     parser.add_argument("--after", "--target", dest="target", metavar="LETTER")
     parser.add_argument("--with", "--new", dest="new", metavar="NEW")
-    parser.add_argument("--program", choices=list(PROGRAMS), default="tocad-plus", help="default: %(default)s")
+    choices = f"{flags.PROGRAM_CHOICES} (default: %(default)s)"
+    parser.add_argument("--program", type=flags.program_name, default="tocad-plus", metavar="NAME", help=choices)
+    flags.add_shots_flag(parser)
+    parser.add_argument("--show-prompts", action="store_true", help="print each call's messages and reply")
     parser.add_argument("--json", action="store_true", help="print JSON, with every raw reply")
     flags.add_model_flags(parser)
     return parser.run(_edit, argv)
@@ -36,51 +37,36 @@ def main(argv: Argv = None) -> int:
 
 def _asked_row(args: argparse.Namespace) -> Row:
     if args.task:
-        return make_row(args.word, args.task, args.target, args.new or "")
-    if args.insert is not None and args.target is not None and args.new is None:
-        return make_row(args.word, "insertion", args.target, args.insert)
-    if args.substitute is not None and args.new is not None and args.target is None:
-        return make_row(args.word, "substitution", args.substitute, args.new)
-    if args.delete is not None and args.target is None and args.new is None:
-        return make_row(args.word, "deletion", args.delete)
-    raise ToCADError("use --delete LETTER, --insert NEW --after LETTER, or --substitute LETTER --with NEW")
+        task, target, new = args.task, args.target, args.new
+    elif args.insert is not None and args.target is not None and args.new is None:
+        task, target, new = "insertion", args.target, args.insert
+    elif args.substitute is not None and args.new is not None and args.target is None:
+        task, target, new = "substitution", args.substitute, args.new
+    elif args.delete is not None and args.target is None and args.new is None:
+        task, target, new = "deletion", args.delete, None
+    else:
+        raise ToCADError("use --delete LETTER, --insert NEW --after LETTER, or --substitute LETTER --with NEW")
+    return solved_row(task, {"word": args.word, "target": target, "new": new})
 
 
 def _edit(args: argparse.Namespace) -> None:
     row = _asked_row(args)
-    lm = flags.chosen_lm(args)
 
-    from tocad.evals.scoring import score_in_memory
-    from tocad.evals.trials import Trial
+    from tocad.data.load import as_dataset
+    from tocad.evals.harness.dispatch import score_in_memory
+    from tocad.evals.harness.lookup import entries_for
+    from tocad.evals.harness.walkthrough import describe_calls, describe_stages
+    from tocad.models.call_log import messages_of
 
-    trial = Trial(args.program, build_program(args.program), PROGRAMS[args.program].shots)
-    (record,) = score_in_memory([trial], [row], lm)
-    print(json.dumps(record, indent=2) if args.json else _describe(record))
-
-
-def _describe(record: dict[str, Any]) -> str:
-    from tocad.evals.summary import aligned
-
-    stages, checks = record["stages"], record["stages"].get("checks", {})
-
-    def line(stage: str, value: list[str] | str | None) -> list[str]:
-        text = " ".join(value) if isinstance(value, list) else value
-        verdict = {True: "check agreed", False: "check disagreed", None: ""}[checks.get(stage)]
-        return [stage, "(no readable reply)" if text is None else _printable(text) or '""', verdict]
-
-    table = [["word", record["word"], ""]]
-    if "letters" in stages:
-        table += [line("atomize", stages["letters"]), line("manipulate", stages["edited"])]
-        table += [line("reconstruct", record["answer"])]
-    verified = {True: "verified", False: "not verified", None: ""}[record["verified"]]
-    table += [[*line("answer", record["answer"])[:2], verified]]
-    table += [["true answer", record["expected"] or '""', "match" if record["correct"] else "no match"]]
-    return aligned(table)
-
-
-def _printable(text: str) -> str:
-    """A reply must not send control codes to the terminal."""
-    return "".join(repr(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in text)
+    entries = entries_for([args.program], [row["task"]], shots=args.shots, seed=args.seed)
+    (lm,) = flags.chosen_lms(args)
+    (record,), prompts = score_in_memory(entries, as_dataset([row]), lm)
+    if args.show_prompts:
+        record["calls"] = [{**call, "messages": messages_of(call, prompts)} for call in record["calls"]]
+    if args.json:
+        print(json.dumps(record, indent=2))
+    else:
+        print((describe_calls(record["calls"]) if args.show_prompts else "") + describe_stages(record))
 
 
 if __name__ == "__main__":

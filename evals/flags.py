@@ -1,16 +1,25 @@
-"""Flags that mean the same in every command, and what they load. Nothing slow is imported here."""
+"""Flags that mean the same in every command, and the settings that they make. Nothing slow is imported here."""
 
 import argparse
+import json
 import math
 import os
+import secrets
+import time
 from collections.abc import Callable, Iterable
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from tocad.data.tasks import TASKS, Row
+from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
-from tocad.models.names import API_PREFIX, DEFAULT_MODEL, DTYPES
+from tocad.models.settings import API_PREFIX, DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
+from tocad.programs.registry import PROGRAMS
+
+if TYPE_CHECKING:
+    from tocad.evals.harness.settings import Selection
 
 ALL = "all"
+PROGRAM_CHOICES = f"{', '.join(PROGRAMS)}, or your own as FILE.py:CLASS or MODULE:CLASS"
 
 
 def whole_number(least: int, most: int = 10**15) -> Callable[[str], int]:
@@ -32,37 +41,52 @@ def positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
 
 
-def add_names(parser: Any, flag: str, known: Iterable[str], help_text: str) -> None:
+def program_name(text: str) -> str:
+    return text.strip() if ":" in text else _one_of(PROGRAMS, "program", PROGRAM_CHOICES)(text)
+
+
+def add_names(parser: Any, flag: str, read: Callable[[str], str], help_text: str) -> None:
     """A flag that takes names between spaces or commas, or is repeated."""
-    names = list(known)
 
     class Collect(argparse.Action):
         def __call__(self, _parser: Any, namespace: Any, values: Any, _flag: str | None = None) -> None:
-            given = [name.strip().lower() for value in values for name in value.split(",")]
-            if unknown := [name for name in given if name not in names]:
-                raise argparse.ArgumentError(
-                    self, f"unknown {self.dest} {unknown[0]!r}: choose from {', '.join(names)}"
-                )
+            given = [name for names in values for name in names]
             setattr(namespace, self.dest, list(dict.fromkeys([*(getattr(namespace, self.dest) or ()), *given])))
 
-    parser.add_argument(flag, nargs="+", action=Collect, metavar="NAME", help=f"{', '.join(names)} ({help_text})")
+    def read_all(text: str) -> list[str]:
+        return list(map(read, text.split(",")))
+
+    parser.add_argument(flag, nargs="+", type=read_all, action=Collect, metavar="NAME", help=help_text)
 
 
-def add_model_flags(parser: argparse.ArgumentParser) -> None:
+def add_shots_flag(parser: Any) -> None:
+    help_text = "demos for tocad (0-4, default 4), direct (default 0) and your classes that take `shots`"
+    parser.add_argument("--shots", type=whole_number(0, 1000), metavar="N", help=help_text)
+
+
+def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
     add = parser.add_argument_group("model").add_argument
-    add("--model", default=DEFAULT_MODEL, help="a Hugging Face id, a folder, or openai/NAME (default: %(default)s)")
+    kinds = "a Hugging Face id, a folder, or openai/NAME" + ("; several run in turn" if several else "")
+    add("--model", nargs="+" if several else None, default=DEFAULT_MODEL, help=f"{kinds} (default: %(default)s)")
     add("--dtype", choices=DTYPES, default="auto", help="for a local model (default: from the hardware)")
     add("--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://localhost:8000/v1")
     add("--api-key-env", metavar="VARIABLE", help="send the key in this environment variable to the server")
-    add("--timeout", type=positive, default=300, metavar="SECONDS", help="for one server call (default: 300)")
-    add("--concurrency", type=whole_number(1, 1024), metavar="N", help="rows at once (default: 16; locally 128+)")
+    levels = f"{', '.join(REASONING_LEVELS[1:-1])}; `default` leaves it to the model (default: none, which is off)"
+    add("--reasoning", choices=REASONING_LEVELS, type=str.lower, default="none", metavar="LEVEL", help=levels)
+    add("--max-tokens", type=whole_number(1), metavar="N", help="per reply, thinking included (default: by question)")
+    add(
+        "--extra-body", type=_json_object, metavar="JSON", help="more fields for each request; null removes one of ours"
+    )
+    add("--timeout", type=positive, default=300, metavar="SECONDS", help="for one whole server call (default: 300)")
+    add("--concurrency", type=whole_number(1, 1024), metavar="N", help="rows at once (default: 16; locally more)")
     add("--token-budget", type=whole_number(1), metavar="N", help="stop before this command spends more tokens")
     add("--no-cache", action="store_true", help="neither read nor write the reply cache")
     add("--seed", type=whole_number(0), default=0, help="for rows, samples and optimizers (default: 0)")
 
 
 def add_task_flag(parser: Any) -> None:
-    add_names(parser, "--task", TASKS, "default: the first three, or a file's own")
+    known = ", ".join(TASKS)
+    add_names(parser, "--task", _one_of(TASKS, "task", known), f"{known} (default: the first three, or a file's own)")
 
 
 def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = "test") -> None:
@@ -83,39 +107,76 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
     add("--price", nargs=2, type=positive, metavar=("IN", "OUT"), help="dollars per million tokens, to show cost")
 
 
-def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> tuple[list[Row], dict[str, Any]]:
-    """The sampled rows, and where they came from."""
-    from tocad.data.splits import load_rows, sample
+def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selection":
+    from tocad.evals.harness.settings import select_rows
 
     split = args.split or ("test" if args.data else args.default_split)
-    everything = load_rows(args.data, tasks=args.task, words=args.words, split=split, seed=args.seed)
-    rows = sample(everything, None if args.limit == ALL else args.limit or default_limit, args.seed)
-    return rows, {"source": args.data or f"{args.words} words, {split} split", "available": len(everything)}
+    limit = None if args.limit == ALL else args.limit or default_limit
+    return select_rows(args.data, limit=limit, seed=args.seed, tasks=args.task, words=args.words, split=split)
 
 
-def chosen_lm(args: argparse.Namespace) -> Any:
-    key = os.environ.get(args.api_key_env or "")
-    if args.api_key_env and not key:  # not echoed: people paste the key itself here
+def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
+    """Among several models, a server's flags go to the servers and `--dtype` to the local ones."""
+    names = list(dict.fromkeys(args.model)) if isinstance(args.model, list) else [args.model]
+    key = key_in(args.api_key_env, names)
+    common = {"timeout": args.timeout, "seed": args.seed, "cache": not args.no_cache, "concurrency": args.concurrency}
+    common |= {"reasoning": args.reasoning, "max_tokens": args.max_tokens}
+    price = getattr(args, "price", None)
+    remote = {"base_url": args.base_url, "api_key": key, "extra_body": args.extra_body, "price": price and tuple(price)}
+    local = {"dtype": args.dtype}
+    if len({name.startswith(API_PREFIX) for name in names}) == 1:
+        remote = local = remote | local  # so that a flag for the other kind is refused, not ignored
+    return [ModelSettings(name, **common, **(remote if name.startswith(API_PREFIX) else local)) for name in names]
+
+
+def key_in(variable: str | None, models: Iterable[str]) -> str | None:
+    key = os.environ.get(variable or "")
+    if variable and not key:  # not echoed: people paste the key itself here
         raise ToCADError("--api-key-env names an environment variable that is not set")
-    if args.api_key_env and not args.model.startswith(API_PREFIX):
+    if variable and not any(name.startswith(API_PREFIX) for name in models):
         raise ToCADError(f"--api-key-env is for servers: use --model {API_PREFIX}NAME")
+    return key
 
-    from tocad.models.load import load_lm
+
+def chosen_lms(args: argparse.Namespace) -> list[Any]:
+    """They share one budget. No weights are read yet."""
+    settings = model_settings(args)
+
+    from tocad.models.load import build_lm
     from tocad.models.meter import Budget
 
-    lm = load_lm(
-        args.model,
-        dtype=args.dtype,
-        base_url=args.base_url,
-        api_key=key,
-        timeout=args.timeout,
-        seed=args.seed,
-        cache=not args.no_cache,
-    )
-    lm.engine.budget = Budget(tokens=args.token_budget)
-    if args.concurrency:
-        lm.engine.inner.concurrency = args.concurrency
-    return lm
+    lms, budget = list(map(build_lm, settings)), Budget(tokens=args.token_budget)
+    for lm in lms:
+        lm.engine.budget = budget
+    return lms
+
+
+def evaluate_and_print(args: argparse.Namespace, entries: Any, rows: "Selection", lms: list[Any] | None = None) -> None:
+    from tocad.evals.harness.evaluate import evaluate, resume_note
+
+    out = args.out or Path("runs", time.strftime("%Y%m%d-%H%M%S-") + secrets.token_hex(4))
+    result = evaluate(entries, rows, lm=lms or chosen_lms(args), seed=args.seed, out=out)
+    print(json.dumps(result.summary, indent=2) if args.json else result)
+    if problem := result.problem:
+        raise ToCADError(problem if result.summary["complete"] else f"{problem} {resume_note(out)}")
+
+
+def _one_of(known: Iterable[str], kind: str, choices: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if (name := text.strip().lower()) not in known:
+            raise argparse.ArgumentTypeError(f"unknown {kind} {name!r}: choose from {choices}")
+        return name
+
+    return read
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        if isinstance(value := json.loads(text), dict):
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("""expected a JSON object, such as '{"top_k": 20}'""")
 
 
 def _limit(text: str) -> int | str:

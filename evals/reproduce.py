@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tocad.command import Argv, Parser, exit_with, say
+from tocad.command import Argv, Parser, exit_with
 from tocad.evals import flags, run, stages
 from tocad.evals.report.command import write_report
-from tocad.models.names import API_PREFIX
+from tocad.models.settings import API_PREFIX
 from tocad.probes import run as probes
+from tocad.terminal import say
 
 _CALLS_PER_ROW = {"tocad-plus": 9, "tocad": 3, "fs4": 1, "fs1": 1}  # tocad-plus: a typical figure
 
@@ -21,13 +22,19 @@ class Part(NamedTuple):
 
 
 def main(argv: Argv = None) -> int:
-    parser = Parser("reproduce", __doc__, "--limit 5", "--model openai/gpt-4o-mini --limit 1000 --slow-limit 1000")
+    parser = Parser("reproduce", __doc__, "--limit 5", "--model openai/gpt-6-luna --limit 1000 --slow-limit 1000")
     add, count = parser.add_argument, flags.whole_number(1)
     add("--data", default="cute", metavar="cute|PATH", help="default: %(default)s")
     add("--limit", type=count, default=100, metavar="N", help="rows per task for the short programs (default: 100)")
     add("--slow-limit", type=count, metavar="N", help="for cot, Table 2 and the probes (default: a tenth of --limit)")
     add("--out", type=Path, default=Path("runs", "reproduce"), metavar="FOLDER", help="default: %(default)s")
     add("--dry-run", action="store_true", help="show the plan and the estimate, and stop")
+    add(
+        "--shots",
+        type=flags.whole_number(0, 4),
+        metavar="N",
+        help="demos per stage for tocad (default: 4; the paper: 0)",
+    )
     flags.add_model_flags(parser)
     return parser.run(_reproduce, argv)
 
@@ -36,8 +43,11 @@ def _plan(args: argparse.Namespace) -> list[Part]:
     """A folder's name holds its size, so a quick pass and a full one can share --out."""
     limit, slow = args.limit, args.slow_limit or max(1, args.limit // 10)
     programs = ["--program", *_CALLS_PER_ROW, "--limit", str(limit)]
+    suffix = ""
+    if args.shots is not None:
+        programs, suffix = [*programs, "--shots", str(args.shots)], f"-shots-{args.shots}"
     parts = [
-        Part(f"programs-{limit}", run, programs, 3 * limit * sum(_CALLS_PER_ROW.values())),
+        Part(f"programs-{limit}{suffix}", run, programs, 3 * limit * sum(_CALLS_PER_ROW.values())),
         Part(f"cot-{slow}", run, ["--program", "cot", "--limit", str(slow)], 3 * slow),
         Part(f"stages-{slow}", stages, ["--limit", str(slow)], 3 * slow * 12),
     ]
@@ -55,7 +65,7 @@ def _plan(args: argparse.Namespace) -> list[Part]:
 
 
 def _reproduce(args: argparse.Namespace) -> None:
-    from tocad.data.splits import load_rows
+    from tocad.data.load import load_split
 
     parts = _plan(args)
     for part in parts:
@@ -65,12 +75,12 @@ def _reproduce(args: argparse.Namespace) -> None:
         say("The probes that need local weights are left out.")
     if args.dry_run:
         return
-    load_rows(args.data)  # bad data fails before the model loads
-    lm = flags.chosen_lm(args)
+    load_split(args.data)  # bad data fails before the model loads
+    lms = flags.chosen_lms(args)
     shared = [f"--data={args.data}", f"--model={args.model}", f"--seed={args.seed}"]
     for part in parts:
         own = part.command.build_parser().parse_args([*part.argv, *shared, f"--out={args.out / part.folder}"])
-        part.command.run(own, lm)
+        part.command.run(own, lms)
     write_report(list(dict.fromkeys(args.out / part.folder for part in parts)), args.out / "report")
 
 

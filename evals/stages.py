@@ -6,31 +6,41 @@ from typing import Any
 from tocad.command import Argv, Parser, exit_with
 from tocad.evals import flags
 
+_SHOTS = [0, 1, 2, 3]
+
 
 def build_parser() -> Parser:
-    parser = Parser("stages", __doc__, "--split dev --limit 10", "--data cute --shots 0 4")
-    parser.add_argument(
-        "--shots", nargs="+", type=flags.whole_number(0, 4), default=[0, 1, 2, 3], metavar="N", help="default: 0 1 2 3"
+    parser = Parser(
+        "stages", __doc__, "--split dev --limit 10", "--data cute --shots 0 4", "--program my_file.py:MySpeller"
     )
+    flags.add_names(parser, "--program", flags.program_name, "whose stages, or one stage of yours (default: tocad)")
+    parser.add_argument("--shots", nargs="+", type=flags.whole_number(0, 4), metavar="N", help="default: 0 1 2 3")
     flags.add_data_flags(parser, limit="10")
-    flags.add_model_flags(parser)
+    flags.add_model_flags(parser, several=True)
     flags.add_output_flags(parser)
     return parser
 
 
-def run(args: argparse.Namespace, lm: Any = None) -> None:
-    rows, data = flags.chosen_rows(args, 10)
+def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
+    rows = flags.chosen_rows(args, 10)
 
-    from tocad.evals.runner import run_trials
-    from tocad.evals.trials import Trial
-    from tocad.evals.true_inputs import STAGES_ALONE
+    from tocad.evals.analysis.diagnosis import STAGES
+    from tocad.evals.analysis.stages_alone import stages_of
+    from tocad.evals.harness.entries import Entry, most_demos
+    from tocad.evals.harness.lookup import entries_for, takes_shots
 
-    trials = [
-        Trial(f"{name}@{shots}", stage(shots), shots, expected=stage.expected)
-        for name, stage in STAGES_ALONE.items()
-        for shots in dict.fromkeys(args.shots)
-    ]
-    run_trials("stages", trials, rows, data, lm or flags.chosen_lm(args), args)
+    tasks, found = list(rows.per_task), []
+    for program in args.program or ["tocad"]:
+        for shots in dict.fromkeys(args.shots or (_SHOTS if takes_shots(program) else [None])):
+            (whole,) = entries_for([program], tasks, shots=shots, seed=args.seed)
+            prefix = "" if program == "tocad" else f"{whole.name} "
+            for stage, rig in stages_of(whole.name, whole.program).items():
+                shown = most_demos(rig, tasks) if shots is None else shots
+                found.append(
+                    (stage, Entry(f"{prefix}{stage}@{shown}", rig, shown, kind="stages", expected=rig.expected))
+                )
+    entries = [entry for wanted in STAGES for stage, entry in found if stage == wanted]
+    flags.evaluate_and_print(args, entries, rows, lms)
 
 
 def main(argv: Argv = None) -> int:

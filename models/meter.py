@@ -37,20 +37,27 @@ class Budget:
         self._reserved = self._open_calls = self._held_back = 0
         self._changed = threading.Condition()
 
+    @property
+    def caps_tokens(self) -> bool:
+        return bool(self._max_tokens)
+
     @contextmanager
-    def reserve(self, tokens: int) -> Iterator[None]:
+    def reserve(self, tokens: int, *, spare: int = 0) -> Iterator[int]:
+        """Yields how many `spare` tokens the call may use too: all of them, unless the cap has fewer left."""
         with self._changed:
-            while cap := self._cap_in_the_way(tokens):
-                if not self._open_calls:
-                    raise BudgetSpent(f"stopped at the budget of {cap}")
+            while self._open_calls and not self._fits(tokens + spare):
                 self._changed.wait()
-            self._reserved += tokens
+            if not self._fits(tokens):
+                raise self.spent_error()
+            if self._max_tokens:
+                spare = min(spare, self._max_tokens - self.tokens_in - self.tokens_out - tokens)
+            self._reserved += tokens + spare
             self._open_calls += 1
         try:
-            yield
+            yield spare
         finally:
             with self._changed:
-                self._reserved -= tokens
+                self._reserved -= tokens + spare
                 self._open_calls -= 1
                 self._changed.notify_all()
 
@@ -72,9 +79,13 @@ class Budget:
         finally:
             self._held_back = 0
 
-    def _cap_in_the_way(self, tokens: int) -> str | None:
-        if self._max_calls and self.calls + self._open_calls + self._held_back >= self._max_calls:
-            return f"{self._max_calls:,} calls"
-        if self._max_tokens and self.tokens_in + self.tokens_out + self._reserved + tokens > self._max_tokens:
-            return f"{self._max_tokens:,} tokens"
-        return None
+    def spent_error(self) -> BudgetSpent:
+        cap = f"{self._max_calls:,} calls" if self._out_of_calls() else f"{self._max_tokens:,} tokens"
+        return BudgetSpent(f"stopped at the budget of {cap}")
+
+    def _out_of_calls(self) -> bool:
+        return bool(self._max_calls and self.calls + self._open_calls + self._held_back >= self._max_calls)
+
+    def _fits(self, tokens: int) -> bool:
+        too_many = self._max_tokens and self.tokens_in + self.tokens_out + self._reserved + tokens > self._max_tokens
+        return not too_many and not self._out_of_calls()

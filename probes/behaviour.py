@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import dspy
 from dspy.utils.exceptions import AdapterParseError
 
-from tocad.data.tasks import letters_of
-from tocad.evals.figures import new_figure
-from tocad.evals.statistics import share, wilson
+from tocad.data.letters import letters_of
+from tocad.evals.analysis.figures import new_figure
+from tocad.evals.analysis.statistics import share, wilson
 from tocad.probes.setting import Finding, Setting
+from tocad.programs.calls.step import Step
 from tocad.programs.stages import Atomize
-from tocad.programs.step import Step
 from tocad.signatures.probes import CONTAINS, CONTAINS_DEMOS, ContainsSignature
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def spelling(setting: Setting) -> Finding:
     """Can the model spell? With local weights, words that are one token are also counted apart."""
     atomize = Atomize()
     spelt = _ask_all(setting, lambda word: atomize(word=word).letters, setting.words)
-    tokenizer = getattr(setting.lm.engine.inner, "tokenizer", None)
+    tokenizer = None if setting.lm.engine.settings.is_remote else setting.lm.engine.backend.loaded.tokenizer
     rows: list[dict[str, Any]] = [
         {
             "word": word,
@@ -120,7 +120,7 @@ def _ask_all(setting: Setting, ask: Callable[[str], T], questions: Sequence[str]
             except AdapterParseError:
                 return None
 
-    pool = ThreadPoolExecutor(setting.lm.engine.inner.concurrency)
+    pool = ThreadPoolExecutor(setting.lm.engine.concurrency)
     try:
         return list(pool.map(ask_one, questions))
     finally:

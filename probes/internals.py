@@ -5,8 +5,8 @@ from statistics import median
 import numpy as np
 import torch
 
-from tocad.evals.figures import new_figure
-from tocad.evals.statistics import median_interval, share
+from tocad.evals.analysis.figures import new_figure
+from tocad.evals.analysis.statistics import median_interval, share
 from tocad.probes.readings import Reader, with_spaces
 from tocad.probes.setting import Finding, Setting
 from tocad.signatures.tasks import WORDINGS
@@ -18,7 +18,7 @@ _LEAD = "Word: "  # a text's first token draws outsized activations, so the word
 
 def whitespace(setting: Setting) -> Finding:
     """How close, layer by layer, is a split word's last token to the whole word's?"""
-    reader = Reader(setting.lm.engine.inner)
+    reader = Reader(setting.lm.engine.backend.loaded)
     texts = [_LEAD + with_spaces(word, percent) for word in setting.words for percent in _PERCENTS]
     states = reader.last_states(texts).unflatten(0, (-1, len(_PERCENTS)))  # words, percents, layers, width
     cosines = torch.cosine_similarity(states, states[:, :1], dim=-1)
@@ -38,7 +38,7 @@ def whitespace(setting: Setting) -> Finding:
 
 def attention(setting: Setting) -> Finding:
     """Where does attention go when the word is whole, and when it is split?"""
-    reader, row = Reader(setting.lm.engine.inner), setting.rows[0]
+    reader, row = Reader(setting.lm.engine.backend.loaded), setting.rows[0]
     title = f'Head-averaged attention: "{row["word"]}" less "{row["target"]}"'
     figure, axes = new_figure(title, rows=2, columns=4, size=(12, 6.6))
     numbers = {}
@@ -66,7 +66,7 @@ def attention(setting: Setting) -> Finding:
 
 def next_tokens(setting: Setting) -> Finding:
     """Which tokens would the model write first?"""
-    reader, row = Reader(setting.lm.engine.inner), setting.rows[0]
+    reader, row = Reader(setting.lm.engine.backend.loaded), setting.rows[0]
     figure, axes = new_figure(f'Top next tokens: "{row["word"]}" less "{row["target"]}" (green is right)', columns=2)
     numbers, ranks = {}, []
     for panel, (form, atomized) in zip(axes, _FORMS.items(), strict=True):
@@ -86,7 +86,7 @@ def next_tokens(setting: Setting) -> Finding:
 
 def first_token(setting: Setting) -> Finding:
     """How likely is the answer's first token?"""
-    reader, chances = Reader(setting.lm.engine.inner), {}
+    reader, chances = Reader(setting.lm.engine.backend.loaded), {}
     for form, atomized in _FORMS.items():
         prompts, rights = zip(*(reader.first_token(row, atomized=atomized) for row in setting.rows), strict=True)
         scores = zip(reader.next_logits(prompts), rights, strict=True)

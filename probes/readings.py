@@ -9,7 +9,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tocad.data.tasks import Row, edited_letters, letters_of
+from tocad.data.letters import letters_of
+from tocad.data.tasks import Row
+from tocad.errors import ToCADError
+from tocad.evals.analysis.diagnosis import true_edit
+from tocad.models.local.backend import Loaded
+from tocad.models.local.fast_path import other_layers
+from tocad.models.local.tree_decoder import using_attention
 from tocad.signatures.tasks import WORDINGS
 
 _BATCH = 16
@@ -17,9 +23,9 @@ _INSTRUCTION = "Do what is asked to the letters of the word. Reply with the resu
 
 
 class Reader:
-    def __init__(self, engine: Any) -> None:
-        engine.load()
-        self._model, self._chat, self.tokenizer = engine.model, engine.chat, engine.tokenizer
+    def __init__(self, loaded: Loaded) -> None:
+        self._model, self._chat, self.tokenizer = loaded.model, loaded.chat, loaded.tokenizer
+        self._has_plain_cache = loaded.no_fast_path is None
         self._device = self._model.get_input_embeddings().weight.device
 
     def token_text(self, token: int) -> str:
@@ -31,16 +37,23 @@ class Reader:
         for start in range(0, len(texts), _BATCH):
             ids, mask = self._padded([self.tokenizer.encode(text) for text in texts[start : start + _BATCH]])
             with self._stock_attention():
-                hidden = self._model.base_model(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+                hidden = self._model.base_model(
+                    ids, attention_mask=mask, use_cache=False, output_hidden_states=True
+                ).hidden_states
             rows, last = torch.arange(len(ids)), mask.sum(1) - 1
-            states.append(torch.stack([layer[rows, last] for layer in hidden], 1).float().cpu())
+            states.append(torch.stack([layer.cpu()[rows, last.cpu()] for layer in hidden], 1).float())
         return torch.cat(states)
 
     def attention(self, text: str) -> tuple[list[str], Tensor]:
         """The tokens, and the head-averaged weights: layers, queries, keys."""
         ids = self.tokenizer.encode(text)
         with self._stock_attention():
-            maps = self._model.base_model(self._padded([ids])[0], output_attentions=True).attentions
+            maps = self._model.base_model(self._padded([ids])[0], output_attentions=True).get("attentions")
+        # In a mixed model, only some layers attend.
+        if not (maps := [layer for layer in maps or () if layer is not None and layer.shape[-2:] == (len(ids),) * 2]):
+            raise ToCADError(
+                f"this model has no attention to map: its layers are {other_layers(self._model) or 'of another kind'}"
+            )
         return [self.token_text(token) for token in ids], torch.stack(
             [layer[0].float().mean(0).cpu() for layer in maps]
         )
@@ -56,12 +69,12 @@ class Reader:
         prompt = self._chat.encode(
             [
                 {"role": "system", "content": _INSTRUCTION},
-                {"role": "user", "content": question(demo.word, demo.target)},
-                {"role": "assistant", "content": gap.join(demo.answer)},
+                {"role": "user", "content": question(demo["word"], demo["target"])},
+                {"role": "assistant", "content": gap.join(demo["answer"])},
                 {"role": "user", "content": question(row["word"], row["target"])},
             ]
         )
-        answer = gap.join(edited_letters(row["word"], row["task"], row["target"], row["new"]))
+        answer = gap.join(true_edit(row))
         if not answer:
             return prompt, self.tokenizer.eos_token_id
         lead = "" if self.tokenizer.chat_template else " "  # a base model writes "Assistant: answer"
@@ -69,6 +82,12 @@ class Reader:
 
     def next_logits(self, prompts: Sequence[list[int]]) -> Iterator[Tensor]:
         """The scores that follow each prompt. What the prompts share is computed once."""
+        if not self._has_plain_cache:  # a recurrent or convolution state cannot be copied to a batch in one known way
+            for prompt in prompts:
+                with self._stock_attention():
+                    logits = self._model(self._padded([prompt])[0], use_cache=False).logits
+                yield logits[0, -1].float().cpu()
+            return
         columns = zip(*(prompt[:-1] for prompt in prompts), strict=False)
         differing = (place for place, column in enumerate(columns) if len(set(column)) > 1)
         shared = next(differing, min(map(len, prompts)) - 1)
@@ -81,7 +100,9 @@ class Reader:
                 if cache is not None:
                     cache.batch_repeat_interleave(len(ids))
                 ends, place = (mask.sum(1) - 1 - shared).unique(return_inverse=True)
-                logits = self._model(ids[:, shared:], attention_mask=mask, cache=cache, logits_to_keep=ends).logits
+                logits = self._model(
+                    ids[:, shared:], attention_mask=mask, cache=cache, logits_to_keep=ends.cpu()
+                ).logits
             yield from logits[torch.arange(len(ids)), place].float().cpu()
 
     def _padded(self, rows: Sequence[list[int]]) -> tuple[Tensor, Tensor]:
@@ -92,14 +113,9 @@ class Reader:
 
     @contextmanager
     def _stock_attention(self) -> Iterator[None]:
-        """The engine's attention needs its tree, and fused attention returns no weights."""
-        config = self._model.config
-        earlier, config._attn_implementation = config._attn_implementation, "eager"
-        try:
-            with torch.inference_mode():
-                yield
-        finally:
-            config._attn_implementation = earlier
+        """Fused attention returns no weights."""
+        with using_attention(self._model, "eager"), torch.inference_mode():
+            yield
 
 
 def with_spaces(word: str, percent: int) -> str:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tocad.command import Argv, Parser, exit_with
-from tocad.data.tasks import Row, letters_of, make_row
+from tocad.data.letters import letters_of
+from tocad.data.tasks import Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
 from tocad.files import digest, write_atomically, write_json
-from tocad.models.names import API_PREFIX
+from tocad.models.settings import API_PREFIX
 from tocad.text import checked_word
 
 FORMAT = 1
@@ -51,20 +52,20 @@ def build_parser() -> Parser:
     return parser
 
 
-def run(args: argparse.Namespace, lm: Any = None) -> None:
+def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     probe = PROBES[args.name]
     if probe.needs_weights and args.model.startswith(API_PREFIX):
         raise ToCADError(f"the {args.name} probe needs local weights: give --model a Hugging Face id or a folder")
     rows = _rows(args)
     args.out.mkdir(parents=True, exist_ok=True)
-    lm = lm or flags.chosen_lm(args)
+    (lm,) = lms or flags.chosen_lms(args)
 
-    from tocad.evals.figures import as_png, styled
+    from tocad.evals.analysis.figures import as_png, styled
+    from tocad.models.describe import model_record
     from tocad.probes.setting import Setting
 
     numbers, picture = args.out / f"{args.name}.json", args.out / f"{args.name}.png"
-    model = {"name": lm.model, **lm.engine.inner.identity}
-    stamp = {"format": FORMAT, "probe": args.name, "model": model, "n": len(rows), "rows": digest(rows)}
+    stamp = {"format": FORMAT, "probe": args.name, "model": model_record(lm), "n": len(rows), "rows": digest(rows)}
     result = None if args.no_cache or not picture.is_file() else _finished(numbers, stamp)
     if result is None:
         module = import_module(f"tocad.probes.{'internals' if probe.needs_weights else 'behaviour'}")
@@ -79,17 +80,21 @@ def run(args: argparse.Namespace, lm: Any = None) -> None:
 
 
 def _rows(args: argparse.Namespace) -> list[Row]:
-    from tocad.data.splits import load_rows, sample
+    from tocad.data.load import as_dataset, load_split, sample
 
     if args.word is not None:
-        return [make_row(args.word, "deletion", args.target or letters_of(checked_word(args.word))[:2][-1])]
+        return [
+            solved_row(
+                "deletion", {"word": args.word, "target": args.target or letters_of(checked_word(args.word))[:2][-1]}
+            )
+        ]
     if args.target:
         raise ToCADError("--target goes with --word")
     if not PROBES[args.name].words:
-        return [make_row("information", "deletion", "f")]  # the paper's example
-    rows = load_rows(args.data, tasks=["deletion"], words=args.words, seed=args.seed)
+        return [solved_row("deletion", {"word": "information", "target": "f"})]  # the paper's example
+    rows = load_split(args.data, tasks=["deletion"], words=args.words, seed=args.seed).to_list()
     distinct = list({row["word"]: row for row in rows}.values())
-    return sample(distinct, args.limit or PROBES[args.name].words, args.seed)
+    return list(sample(as_dataset(distinct), args.limit or PROBES[args.name].words, args.seed))
 
 
 def _finished(path: Path, stamp: dict[str, Any]) -> dict[str, Any] | None:

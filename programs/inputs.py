@@ -1,10 +1,10 @@
 """The checks on a program's inputs, and the changes of case that lose nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from tocad.errors import ToCADError
-from tocad.signatures.tasks import NOTHING, WORDINGS, Wording
-from tocad.text import checked_letter
+from tocad.signatures.tasks import NOTHING, WORDINGS, Division, Wording
+from tocad.text import checked_input
 
 Recase = Callable[[str], str]
 
@@ -15,9 +15,21 @@ def wording_of(task: str) -> Wording:
     return WORDINGS[task]
 
 
+def division_of(task: str) -> Division:
+    if (division := wording_of(task).division) is None:
+        raise ToCADError(f"the {task} task has no stages: use a baseline or a program of your own")
+    return division
+
+
+def question_for(task: str, inputs: Mapping[str, object]) -> str:
+    """The whole task in words."""
+    wording = wording_of(task)
+    return wording.question.format(**{name: checked_input(name, inputs.get(name)) for name in wording.inputs})
+
+
 def task_letters(task: str, target: str, new: str | None) -> dict[str, str]:
-    needs_new = wording_of(task).needs_new
-    return {"target": checked_letter(target, "target"), "new": checked_letter(new, "new") if needs_new else ""}
+    needs_new = "{new}" in division_of(task).rule
+    return {"target": checked_input("target", target), "new": checked_input("new", new) if needs_new else ""}
 
 
 def spaced(items: Sequence[str]) -> str:

@@ -6,12 +6,14 @@ from itertools import cycle, islice
 
 import dspy
 
-from tocad.programs import replies
-from tocad.programs.attempts import Attempt, attempt, first_verified
-from tocad.programs.inputs import capitals, spaced, task_letters, wording_of
+from tocad.programs.base import Program
+from tocad.programs.calls import replies
+from tocad.programs.calls.attempts import Attempt, attempt, first_verified
+from tocad.programs.calls.step import Step
+from tocad.programs.inputs import capitals, division_of, spaced, task_letters
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, tally_step
-from tocad.programs.step import Step
 from tocad.signatures import checks, demos
+from tocad.signatures.tasks import TaskName
 from tocad.text import checked_word
 
 PARTS = ("second spelling", "edit check", "hyphens", "halves", "samples", "spell-back")
@@ -22,11 +24,12 @@ Letters = list[str]
 Edits = list[tuple[str, Letters]]
 
 
-class ToCADPlus(dspy.Module):
-    """Takes ToCAD's call. The prediction adds `verified`: whether the checks of all three stages agreed.
+class ToCADPlus(Program):
+    """Edits or counts every `target` letter of `word`; `new` is the letter to insert, substitute or swap in.
 
-    `checks` has each stage's verdict, and `route` says how the answer was rebuilt. An unverified
-    prediction still holds the best answer found.
+    The result is `answer`, and `verified` says whether the checks of all three stages agreed. `checks`
+    has each stage's verdict, and `route` says how the answer was rebuilt. An unverified prediction
+    still holds the best answer found.
     """
 
     def __init__(self) -> None:
@@ -41,7 +44,7 @@ class ToCADPlus(dspy.Module):
         self.count = Step(checks.CountSignature, "check", demos.COUNT, lambda size: 8)
         self._parts = frozenset(PARTS)  # `tocad ablate` takes one away at a time
 
-    def forward(self, word: str, task: str, target: str, new: str | None = None) -> dspy.Prediction:
+    def forward(self, word: str, task: TaskName, target: str, new: str | None = None) -> dspy.Prediction:
         word, edit = checked_word(word), {"task": task, **task_letters(task, target, new)}
         result = dspy.Prediction(answer=None, letters=None, edited=None, verified=False, checks={}, route=None)
 
@@ -50,14 +53,14 @@ class ToCADPlus(dspy.Module):
         if letters.value is None:
             return result
 
-        counting = wording_of(task).finish == "count"
-        edits = self._manipulate(letters.value, edit, counting=counting).keep()
+        division = division_of(task)
+        edits = self._manipulate(letters.value, edit, keeps_others=division.keeps_others).keep()
         result.checks["manipulate"] = edits.verified
         if edits.value is None:
             return result
         result.edited = [item for _, items in edits.value for item in items]
 
-        finish = self._count if counting else self._reconstruct
+        finish = {"join": self._reconstruct, "tally": self._count}[division.finish]
         answer = finish(result.edited).keep()
         result.answer, result.route, result.checks["reconstruct"] = answer.value, answer.route, answer.verified
         result.verified = all(result.checks.values())
@@ -78,10 +81,11 @@ class ToCADPlus(dspy.Module):
 
         return first_verified([first, second], joins_back)
 
-    def _manipulate(self, letters: Letters, edit: dict[str, str], *, counting: bool) -> Attempt[Edits]:
+    def _manipulate(self, letters: Letters, edit: dict[str, str], *, keeps_others: bool) -> Attempt[Edits]:
         """The lines must repeat the letters, and those that the rule picked out must come out alike when asked again.
 
-        Counting picks letters out by keeping them. Shown none to keep, a model tends to keep one anyway.
+        A rule that deletes the other letters picks letters out by keeping them. Shown none to keep, a model
+        tends to keep one anyway, so lone letters may then confirm the first reply but not overrule it.
         """
 
         def edits_of(some: Letters) -> Edits:
@@ -91,7 +95,9 @@ class ToCADPlus(dspy.Module):
             results = dict(edits)
             if [letter for letter, _ in edits] != letters or any(results[letter] != items for letter, items in edits):
                 return False
-            picked = [(letter, items) for letter, items in results.items() if items != ([] if counting else [letter])]
+            picked = [
+                (letter, items) for letter, items in results.items() if items != ([letter] if keeps_others else [])
+            ]
             return bool(picked) and edits_of([letter for letter, _ in picked]) == picked
 
         together = attempt("together", partial(edits_of, letters))
@@ -110,7 +116,7 @@ class ToCADPlus(dspy.Module):
             return together if together.value is not None else apart
         # Each result must have been given twice. Lines that the first reply skipped or got wrong do not count.
         apart.verified = all(line in (together.value or ()) for line in apart.value)
-        return together if counting and together.value is not None and not apart.verified else apart
+        return apart if keeps_others or apart.verified or together.value is None else together
 
     def _reconstruct(self, edited: Letters) -> Attempt[str]:
         write, restore = capitals(spaced(edited))
@@ -150,4 +156,4 @@ class ToCADPlus(dspy.Module):
         return first_verified([tallied], lambda count: self.count.ask(replies.read_answer, letters=letters) == count)
 
     def _spell(self, text: str) -> Sequence[str]:
-        return self.spell_back.ask(replies.read_letters, text=spaced([text] if text else []))
+        return list(self.spell_back(text=spaced([text] if text else [])).letters)

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 
 import dspy
 
-from tocad.programs import replies
-from tocad.programs.inputs import capitals, checked_shots, spaced, task_letters, wording_of
-from tocad.programs.step import Step
+from tocad.programs.base import Program
+from tocad.programs.calls import replies
+from tocad.programs.calls.step import Step
+from tocad.programs.inputs import capitals, checked_shots, division_of, spaced, task_letters
 from tocad.signatures import demos
 from tocad.signatures.stages import AtomizeSignature, ManipulateSignature, ReconstructSignature, TallySignature
+from tocad.signatures.tasks import TaskName
 from tocad.text import checked_word
 
 MAX_SHOTS = 4
 
 
-class Atomize(dspy.Module):
+class Atomize(Program):
     """`Atomize()(word="hello").letters` is `["h", "e", "l", "l", "o"]`."""
 
     def __init__(self, *, shots: int = MAX_SHOTS) -> None:
@@ -23,10 +25,10 @@ class Atomize(dspy.Module):
         self.spell = Step(AtomizeSignature, "atomize", examples, lambda size: 16 + 3 * size)
 
     def forward(self, word: str) -> dspy.Prediction:
-        return dspy.Prediction(letters=self.spell.ask(replies.read_letters, word=checked_word(word)))
+        return dspy.Prediction(letters=self.spell(word=checked_word(word)).letters)
 
 
-class Manipulate(dspy.Module):
+class Manipulate(Program):
     """`Manipulate()(letters=["h", "e"], task="insertion", target="e", new="a").edited` is `["h", "e", "a"]`.
 
     `edits` pairs each letter, as the model repeated it, with what it became.
@@ -37,13 +39,13 @@ class Manipulate(dspy.Module):
         examples = demos.manipulate(checked_shots(shots, MAX_SHOTS))
         self.edit = Step(ManipulateSignature, "manipulate", examples, lambda size: 4 * size)
 
-    def forward(self, letters: Sequence[str], task: str, target: str, new: str | None = None) -> dspy.Prediction:
-        rule = wording_of(task).rule.format(**task_letters(task, target, new))
+    def forward(self, letters: Sequence[str], task: TaskName, target: str, new: str | None = None) -> dspy.Prediction:
+        rule = division_of(task).rule.format(**task_letters(task, target, new))
         edits = self.edit.ask(replies.read_edits, task=task, rule=rule, letters=spaced(letters))
         return dspy.Prediction(edited=[item for _, result in edits for item in result], edits=edits)
 
 
-class Reconstruct(dspy.Module):
+class Reconstruct(Program):
     """`Reconstruct()(letters=["h", "e", "a"]).answer` is `"hea"`. With `task="count"` it is `"3"`."""
 
     def __init__(self, *, shots: int = MAX_SHOTS) -> None:
@@ -54,9 +56,9 @@ class Reconstruct(dspy.Module):
         )
         self.tally = tally_step(shots)
 
-    def forward(self, letters: Sequence[str], task: str | None = None) -> dspy.Prediction:
+    def forward(self, letters: Sequence[str], task: TaskName | None = None) -> dspy.Prediction:
         text = spaced(letters)
-        if task and wording_of(task).finish == "count":
+        if task and division_of(task).finish == "tally":
             return dspy.Prediction(answer=self.tally.ask(replies.read_last_step, letters=text))
         write, restore = capitals(text)
         return dspy.Prediction(answer=restore(self.join.ask(replies.read_last_step, letters=write(text))))

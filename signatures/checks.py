@@ -7,7 +7,7 @@ class SpellBackSignature(dspy.Signature):
     """Spell the text letter by letter, exactly as written. It may be misspelt: never fix it."""
 
     text: str = dspy.InputField()
-    letters: str = dspy.OutputField(desc="the letters, with a space between them")
+    letters: list[str] = dspy.OutputField(desc="the letters, with a space between them")
 
 
 class JoinSignature(dspy.Signature):

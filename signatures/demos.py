@@ -14,7 +14,7 @@ def manipulate(shots: int) -> list[dict[str, str]]:
     return [
         {
             "task": task,
-            "rule": wording.rule.format(target=demo.target, new=demo.new),
+            "rule": wording.division.rule.format(target=demo.target, new=demo.new),
             "letters": demo.letters,
             "lines": "\n".join(
                 f"{letter} -> {result or NOTHING}"
@@ -22,7 +22,8 @@ def manipulate(shots: int) -> list[dict[str, str]]:
             ),
         }
         for task, wording in WORDINGS.items()
-        for demo in wording.edited[:shots]
+        if wording.division
+        for demo in wording.division.edited[:shots]
     ]
 
 
@@ -73,7 +74,8 @@ DEMO_WORDS = frozenset(
     for words in (
         (demo["word"] for demo in ATOMIZE),
         (demo["letters"] for demo in (*RECONSTRUCT, *JOIN)),
-        (demo[0] for wording in WORDINGS.values() for demo in (*wording.solved, *wording.edited)),
+        (demo.get("word", "") for wording in WORDINGS.values() for demo in wording.solved),
+        (demo["letters"] for demo in manipulate(4)),
     )
     for word in words
 )

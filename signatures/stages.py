@@ -2,12 +2,14 @@
 
 import dspy
 
+SOLVED_HEADING = "You do one step of tasks like these, shown with their final results:"
+
 
 class AtomizeSignature(dspy.Signature):
     """Spell the word letter by letter, exactly as written, with a space between letters. Write nothing else."""
 
     word: str = dspy.InputField()
-    letters: str = dspy.OutputField(desc="the letters, with a space between them")
+    letters: list[str] = dspy.OutputField(desc="the letters, with a space between them")
 
 
 class ManipulateSignature(dspy.Signature):
@@ -16,7 +18,7 @@ class ManipulateSignature(dspy.Signature):
 
     rule: str = dspy.InputField()
     letters: str = dspy.InputField()
-    lines: str = dspy.OutputField(desc="one line per letter: letter -> result")
+    lines: list[str] = dspy.OutputField(desc="one line per letter: letter -> result")
 
 
 class ReconstructSignature(dspy.Signature):
@@ -24,7 +26,7 @@ class ReconstructSignature(dspy.Signature):
     It is usually not a real word: never fix the spelling. Write nothing else."""
 
     letters: str = dspy.InputField()
-    steps: str = dspy.OutputField(desc='one line per letter: letter: "string so far"')
+    steps: list[str] = dspy.OutputField(desc='one line per letter: letter: "string so far"')
 
 
 class TallySignature(dspy.Signature):
@@ -32,4 +34,4 @@ class TallySignature(dspy.Signature):
     If there are no letters, write 0. Write nothing else."""
 
     letters: str = dspy.InputField()
-    steps: str = dspy.OutputField(desc="one line per letter: letter: count so far")
+    steps: list[str] = dspy.OutputField(desc="one line per letter: letter: count so far")

@@ -1,18 +1,10 @@
 """Each task's wording and worked examples. Its true answer is in `data/tasks.py`."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from string import Formatter
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 NOTHING = '""'  # DSPy refuses an empty reply, so emptiness has a written form
-
-
-class Solved(NamedTuple):
-    """A demo of the whole task."""
-
-    word: str
-    target: str
-    new: str
-    answer: str
 
 
 class Edited(NamedTuple):
@@ -25,102 +17,132 @@ class Edited(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wording:
-    question: str
-    """The whole task, for the baselines."""
+class Division:
+    """How ToCAD's stages do a task."""
+
     rule: str
     """The task for one letter at a time, for stage 2."""
-    solved: tuple[Solved, ...]
     edited: tuple[Edited, ...]
-    finish: Literal["join", "count"] = "join"
+    keeps_others: bool = True
+    """Whether the letters that the rule does not name stay as they are. If not, they are deleted."""
+    finish: Literal["join", "tally"] = "join"
     """What stage 3 does with the edited letters."""
 
+
+@dataclass(frozen=True)
+class Wording:
+    question: str
+    """The whole task, with a placeholder for each input."""
+    solved: tuple[dict[str, str], ...]
+    """Demos of the whole task: its inputs and `answer`."""
+    division: Division | None = None
+
     @property
-    def needs_new(self) -> bool:
-        return "{new}" in self.rule
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(name for _, name, _, _ in Formatter().parse(self.question) if name))
+
+
+def _solved(word: str, target: str, new: str, answer: str) -> dict[str, str]:
+    return {"word": word, "target": target, "new": new, "answer": answer}
 
 
 # The solved examples of the first three tasks are the paper's.
 WORDINGS = {
     "deletion": Wording(
         question='Delete every "{target}" in "{word}".',
-        rule="Delete every {target}",
         solved=(
-            Solved("alphabet", "a", "", "lphbet"),
-            Solved("hello", "l", "", "heo"),
-            Solved("zebra", "z", "", "ebra"),
-            Solved("tongue", "u", "", "tonge"),
+            _solved("alphabet", "a", "", "lphbet"),
+            _solved("hello", "l", "", "heo"),
+            _solved("zebra", "z", "", "ebra"),
+            _solved("tongue", "u", "", "tonge"),
         ),
-        edited=(
-            Edited("p e p p e r", "p", "", ",e,,,e,r"),
-            Edited("w a l r u s", "r", "", "w,a,l,,u,s"),
-            Edited("O t t o", "o", "", "O,t,t,"),
-            Edited("k i w i", "m", "", "k,i,w,i"),
+        division=Division(
+            rule="Delete every {target}",
+            edited=(
+                Edited("p e p p e r", "p", "", ",e,,,e,r"),
+                Edited("w a l r u s", "r", "", "w,a,l,,u,s"),
+                Edited("O t t o", "o", "", "O,t,t,"),
+                Edited("k i w i", "m", "", "k,i,w,i"),
+            ),
         ),
     ),
     "insertion": Wording(
         question='Add "{new}" after every "{target}" in "{word}".',
-        rule="Add {new} after every {target}",
         solved=(
-            Solved("alphabet", "a", "e", "aelphaebet"),
-            Solved("hello", "l", "l", "hellllo"),
-            Solved("zebra", "z", "t", "ztebra"),
-            Solved("tongue", "u", "f", "tongufe"),
+            _solved("alphabet", "a", "e", "aelphaebet"),
+            _solved("hello", "l", "l", "hellllo"),
+            _solved("zebra", "z", "t", "ztebra"),
+            _solved("tongue", "u", "f", "tongufe"),
         ),
-        edited=(
-            Edited("p e p p e r", "p", "a", "p a,e,p a,p a,e,r"),
-            Edited("w a l r u s", "r", "l", "w,a,l,r l,u,s"),
-            Edited("O t t o", "o", "o", "O,t,t,o o"),
-            Edited("k i w i", "m", "x", "k,i,w,i"),
+        division=Division(
+            rule="Add {new} after every {target}",
+            edited=(
+                Edited("p e p p e r", "p", "a", "p a,e,p a,p a,e,r"),
+                Edited("w a l r u s", "r", "l", "w,a,l,r l,u,s"),
+                Edited("O t t o", "o", "o", "O,t,t,o o"),
+                Edited("k i w i", "m", "x", "k,i,w,i"),
+            ),
         ),
     ),
     "substitution": Wording(
         question='Replace every "{target}" with "{new}" in "{word}".',
-        rule="Replace every {target} with {new}",
         solved=(
-            Solved("alphabet", "a", "b", "blphbbet"),
-            Solved("hello", "h", "e", "eello"),
-            Solved("zebra", "z", "a", "aebra"),
-            Solved("tongue", "u", "e", "tongee"),
+            _solved("alphabet", "a", "b", "blphbbet"),
+            _solved("hello", "h", "e", "eello"),
+            _solved("zebra", "z", "a", "aebra"),
+            _solved("tongue", "u", "e", "tongee"),
         ),
-        edited=(
-            Edited("p e p p e r", "p", "a", "a,e,a,a,e,r"),
-            Edited("w a l r u s", "r", "l", "w,a,l,l,u,s"),
-            Edited("O t t o", "o", "k", "O,t,t,k"),
-            Edited("k i w i", "m", "x", "k,i,w,i"),
+        division=Division(
+            rule="Replace every {target} with {new}",
+            edited=(
+                Edited("p e p p e r", "p", "a", "a,e,a,a,e,r"),
+                Edited("w a l r u s", "r", "l", "w,a,l,l,u,s"),
+                Edited("O t t o", "o", "k", "O,t,t,k"),
+                Edited("k i w i", "m", "x", "k,i,w,i"),
+            ),
         ),
     ),
     "swap": Wording(
         question='Swap "{target}" and "{new}" everywhere in "{word}".',
-        rule="Replace every {target} with {new} and every {new} with {target}",
         solved=(
-            Solved("alphabet", "a", "b", "blphbaet"),
-            Solved("hello", "h", "l", "lehho"),
-            Solved("zebra", "z", "a", "aebrz"),
-            Solved("tongue", "u", "e", "tongeu"),
+            _solved("alphabet", "a", "b", "blphbaet"),
+            _solved("hello", "h", "l", "lehho"),
+            _solved("zebra", "z", "a", "aebrz"),
+            _solved("tongue", "u", "e", "tongeu"),
         ),
-        edited=(
-            Edited("p e p p e r", "p", "r", "r,e,r,r,e,p"),
-            Edited("w a l r u s", "u", "a", "w,u,l,r,a,s"),
-            Edited("O t t o", "o", "t", "O,o,o,t"),
-            Edited("k i w i", "w", "k", "w,i,k,i"),
+        division=Division(
+            rule="Replace every {target} with {new} and every {new} with {target}",
+            edited=(
+                Edited("p e p p e r", "p", "r", "r,e,r,r,e,p"),
+                Edited("w a l r u s", "u", "a", "w,u,l,r,a,s"),
+                Edited("O t t o", "o", "t", "O,o,o,t"),
+                Edited("k i w i", "w", "k", "w,i,k,i"),
+            ),
         ),
     ),
     "count": Wording(
         question='Count every "{target}" in "{word}". Answer in digits.',
-        rule="Keep every {target} and delete all other letters",
         solved=(
-            Solved("alphabet", "a", "", "2"),
-            Solved("hello", "l", "", "2"),
-            Solved("zebra", "z", "", "1"),
-            Solved("tongue", "u", "", "1"),
+            _solved("alphabet", "a", "", "2"),
+            _solved("hello", "l", "", "2"),
+            _solved("zebra", "z", "", "1"),
+            _solved("tongue", "u", "", "1"),
         ),
-        edited=(
-            Edited("p e p p e r", "p", "", "p,,p,p,,"),
-            Edited("w a l r u s", "r", "", ",,,r,,"),
-            Edited("O t t o", "o", "", ",,,o"),
-            Edited("k i w i", "m", "", ",,,"),
+        division=Division(
+            rule="Keep every {target} and delete all other letters",
+            edited=(
+                Edited("p e p p e r", "p", "", "p,,p,p,,"),
+                Edited("w a l r u s", "r", "", ",,,r,,"),
+                Edited("O t t o", "o", "", ",,,o"),
+                Edited("k i w i", "m", "", ",,,"),
+            ),
+            keeps_others=False,
+            finish="tally",
         ),
-        finish="count",
     ),
 }
+
+if TYPE_CHECKING:
+    TaskName = str
+else:
+    TaskName = Literal[tuple(WORDINGS)]  # so that `dspy.Tool` shows a model its choices

@@ -9,18 +9,20 @@ if (_root / "pyproject.toml").is_file() and (_root / "signatures" / "stages.py")
     __path__.append(str(_root))  # in a checkout, the subpackages lie beside this folder
 
 if TYPE_CHECKING:
-    from tocad.data.splits import load_dataset as load_dataset
+    from tocad.data.load import load_dataset as load_dataset
     from tocad.errors import ToCADError as ToCADError
-    from tocad.evals.metric import exact_match as exact_match
+    from tocad.evals.harness.evaluate import evaluate as evaluate
+    from tocad.evals.harness.metric import exact_match as exact_match
     from tocad.models.load import load_lm as load_lm
     from tocad.programs.baselines import CoT as CoT
     from tocad.programs.baselines import Direct as Direct
     from tocad.programs.baselines import FewShot as FewShot
-    from tocad.programs.method import ToCAD as ToCAD
+    from tocad.programs.calls.replies import read_answer as read_answer
     from tocad.programs.plus import ToCADPlus as ToCADPlus
     from tocad.programs.stages import Atomize as Atomize
     from tocad.programs.stages import Manipulate as Manipulate
     from tocad.programs.stages import Reconstruct as Reconstruct
+    from tocad.programs.tocad import ToCAD as ToCAD
 
 __version__ = "0.1.0"
 
@@ -32,12 +34,14 @@ _HOMES = {
     "FewShot": "programs.baselines",
     "Manipulate": "programs.stages",
     "Reconstruct": "programs.stages",
-    "ToCAD": "programs.method",
+    "ToCAD": "programs.tocad",
     "ToCADError": "errors",
     "ToCADPlus": "programs.plus",
-    "exact_match": "evals.metric",
-    "load_dataset": "data.splits",
+    "evaluate": "evals.harness.evaluate",
+    "exact_match": "evals.harness.metric",
+    "load_dataset": "data.load",
     "load_lm": "models.load",
+    "read_answer": "programs.calls.replies",
 }
 __all__ = list(_HOMES)
 

@@ -4,7 +4,8 @@ import sys
 from importlib import import_module
 
 from tocad import __version__
-from tocad.command import Argv, exit_with, say
+from tocad.command import Argv, exit_with
+from tocad.terminal import say
 
 _COMMANDS = {
     "edit": ("evals.edit", "take one word through the stages and their checks"),
@@ -15,6 +16,7 @@ _COMMANDS = {
     "probe": ("probes.run", "look at why a model fails"),
     "report": ("evals.report.command", "turn runs into an HTML page and tables"),
     "reproduce": ("evals.reproduce", "make every table and figure of the paper"),
+    "doctor": ("evals.doctor", "check that a model, device or server works, and say what to do if not"),
     "bench": ("evals.bench", "compare the local engine's speed with others"),
 }
 
@@ -30,7 +32,7 @@ def dispatch(argv: Argv = None) -> int:
         print(f"tocad {__version__}")
         return 0
     if name not in _COMMANDS:
-        say(f"error: unknown command {name!r}: choose from {', '.join(_COMMANDS)}")
+        say(f"error: unknown command {name.partition('=')[0]!r}: choose from {', '.join(_COMMANDS)}")
         return 2
     status: int = import_module(f"tocad.{_COMMANDS[name][0]}").main(rest)
     return status

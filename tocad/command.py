@@ -4,12 +4,15 @@ import argparse
 import io
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NoReturn
 
 from tocad.errors import ToCADError
+from tocad.terminal import describe, say
 
 Argv = Sequence[str] | None
 
@@ -25,10 +28,24 @@ class Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message}\n")
+        say(f"error: {message}")
+        self.exit(2)
+
+    def read(self, argv: Argv) -> argparse.Namespace:
+        """Parse the arguments. What is not understood is never repeated, since it may be a key."""
+        argv = sys.argv[1:] if argv is None else argv
+        for argument in takewhile("--".__ne__, argv):
+            flag = re.match(r"--[\w-]+", argument)
+            if flag and flag[0] not in self._option_string_actions:
+                hint = ": put the key in a variable, and name it with --api-key-env" if "key" in flag[0] else ""
+                self.error(f"unknown flag {flag[0]}{hint}")
+        args, unexpected = self.parse_known_args(argv)
+        if unexpected:
+            self.error(f"found {len(unexpected)} more arguments than the flags take: see {self.prog} --help")
+        return args
 
     def run(self, action: Callable[[argparse.Namespace], None], argv: Argv) -> int:
-        args = self.parse_args(argv)
+        args = self.read(argv)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have the word's script
         logging.disable(logging.WARNING)  # DSPy warns per cut-off reply; the run's rows record those
@@ -46,19 +63,6 @@ class Parser(argparse.ArgumentParser):
         finally:
             logging.disable(logging.NOTSET)
         return 0
-
-
-def say(message: str) -> None:
-    """Standard output is for results alone."""
-    print(message, file=sys.stderr, flush=True)
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error.__cause__, ToCADError):  # DSPy wraps an engine's errors
-        error = error.__cause__
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    return " ".join(str(getattr(error, "message", None) or error).split())
 
 
 def exit_with(status: int) -> NoReturn:

@@ -35,3 +35,14 @@ def checked_letter(letter: object, role: str) -> str:
     if not isinstance(letter, str) or not _LETTER.fullmatch(letter) or _FORBIDDEN.search(letter):
         raise ToCADError(f"the {role} must be one letter, not {letter!r:.40}")
     return nfc(letter)
+
+
+def checked_input(name: str, value: object) -> str:
+    """A task's input, checked by what its name says that it is."""
+    if name == "word":
+        return checked_word(value)
+    if name in ("target", "new"):
+        return checked_letter(value, name)
+    if not isinstance(value, str) or not value:
+        raise ToCADError(f"the {name} is missing, or is not text")
+    return nfc(value)

@@ -7,12 +7,12 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from tocad.evals.diagnosis import ERROR_TYPES
-from tocad.evals.figures import as_png, new_figure, styled
+from tocad.evals.analysis.diagnosis import ERROR_TYPES
+from tocad.evals.analysis.figures import as_png, new_figure, styled
+from tocad.evals.analysis.statistics import wilson
+from tocad.evals.harness.store import Record
 from tocad.evals.report.series import Series
 from tocad.evals.report.tables import LENGTHS, by_length
-from tocad.evals.statistics import wilson
-from tocad.evals.store import Record
 
 _SIZE = (8.5, 3.6)
 
@@ -55,7 +55,8 @@ def _cost(series: Sequence[Series]) -> Figure:
     figure, (axes,) = new_figure("Accuracy against tokens spent, over all tasks", size=_SIZE)
     for one in series:
         rows = one.complete_rows()
-        tokens = fmean(sum(call["tokens_in"] + call["tokens_out"] for call in row["calls"]) for row in rows)
+        counts = [call[key] for row in rows for call in row["calls"] for key in ("tokens_in", "tokens_out")]
+        tokens = float("nan") if None in counts else sum(counts) / len(rows)  # unknown, so not drawn
         axes.errorbar([tokens], *_points([rows]), fmt="o", label=one.name)
     return _finish(figure, axes, xlabel="tokens per row, in and out", ylabel="exact match", ylim=(0, 1), xlim=(0, None))
 
@@ -76,6 +77,8 @@ def _lengths(series: Sequence[Series]) -> Figure:
     figure, (axes,) = new_figure("Accuracy by word length, over all tasks", size=_SIZE)
     for place, one in enumerate(series):
         groups = {spot: rows for spot, rows in enumerate(by_length(one.complete_rows()).values()) if rows}
+        if not groups:  # its tasks are not about words
+            continue
         spots = [spot + 0.03 * (place - len(series) / 2) for spot in groups]  # keeps the intervals apart
         axes.errorbar(spots, *_points(list(groups.values())), fmt="o-", elinewidth=0.6, label=one.name)
     axes.set_xticks(range(len(LENGTHS)), list(LENGTHS))

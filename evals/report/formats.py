@@ -3,6 +3,9 @@
 import csv
 import io
 import re
+from collections.abc import Callable
+
+from tabulate import tabulate
 
 from tocad.evals.report.tables import Table
 
@@ -20,12 +23,10 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
 
 
 def as_markdown(table: Table) -> str:
-    def line(cells: list[str]) -> str:
-        escaped = (re.sub(r"[\\`*_<>|&~$]|\](?=[(\[])", r"\\\g<0>", " ".join(cell.split())) for cell in cells)
-        return f"| {' | '.join(escaped)} |\n"
+    def escape(text: str) -> str:
+        return re.sub(r"[\\`*_<>&~$]|\](?=[(\[])", r"\\\g<0>", " ".join(text.split())).replace("|", r"\|")
 
-    rule = "|" + "---|" * len(table.header) + "\n"
-    return f"## {table.title}\n\n{table.note}\n\n{line(table.header)}{rule}{''.join(map(line, table.lines))}"
+    return f"## {table.title}\n\n{table.note}\n\n{_laid_out(table, escape, 'github')}\n"
 
 
 def as_csv(table: Table) -> str:
@@ -42,13 +43,13 @@ def as_latex(table: Table) -> str:
     def escape(text: str) -> str:
         return " ".join(text.split()).translate(str.maketrans(_LATEX))
 
-    header, *lines = (" & ".join(map(escape, line)) + r" \\" for line in (table.header, *table.lines))
-    return "\n".join(
-        [
-            r"\begin{table}\centering\small",
-            rf"\caption{{{escape(table.title)}. {escape(table.note)}}}",
-            rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
-            *(r"\toprule", header, r"\midrule", *lines, r"\bottomrule"),
-            "\\end{tabular}\n\\end{table}\n",
-        ]
-    )
+    # tabulate's own booktabs format escapes too little, so its raw one gets the rules afterwards.
+    top, middle, bottom, end = _laid_out(table, escape, "latex_raw").split(r"\hline")
+    caption = rf"\caption{{{escape(table.title)}. {escape(table.note)}}}"
+    body = rf"{top}\toprule{middle}\midrule{bottom}\bottomrule{end}"
+    return "\n".join([r"\begin{table}\centering\small", caption, body, "\\end{table}\n"])
+
+
+def _laid_out(table: Table, escape: Callable[[str], str], style: str) -> str:
+    header, *lines = (list(map(escape, line)) for line in (table.header, *table.lines))
+    return tabulate(lines, header, style, disable_numparse=True)

@@ -25,7 +25,7 @@ function detailOf(row) {
   const text = (value) => (Array.isArray(value) ? value.join(" ") : typeof value === "string" ? value : JSON.stringify(value));
   const facts = { ...row.stages, verified: row.verified, "first wrong letter": row.parts?.[3], error: row.error };
   const calls = row.calls.map(([stage, question, reply, tokensIn, tokensOut, cutOff]) =>
-    line("td", [stage, question, reply, `${tokensIn} + ${tokensOut}${cutOff ? ", cut off" : ""}`]));
+    line("td", [stage, question, reply, `${tokensIn ?? "?"} + ${tokensOut ?? "?"}${cutOff ? ", cut off" : ""}`]));
   const cell = element(
     "td",
     ...Object.entries(facts).filter(([, value]) => value != null)

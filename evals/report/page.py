@@ -8,12 +8,13 @@ from typing import Any
 
 import jinja2
 
-from tocad.data.tasks import letters_of
-from tocad.evals.diagnosis import first_wrong_letter
+from tocad.data.letters import letters_of
+from tocad.data.tasks import TASKS
+from tocad.evals.analysis.diagnosis import first_wrong_letter
+from tocad.evals.harness.store import Record
+from tocad.evals.harness.table import model_label
 from tocad.evals.report.series import ProbeResult, Series
 from tocad.evals.report.tables import Table
-from tocad.evals.store import Record
-from tocad.evals.summary import model_label
 
 
 def as_page(
@@ -47,9 +48,12 @@ def _browser_row(program: str, row: Record) -> dict[str, Any]:
         parts = ["".join(letters[span]) for span in (slice(place), slice(place, place + 1), slice(place + 1, None))]
         parts.append(str(place + 1))
     return {
-        **{key: row[key] for key in ("task", "word", "target", "new", "expected", "answer", "verified", "error")},
+        **{key: row.get(key) for key in ("task", "target", "new", "expected", "answer", "verified", "error")},
+        "word": row[TASKS[row["task"]].inputs[0]] if row["task"] in TASKS else row.get("word", ""),
         "program": program,
-        "outcome": row["error_type"] or row["status"],
+        "outcome": row["error_type"]
+        if row["status"] in ("wrong", "unreadable") and row["error_type"]
+        else row["status"],
         "failedStage": row["failed_stage"],
         "parts": parts,
         "stages": row["stages"],

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from tocad.data.words import language_of
 from tocad.errors import ToCADError
-from tocad.evals.diagnosis import error_type, first_failed_stage
-from tocad.evals.store import Record, Run, read_run
-from tocad.evals.summary import label, model_label, summarize
-from tocad.probes.run import PROBES
+from tocad.evals.analysis.diagnosis import error_type, first_failed_stage
+from tocad.evals.harness.store import Record, Run, read_run
+from tocad.evals.harness.summary import summarize
+from tocad.evals.harness.table import label, model_label
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Series:
     @cached_property
     def rows(self) -> list[Record]:
         """In order, with `error_type` and `failed_stage` for those that are not right."""
-        language = language_of(self.run.settings["data"]["words"])
+        language = language_of(self.run.settings["data"].get("words", "frequent"))
         rows = sorted((row for row in self.run.rows if row["program"] == self.program), key=lambda row: row["index"])
         for row in rows:
             wrong = row["correct"] is False and self.kind != "stages"
@@ -55,20 +55,29 @@ class ProbeResult:
 
 
 def gather(folders: Sequence[Path]) -> tuple[list[Series], list[ProbeResult]]:
-    """A folder may be a run, hold probes' results, or have such folders directly inside it."""
+    """A folder may be a run, hold probes' results, or have such folders inside it, as a run of several models does."""
     runs: dict[Path, Run] = {}
     probes: dict[Path, ProbeResult] = {}
     for given in folders:
         if not given.is_dir():
             raise ToCADError(f"{given} is not a folder")
         inside = [given, *sorted(path for path in given.iterdir() if path.is_dir())]
+        inside += sorted(
+            path.parent for path in given.glob("*/*/settings.json") if path.with_name("rows.jsonl").exists()
+        )
         own_runs = [folder for folder in inside if (folder / "settings.json").is_file()]
-        own_probes = [path for folder in inside for name in PROBES if (path := folder / f"{name}.json").is_file()]
+        own_probes = [path for folder in inside for path in sorted(folder.glob("*.json")) if _is_probe(path)]
         if not own_runs and not own_probes:
             raise ToCADError(f"{given} holds no run (settings.json) and no probe results")
         runs |= {folder.resolve(): read_run(folder) for folder in own_runs}
         probes |= {path.resolve(): _read_probe(path) for path in own_probes}
     return _named_series(list(runs.values())), list(probes.values())
+
+
+def _is_probe(path: Path) -> bool:
+    """A probe writes NAME.json and NAME.png, and names itself at the top of the first."""
+    with path.open("rb") as file:
+        return path.with_suffix(".png").is_file() and b'"probe"' in file.read(200)
 
 
 def _read_probe(path: Path) -> ProbeResult:

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from tocad.data.tasks import PAPER_TASKS, letters_of
-from tocad.evals.diagnosis import ERROR_TYPES, STAGES
-from tocad.evals.report import paper
+from tocad.data.letters import letters_of
+from tocad.data.tasks import PAPER_TASKS, TASKS
+from tocad.evals.analysis import paper
+from tocad.evals.analysis.diagnosis import ERROR_TYPES, STAGES
+from tocad.evals.analysis.statistics import Paired, paired, share
+from tocad.evals.harness.store import Record
+from tocad.evals.harness.summary import is_repeated
+from tocad.evals.harness.table import model_label
 from tocad.evals.report.series import Series
-from tocad.evals.statistics import Paired, paired, share
-from tocad.evals.store import Record
-from tocad.evals.summary import is_repeated, model_label
 
-LENGTHS = {"1-4": range(5), "5-6": range(5, 7), "7-8": range(7, 9), "9-11": range(9, 12), "12+": range(12, 10**6)}
+LENGTHS = {"1-4": range(1, 5), "5-6": range(5, 7), "7-8": range(7, 9), "9-11": range(9, 12), "12+": range(12, 10**6)}
 
 
 @dataclass
@@ -43,7 +45,7 @@ def all_tables(series: Sequence[Series]) -> list[Table]:
 
 
 def by_length(rows: Sequence[Record]) -> dict[str, list[Record]]:
-    lengths = [len(letters_of(row["word"])) for row in rows]
+    lengths = [len(letters_of(row.get("word", ""))) for row in rows]
     return {name: [row for row, n in zip(rows, lengths, strict=True) if n in span] for name, span in LENGTHS.items()}
 
 
@@ -123,8 +125,9 @@ def _difference(test: Paired) -> str:
     return f"{test.difference:+.2f} [{test.low:+.2f}, {test.high:+.2f}]"
 
 
-def _question(row: Record) -> tuple[str, str, str, str]:
-    return row["task"], row["word"], row["target"], row["new"]
+def _question(row: Record) -> list[str]:
+    inputs = TASKS[row["task"]].inputs if row["task"] in TASKS else ()
+    return [row[name] for name in ("task", *inputs, "expected")]
 
 
 def _verified(series: Sequence[Series]) -> Table:
@@ -142,23 +145,24 @@ def _cost(series: Sequence[Series]) -> Table:
     lines = []
     for one in series:
         n = len(one.rows) or 1
-        requests, tokens_in, tokens_out, seconds = (
-            sum(result[key] for result in one.results.values()) / n
-            for key in ("requests", "tokens_in", "tokens_out", "seconds")
-        )
-        lines.append([one.name, f"{requests:.1f}", f"{tokens_in:.0f}", f"{tokens_out:.0f}", f"{seconds:.2f}"])
+        line = [one.name]
+        for key, decimals in (("requests", 1), ("tokens_in", 0), ("tokens_out", 0), ("seconds", 2)):
+            values = [result[key] for result in one.results.values()]
+            line.append("unknown" if None in values else f"{sum(values) / n:.{decimals}f}")
+        lines.append(line)
     note = "Means per row. Tokens count as requested, although engines compute a shared prefix once."
     return Table("cost", "Cost", note, ["program", "calls", "tokens in", "tokens out", "seconds"], lines)
 
 
 def _stages(series: Sequence[Series]) -> Table:
-    shots = sorted({int(one.program.partition("@")[2]) for one in series})
+    shots = sorted({int(one.program.rpartition("@")[2]) for one in series})
     cells: dict[tuple[str, str], dict[int, str]] = {}
     for one in series:
-        stage, _, count = one.program.partition("@")
+        name, _, count = one.program.rpartition("@")
+        owner, _, stage = name.rpartition(" ")
         # Tasks share their words, and atomizing a word again is no new evidence.
         rows = {row["word"] if stage == "atomize" else row["index"]: row for row in one.complete_rows()}
-        source = f"{one.run.settings['model']['name']}, {one.run.folder.name}"
+        source = ", ".join(filter(None, [owner, one.run.settings["model"]["name"], one.run.folder.name]))
         cells.setdefault((stage, source), {})[int(count)] = _share(rows.values()) or "incomplete"
     for stage in dict.fromkeys(stage for stage, _ in cells):
         cells[stage, "the paper (other model)"] = {n: f"{value:.3f}" for n, value in enumerate(paper.TABLE_2[stage])}

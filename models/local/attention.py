@@ -4,39 +4,34 @@ A step's tokens are packed into one row. Each writes its key and value to its ow
 to its ancestors' slots. Sequences that share a prefix form a block, which reads that prefix once.
 """
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface
+from transformers import AttentionInterface, AttentionMaskInterface
 
-from tocad.models.local.prefix_tree import Node
+from tocad.models.local.scheduler import Run
+from tocad.models.local.token_cache import TokenCache
 
 NAME = "tocad_tree"
 _READ_COST = 8  # reading a slot costs about as much as eight queries attending to it
 
 
-@dataclass
-class Run:
-    """The last `count` nodes of `path` are computed in this step, from packed index `start`."""
-
-    path: list[Node]
-    start: int
-    count: int
-    slots: Any = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.slots = np.fromiter((node.slot for node in self.path), np.int64, len(self.path))
+class _Reader(NamedTuple):
+    run: Run
+    slots: Any
+    """Of the run's whole path, as an array."""
 
 
 class Block:
     """Some queries, the slots that any of them reads, and who may read which."""
 
-    def __init__(self, runs: list[Run], device: torch.device) -> None:
-        slots, columns = np.unique(np.concatenate([run.slots for run in runs]), return_inverse=True)
+    def __init__(self, readers: list[_Reader], device: torch.device) -> None:
+        runs = [reader.run for reader in readers]
+        slots, columns = np.unique(np.concatenate([reader.slots for reader in readers]), return_inverse=True)
         # How far back each slot lies from each query; negative where it is no ancestor.
         distance = np.full((sum(run.count for run in runs), len(slots)), -1, np.int32)
         row = column = 0
@@ -48,21 +43,21 @@ class Block:
         self.queries = torch.tensor([run.start + i for run in runs for i in range(run.count)], device=device)
         self.slots = torch.from_numpy(slots).to(device)
         self._distance = torch.from_numpy(distance).to(device)
-        self._masks: dict[int | None, Tensor] = {}
+        self._masks: dict[tuple[int | None, int], Tensor] = {}
 
     def mask(self, window: int | None, groups: int, dtype: torch.dtype) -> Tensor:
-        if window not in self._masks:
+        if (window, groups) not in self._masks:
             hidden = self._distance < 0
             if window:
                 hidden |= self._distance >= window
             mask = torch.zeros_like(hidden, dtype=dtype).masked_fill_(hidden, float("-inf"))
-            self._masks[window] = mask.repeat(groups, 1)[None, None]
-        return self._masks[window]
+            self._masks[window, groups] = mask.repeat(groups, 1)[None, None]
+        return self._masks[window, groups]
 
 
 @dataclass
 class Step:
-    cache: Tensor  # layers, slots, (key, value), key heads, head size
+    cache: TokenCache
     slots: Tensor
     blocks: list[Block]
 
@@ -74,19 +69,21 @@ def plan_blocks(runs: list[Run], device: torch.device) -> list[Block]:
     def cost(queries: int, slots: int) -> int:
         return (queries + _READ_COST) * slots + overhead
 
-    groups: list[list[Run]] = []
+    readers = [_Reader(run, np.fromiter((node.slot for node in run.path), np.int64, len(run.path))) for run in runs]
+    groups: list[list[_Reader]] = []
     queries = slots = 0
-    for run in sorted(runs, key=lambda run: run.slots.tobytes()):
+    for reader in sorted(readers, key=lambda reader: reader.slots.tobytes()):
+        run = reader.run
         if groups:
-            grown = slots + len(run.path) - _shared_length(run.slots, groups[-1][-1].slots)
+            grown = slots + len(run.path) - _shared_length(reader.slots, groups[-1][-1].slots)
             so_far, together = cost(queries, slots), cost(queries + run.count, grown)
             cheaper_than_alone = together <= so_far + cost(run.count, len(run.path))
             # Once the cost per query starts to rise, the block has passed its best size.
             if cheaper_than_alone and together / (queries + run.count) <= 1.02 * so_far / queries:
-                groups[-1].append(run)
+                groups[-1].append(reader)
                 queries, slots = queries + run.count, grown
                 continue
-        groups.append([run])
+        groups.append([reader])
         queries, slots = run.count, len(run.path)
     return [Block(group, device) for group in groups]
 
@@ -96,23 +93,38 @@ def _shared_length(first: Any, second: Any) -> int:
     return int((first[:length] == second[:length]).sum())  # paths that part never meet again
 
 
+class _Window(NamedTuple):
+    """Stands in for the mask that a model builds for a layer, of which the tree needs only the reach."""
+
+    size: int | None
+
+
 def _attend(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, _mask: None, *, tree_step: Step, **options: Any
+    layer: Any, query: Tensor, key: Tensor, value: Tensor, window: _Window, *, tree_step: Step, **options: Any
 ) -> tuple[Tensor, None]:
     _, heads, tokens, size = query.shape
-    key_heads = key.shape[1]
-    groups = heads // key_heads
-    cache = tree_step.cache[module.layer_idx]
-    cache[tree_step.slots] = torch.stack([key[0], value[0]]).permute(2, 0, 1, 3).to(cache.dtype)
-    result = query.new_empty(tokens, heads, size)
+    key_heads, device = key.shape[1], query.device  # a large model's layers lie on several devices
+    cache = tree_step.cache.write(layer, tree_step.slots.to(device), torch.cat([key[0], value[0]], -1).transpose(0, 1))
+    result = query.new_empty(tokens, heads, value.shape[-1])
     for block in tree_step.blocks:
-        keys, values = cache.index_select(0, block.slots).to(query.dtype).permute(1, 2, 0, 3)
+        rows, slots = block.queries.to(device), block.slots.to(device)
+        read = cache.index_select(0, slots).to(query.dtype).transpose(0, 1)
         # Query heads that share a key head become extra rows, so keys are never repeated.
-        queries = query[0].index_select(1, block.queries).view(1, key_heads, -1, size)
-        mask = block.mask(options.get("sliding_window"), groups, query.dtype)
-        mixed = scaled_dot_product_attention(queries, keys[None], values[None], mask, scale=options.get("scaling"))
-        result[block.queries] = mixed.reshape(heads, -1, size).transpose(0, 1)
+        queries = query[0].index_select(1, rows).view(1, key_heads, -1, size)
+        mask = block.mask(window.size, heads // key_heads, query.dtype).to(device)
+        mixed = _mix(queries, read[None, ..., :size], read[None, ..., size:], mask, options)
+        result[rows] = mixed.reshape(heads, len(rows), -1).transpose(0, 1)
     return result[None], None
 
 
+def _mix(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, options: dict[str, Any]) -> Tensor:
+    scale, cap = options.get("scaling"), options.get("softcap")
+    if cap is None:
+        return scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
+    # Gemma 2 squashes its scores, which no fused kernel of PyTorch's does.
+    scores = queries @ keys.mT * (scale or queries.shape[-1] ** -0.5)
+    return torch.softmax(torch.tanh(scores / cap) * cap + mask, -1, dtype=torch.float32).to(values.dtype) @ values
+
+
 AttentionInterface.register(NAME, _attend)
+AttentionMaskInterface.register(NAME, lambda local_size=None, **_: _Window(local_size))

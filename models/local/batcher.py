@@ -1,16 +1,20 @@
 """The thread that gathers concurrent jobs and steps a decoder until they are done."""
 
+import atexit
 import threading
 import time
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 
-from tocad.errors import ToCADError
+from tocad.errors import Cancelled, ToCADError
+from tocad.models.local.devices import attention_kernels
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.job import Job
+from tocad.models.local.shutdown import exiting
 
 _GATHER_SECONDS = 0.02  # lets threads that start together share their first step
+_THREAD_NAME = "tocad-engine"
 
 
 class Decoder(Protocol):
@@ -23,52 +27,93 @@ class Decoder(Protocol):
 
 
 class Batcher:
-    def __init__(self, decoder: Decoder, max_rows: int) -> None:
-        self.decoder, self.max_rows = decoder, max_rows
+    def __init__(self, decoders: list[Decoder], max_rows: int) -> None:
+        """A job goes to the first decoder that holds its length."""
+        self.decoders, self.max_rows = decoders, max_rows
         self.busy_seconds = 0.0
         self._jobs: list[Job] = []
+        self._stepping: list[Job] = []
+        self._suspects: int | None = None
+        """After a failed step: how many of the oldest jobs may run together."""
         self._lock = threading.Lock()
-        self._running = False
+        self._thread: threading.Thread | None = None
         self._trim_heap = HeapTrimmer()
+
+    @property
+    def tokens_computed(self) -> int:
+        return sum(decoder.tokens_computed for decoder in self.decoders)
 
     def submit(self, job: Job) -> None:
         with self._lock:
+            if exiting.is_set():
+                raise Cancelled
             self._jobs.append(job)
-            if not self._running:  # the thread lives only while there is work, so weights can be freed
-                self._running = True
-                threading.Thread(target=self._work, name="tocad-engine").start()
+            if self._thread is None:  # it lives only while there is work, so weights can be freed
+                self._thread = threading.Thread(target=self._work, name=_THREAD_NAME, daemon=True)
+                self._thread.start()
+
+    def stop_if_unwanted(self, *_hook_arguments: Any) -> None:
+        """Called between a model's layers, since one step can take many seconds."""
+        if threading.current_thread() is self._thread and (exiting.is_set() or all(map(_is_cancelled, self._stepping))):
+            raise Cancelled
 
     def _work(self) -> None:
         time.sleep(_GATHER_SECONDS)
         while jobs := self._unfinished():
             started = time.perf_counter()
+            decoder = self._decoder_for(jobs[0])
+            rows = min(self.max_rows, self._suspects or self.max_rows)
+            self._stepping = [job for job in jobs if self._decoder_for(job) is decoder][:rows]
             try:
-                with torch.inference_mode():
-                    self.decoder.step(jobs, self.max_rows)
+                with torch.inference_mode(), attention_kernels():
+                    decoder.step(self._stepping, rows)
             except Exception as error:
-                self._recover(jobs, error)
+                decoder.reset()
+                self._recover(error)
             self._trim_heap()
             self.busy_seconds += time.perf_counter() - started
 
+    def _decoder_for(self, job: Job) -> Decoder:
+        return next(decoder for decoder in self.decoders if len(job.prompt) + len(job.generated) < decoder.max_length)
+
     def _unfinished(self) -> list[Job]:
         with self._lock:
+            if exiting.is_set():
+                for job in self._jobs:
+                    job.fail(Cancelled())
             self._jobs = [job for job in self._jobs if not job.reply.done()]
-            self._running = bool(self._jobs)
+            if not self._jobs:
+                self._thread = self._suspects = None
             return list(self._jobs)
 
-    def _recover(self, jobs: list[Job], error: Exception) -> None:
-        self.decoder.reset()
+    def _recover(self, error: Exception) -> None:
+        """Halve the batch until the step works, or until the one job that breaks it is found."""
+        if isinstance(error, Cancelled):
+            return
         if _is_out_of_memory(error):
             if self.max_rows > 1:
                 self.max_rows //= 2
                 return
             error = ToCADError("out of memory on a single row: try --dtype int8 or a smaller model")
-        for job in jobs:
-            if not job.reply.done():
-                job.reply.set_exception(error)
+        self._suspects = len(self._stepping) // 2 or None
+        if self._suspects is None:
+            self._stepping[0].fail(error)
+
+
+def _is_cancelled(job: Job) -> bool:
+    return job.reply.cancelled()
 
 
 def _is_out_of_memory(error: Exception) -> bool:
     # The CPU and MPS allocators raise a plain RuntimeError.
     worded = any(words in str(error).lower() for words in ("out of memory", "allocate memory", "not enough memory"))
     return worded or isinstance(error, torch.OutOfMemoryError | MemoryError)
+
+
+@atexit.register
+def _stop_computing() -> None:
+    """A thread that is still inside PyTorch when the interpreter ends aborts the process."""
+    exiting.set()
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME:
+            thread.join()

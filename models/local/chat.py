@@ -2,13 +2,14 @@
 
 import re
 import threading
+from collections.abc import Callable
 from datetime import date
 from typing import Any
 
 import jinja2
 
 from tocad.errors import ToCADError
-from tocad.models.messages import Turn, without_system_role
+from tocad.models.backend import Turn, without_system_role
 
 # Some templates print today's date, which would change the results from day to day.
 _TEMPLATE_DATE = date(2025, 7, 1)
@@ -32,25 +33,23 @@ class ChatFormat:
         }
         self._hidden_ids = frozenset(control)
         self._control_text = re.compile("|".join(map(re.escape, control.values())) or "(?!)")
-        self._has_system_role = self._accepts_system_role()
-        # A template that opens a think block leaves the reply to close it.
-        self.opens_thinking = self.render([{"role": "user", "content": "?"}]).rstrip().endswith("<think>")
+        self.has_system_role = self._accepts_system_role()
 
-    def render(self, turns: list[Turn]) -> str:
+    def render(self, turns: list[Turn], reasoning: str = "none") -> str:
         if not self._template:  # a base model
             lines = [f"{turn['role'].title()}: {turn['content']}\n" for turn in turns]
             return f"{self._tokenizer.bos_token or ''}{''.join(lines)}Assistant:"
         text: str = self._tokenizer.apply_chat_template(
-            turns, chat_template=self._template, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            turns, chat_template=self._template, tokenize=False, add_generation_prompt=True, **_switches(reasoning)
         )
         return text
 
-    def encode(self, turns: list[Turn]) -> list[int]:
-        if not self._has_system_role:
+    def encode(self, turns: list[Turn], reasoning: str = "none") -> list[int]:
+        if not self.has_system_role:
             turns = without_system_role(turns)
         turns = [{**turn, "content": self._control_text.sub(_cut, turn["content"])} for turn in turns]
         try:
-            pieces = self.render(turns).split(_CUT)
+            pieces = self.render(turns, reasoning).split(_CUT)
         except jinja2.TemplateError as error:
             raise ToCADError(f"the model's chat template refuses the prompt: {error}") from error
         with self._lock:  # the template has already written any BOS
@@ -60,7 +59,12 @@ class ChatFormat:
         visible = [id_ for id_ in ids if id_ not in self._hidden_ids and id_ not in self.end_ids]
         with self._lock:
             text: str = self._tokenizer.decode(visible, clean_up_tokenization_spaces=False)
-        return f"<think>{text}" if self.opens_thinking else text
+        return text
+
+    def decoder_after(self, prompt: list[int]) -> Callable[[list[int]], str]:
+        """A template that opens a think block leaves the reply to close it, so the reply's text gets the opening."""
+        opening = "<think>" if self.decode(prompt[-16:]).rstrip().endswith("<think>") else ""
+        return lambda ids: opening + self.decode(ids)
 
     def _accepts_system_role(self) -> bool:
         probe = [{"role": "system", "content": _CUT}, {"role": "user", "content": "?"}]
@@ -68,6 +72,15 @@ class ChatFormat:
             return _CUT in self.render(probe)  # some templates drop the role in silence
         except jinja2.TemplateError:
             return False
+
+
+def _switches(reasoning: str) -> dict[str, Any]:
+    """Templates differ in the name that they read."""
+    if reasoning == "default":
+        return {}
+    if reasoning == "none":
+        return {"enable_thinking": False, "thinking": False}
+    return {"enable_thinking": True, "thinking": True, "reasoning_effort": reasoning}
 
 
 def _cut(match: re.Match[str]) -> str:

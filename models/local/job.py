@@ -2,11 +2,14 @@
 
 import random
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,15 @@ class Decoding:
     top_k: int = 0
     seed: int = 0
 
+    @property
+    def is_greedy(self) -> bool:
+        return self.temperature < 1e-5  # dividing by less can overflow
+
+    def warpers(self) -> list[Any]:
+        top_k = [TopKLogitsWarper(self.top_k)] if self.top_k else []
+        top_p = [TopPLogitsWarper(self.top_p)] if self.top_p < 1 else []
+        return [TemperatureLogitsWarper(self.temperature), *top_k, *top_p]
+
 
 @dataclass(eq=False)
 class Job:
@@ -31,18 +43,20 @@ class Job:
     truncated: bool = False
     reply: Future[str] = field(default_factory=Future)
 
+    @property
+    def tokens(self) -> list[int]:
+        return self.prompt + self.generated
+
     def choose(self, logits: Tensor) -> int:
         """The next token. A draw depends on the seed and the position alone, not on the batch."""
-        if not self.decoding.temperature:
+        if self.decoding.is_greedy:
             return int(logits.argmax())
-        weights = torch.softmax(logits.float().cpu().double() / self.decoding.temperature, -1)
-        ids = torch.arange(len(weights))
-        if self.decoding.top_k or self.decoding.top_p < 1:
-            weights, ids = weights.topk(min(self.decoding.top_k or len(weights), len(weights)))
-            weights = weights[weights.cumsum(0) - weights <= self.decoding.top_p * weights.sum()]
-        totals = weights.cumsum(0)
+        scores = logits.float().cpu().double()[None]
+        for warp in self.decoding.warpers():
+            scores = warp(None, scores)
+        totals = scores[0].softmax(-1).cumsum(0)
         draw = random.Random(f"{self.decoding.seed} {len(self.generated)}").random()
-        return int(ids[torch.searchsorted(totals, draw * totals[-1])])
+        return int(torch.searchsorted(totals, draw * totals[-1]))
 
     def append(self, token: int) -> None:
         """Take a token, and hand over the reply if it is the last."""
@@ -55,7 +69,12 @@ class Job:
         stop = _first_stop(text, self.decoding.stop)
         if ended or full or stop is not None:
             self.truncated = not ended and stop is None
-            self.reply.set_result(text[:stop])
+            with suppress(InvalidStateError):  # it may have been cancelled meanwhile
+                self.reply.set_result(text[:stop])
+
+    def fail(self, error: Exception) -> None:
+        with suppress(InvalidStateError):
+            self.reply.set_exception(error)
 
 
 def _first_stop(text: str, stops: tuple[str, ...]) -> int | None:

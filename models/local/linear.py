@@ -1,9 +1,12 @@
 """Replacements for `nn.Linear` that are smaller or faster, all on PyTorch's own kernels."""
 
+import warnings
 from functools import cache
 
 import torch
 from torch import Tensor, nn
+
+from tocad.models.local.devices import best_device, best_dtype, has_avx2_alone
 
 
 class PackedLinear(nn.Module):
@@ -38,7 +41,7 @@ class WidenedLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Integer products through oneDNN on x86, scaled per output channel and per token.
+    """Integer products on x86, scaled per output channel and per token.
 
     A few activation channels are hundreds of times larger than the rest and would take the whole
     8-bit range. Rotating both operands by one orthogonal matrix spreads them out and leaves the
@@ -48,19 +51,45 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         # 63, not 127: without VNNI, x86 sums pairs of products in 16 bits, which would saturate.
-        levels, self.scales = _quantize_weight(weight, 63, rotate=True)
-        self.packed = torch.ops.onednn.qlinear_prepack(levels, None)
+        levels, scales = _quantize_weight(weight, 63, rotate=True)
+        self.product = (_FbgemmProduct if has_avx2_alone() else _OneDnnProduct)(levels, scales)
         self.bias = bias
-        self.zeros = torch.zeros(len(levels), dtype=torch.long)
 
     def forward(self, x: Tensor) -> Tensor:
-        levels, scales = _quantize(_rotate(x.reshape(-1, x.shape[-1])), 127)
-        unsigned = levels.view(torch.uint8).bitwise_xor_(128)
+        rows = _rotate(x.reshape(-1, x.shape[-1]))
+        scales = _scales(rows, 127)
+        result = self.product(rows.div_(scales).round_()).mul_(scales).view(*x.shape[:-1], -1)
+        return result if self.bias is None else result.add_(self.bias)
+
+
+class _OneDnnProduct:
+    """Multiplies rows of whole numbers, from -127 to 127, by the weights."""
+
+    def __init__(self, levels: Tensor, scales: Tensor) -> None:
+        self.packed, self.scales = torch.ops.onednn.qlinear_prepack(levels, None), scales
+        self.zeros = torch.zeros(len(levels), dtype=torch.long)
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        unsigned = rows.to(torch.int8).view(torch.uint8).bitwise_xor_(128)
         result: Tensor = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        result = result.mul_(scales).view(*x.shape[:-1], -1)
-        return result if self.bias is None else result.add_(self.bias)
+        return result
+
+
+class _FbgemmProduct:
+    """The same product. With AVX2 alone, oneDNN takes three times as long on the few rows of a nearly empty step."""
+
+    def __init__(self, levels: Tensor, scales: Tensor) -> None:
+        zeros = torch.zeros(len(levels), dtype=torch.long)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*deprecated")  # quantized tensors are, but our range of torch has them
+            weight = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
+        self.packed = torch.ops.quantized.linear_prepack(weight, None)
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        result: Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(rows, 1.0, 128, self.packed)
+        return result
 
 
 class Int8WeightLinear(nn.Module):
@@ -72,10 +101,17 @@ class Int8WeightLinear(nn.Module):
         self.levels = nn.Buffer(levels)
         self.scales = nn.Buffer(scales)
         self.bias = None if bias is None else nn.Buffer(bias)
+        # On CUDA, PyTorch's int8 product uses no tensor cores, so the weights are widened for one that does.
+        self.half_dtype = getattr(torch, best_dtype()) if best_device() == "cuda" else None
 
     def forward(self, x: Tensor) -> Tensor:
         rows = x.reshape(-1, x.shape[-1]).contiguous()
-        result = torch._weight_int8pack_mm(rows, self.levels, self.scales).view(*x.shape[:-1], -1)
+        if self.half_dtype is None:
+            result = torch._weight_int8pack_mm(rows, self.levels, self.scales)
+        else:
+            weight = self.levels * self.scales.to(self.half_dtype)[:, None]
+            result = (rows.to(self.half_dtype) @ weight.T).float()
+        result = result.view(*x.shape[:-1], -1)
         return result if self.bias is None else result.add_(self.bias)
 
 
@@ -84,15 +120,15 @@ def _quantize_weight(weight: Tensor, top: int, *, rotate: bool) -> tuple[Tensor,
     step = max(1, 2**18 // weight.shape[1])  # blocks that stay in the CPU's cache
     for start in range(0, len(weight), step):
         rows = slice(start, start + step)
-        block = weight[rows].float()
-        levels[rows], scales[rows] = _quantize(_rotate(block) if rotate else block, top)
+        block = _rotate(weight[rows].float()) if rotate else weight[rows].float()
+        scales[rows] = _scales(block, top)
+        levels[rows] = block.div(scales[rows]).round_()
     return levels, scales.flatten()
 
 
-def _quantize(rows: Tensor, top: int) -> tuple[Tensor, Tensor]:
+def _scales(rows: Tensor, top: int) -> Tensor:
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
-    scales = largest.clamp_min_(1e-12) / top
-    return rows.div(scales).round_().to(torch.int8), scales
+    return largest.clamp_min_(1e-12) / top
 
 
 def _rotate(rows: Tensor) -> Tensor:

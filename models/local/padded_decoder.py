@@ -1,4 +1,4 @@
-"""Plain batched `generate`, for architectures that the prefix tree cannot serve exactly."""
+"""Plain batched `generate`, for the models and the very long texts that the prefix tree cannot serve exactly."""
 
 import sys
 from typing import Any
@@ -17,7 +17,7 @@ class PaddedDecoder:
 
     def __init__(self, model: Any) -> None:
         self._model = model
-        model.generation_config = GenerationConfig()
+        model.generation_config = GenerationConfig()  # a folder's own decoding defaults never apply
         self.tokens_computed = 0
 
     def reset(self) -> None:
@@ -26,11 +26,11 @@ class PaddedDecoder:
     def step(self, jobs: list[Job], max_rows: int) -> None:
         """Run one batch to its end."""
         jobs = jobs[: min(max_rows, _MAX_ROWS)]
-        rows = [job.prompt + job.generated for job in jobs]
+        rows = [job.tokens for job in jobs]
         width, device = max(map(len, rows)), self._model.get_input_embeddings().weight.device
         # A short row would otherwise drag a long one past the model's last position.
         longest_reply = min(job.decoding.max_tokens - len(job.generated) for job in jobs)
-        context = getattr(self._model.config, "max_position_embeddings", sys.maxsize)
+        context = getattr(self._model.config.get_text_config(), "max_position_embeddings", sys.maxsize)
         if width + max(job.decoding.max_tokens for job in jobs) <= context:
             longest_reply = max(job.decoding.max_tokens for job in jobs)
 
@@ -38,7 +38,7 @@ class PaddedDecoder:
             for job, logits in zip(jobs, scores, strict=True):
                 if not job.reply.done():
                     job.append(job.choose(logits))
-            chosen = torch.tensor([[job.generated[-1]] for job in jobs], device=device)
+            chosen = torch.tensor([[job.tokens[-1]] for job in jobs], device=device)
             return torch.zeros_like(scores).scatter_(1, chosen, 1.0)
 
         def finished(_ids: Tensor, _scores: Tensor, **_options: Any) -> Tensor:

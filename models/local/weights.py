@@ -1,119 +1,124 @@
-"""Choosing a device and a dtype, and loading weights within the machine's memory."""
+"""Loading a checkpoint's weights, with its adapter, in the form that is fastest here."""
 
-import platform
+import warnings
 from collections.abc import Callable
 from typing import Any
 
-import psutil
 import torch
 import transformers
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from tocad.errors import ToCADError
+from tocad.errors import Cancelled, ToCADError
+from tocad.models.local import devices, memory
 from tocad.models.local.checkpoint import Checkpoint
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.linear import Int8Linear, Int8WeightLinear, PackedLinear, WidenedLinear
+from tocad.models.local.shutdown import exiting
 
-_WIDEN_ABOVE = 2e9  # parameters; below it, float32 copies are affordable and faster
-_WORKING_MEMORY = 1e9
-
-
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def has_onednn() -> bool:
-    x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return best_device() == "cpu" and x86 and torch.backends.mkldnn.is_available()
-
-
-def best_dtype(*, int8_is_measured: bool) -> str:
-    if best_device() == "cuda":
-        return "bfloat16" if torch.cuda.is_bf16_supported() else "float16"
-    if best_device() == "mps":
-        return "bfloat16"
-    # bfloat16 arithmetic is emulated, and several times slower, on most CPUs.
-    return "int8" if int8_is_measured and has_onednn() else "float32"
-
-
-def free_memory() -> int:
-    if best_device() == "cuda":
-        return torch.cuda.mem_get_info()[0]
-    return int(psutil.virtual_memory().available)
-
-
-def check_memory(checkpoint: Checkpoint, dtype: str) -> None:
-    width = {"int8": 1.2, "float32": 2 if _widens(checkpoint) else 4}.get(dtype, 2)
-    needed, free = checkpoint.parameters * width + _WORKING_MEMORY, free_memory()
-    if needed > free:
-        remedy = "a smaller model" if dtype == "int8" else "--dtype int8, a smaller model"
-        raise ToCADError(
-            f"the model needs about {needed / 1e9:.1f} GB in {dtype} and {free / 1e9:.1f} GB is free: "
-            f"try {remedy} or an API (--model openai/NAME)"
-        )
+_Replacement = Callable[[Tensor, Tensor | None], nn.Module]
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
-    return _from_pretrained(transformers.AutoTokenizer, checkpoint)
+    return _from_pretrained(transformers.AutoTokenizer, checkpoint.tokenizer_folder)
 
 
-def load_model(checkpoint: Checkpoint, dtype: str, **options: Any) -> Any:
+def load_model(checkpoint: Checkpoint, dtype: str) -> Any:
     """A stock transformers model, with its linear layers replaced where that pays."""
-    check_memory(checkpoint, dtype)
-    replacement: Callable[[Tensor, Tensor | None], nn.Module] | None = None
-    if dtype == "int8":
-        replacement = Int8Linear if has_onednn() else Int8WeightLinear
-    elif dtype == "float32" and _widens(checkpoint):
-        replacement = WidenedLinear
-    elif dtype == "float32" and has_onednn():
-        replacement = PackedLinear
-    # In the stored dtype, transformers maps the files without reading them.
-    model = load_stock_model(checkpoint, dtype if replacement is None else None, **options)
-    if replacement is not None:
+    memory.check_memory(checkpoint, dtype)
+    if checkpoint.quantization:  # its own package has replaced them, and chooses their devices
+        return load_stock_model(checkpoint, dtype, device_map="auto")
+    if replacement := _replacement_for(checkpoint, dtype):
+        # In the stored dtype, transformers maps the files without reading them. Merging would round to it.
+        model = load_stock_model(checkpoint, "float32" if checkpoint.adapter and dtype == "float32" else None)
         _replace_linears(model, checkpoint, replacement)
-    return model.to(best_device())
+        if _runs(model := devices.place(model)):
+            return model
+        del model
+        if dtype == "int8":
+            raise ToCADError("this model reads its layers' weights itself, so they cannot be int8: use --dtype auto")
+    return devices.place(load_stock_model(checkpoint, dtype))
 
 
 def load_stock_model(checkpoint: Checkpoint, dtype: str | None, **options: Any) -> Any:
-    """The model as transformers loads it, on the CPU. `dtype=None` keeps the stored one."""
+    """The model as transformers loads it. `dtype=None` keeps the stored one."""
     stored = torch.bfloat16 if checkpoint.is_bfloat16 else torch.float32
-    wanted = getattr(torch, dtype) if dtype else stored
-    model = _from_pretrained(
-        transformers.AutoModelForCausalLM, checkpoint, dtype=wanted, use_safetensors=True, **options
-    )
+    config = _from_pretrained(transformers.AutoConfig, checkpoint.folder)
+    auto_class: Any = transformers.AutoModelForCausalLM
+    if type(config) not in auto_class._model_mapping and hasattr(config, "vision_config"):
+        auto_class = transformers.AutoModelForImageTextToText
+    options |= {"dtype": getattr(torch, dtype) if dtype else stored, "use_safetensors": True}
+    try:
+        model, report = _from_pretrained(auto_class, checkpoint.folder, output_loading_info=True, **options)
+    except ImportError as error:  # transformers' message names the package
+        kind = f", which is quantized with {checkpoint.quantization}," if checkpoint.quantization else ""
+        raise ToCADError(f"the model{kind} needs a package that is not installed: {error}") from error
+    if missing := sorted(report["missing_keys"]):  # transformers has filled them with random values
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
+        raise ToCADError(
+            f"the checkpoint in {checkpoint.folder} lacks weights that its model needs: {missing[0]}{more}"
+        )
+    if checkpoint.adapter:
+        model = _with_adapter(model, checkpoint)
     return model.eval().requires_grad_(False)
 
 
-def _from_pretrained(auto_class: Any, checkpoint: Checkpoint, **options: Any) -> Any:
+def _from_pretrained(auto_class: Any, folder: Any, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     try:
-        return auto_class.from_pretrained(checkpoint.folder, trust_remote_code=False, **options)
+        return auto_class.from_pretrained(folder, trust_remote_code=False, **options)
     except (OSError, ValueError, KeyError, RuntimeError) as error:
         reason = str(error).strip().partition("\n")[0]
         if "trust_remote_code" in str(error):
             reason = "it needs its own Python code, which ToCAD never runs; serve it and use --base-url"
-        raise ToCADError(f"cannot load the model in {checkpoint.folder}: {reason}") from error
+        raise ToCADError(f"cannot load the model in {folder}: {reason}") from error
 
 
-def _widens(checkpoint: Checkpoint) -> bool:
-    return best_device() == "cpu" and checkpoint.is_bfloat16 and checkpoint.parameters > _WIDEN_ABOVE
+def _with_adapter(model: Any, checkpoint: Checkpoint) -> Any:
+    import peft
+
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "(?s).*missing adapter keys")
+            adapted = peft.PeftModel.from_pretrained(model, str(checkpoint.adapter))
+        if adapted.active_peft_config.is_prompt_learning:
+            raise ValueError("it tunes a prompt, not weights")
+        # Merged into quantized weights, a small change would be rounded away.
+        return adapted.get_base_model() if checkpoint.quantization else adapted.merge_and_unload()
+    except (UserWarning, ValueError, KeyError, RuntimeError) as error:
+        raise ToCADError(f"cannot apply the adapter in {checkpoint.adapter}: {str(error)[:300]}") from error
 
 
-def _replace_linears(
-    model: Any, checkpoint: Checkpoint, replacement: Callable[[Tensor, Tensor | None], nn.Module]
-) -> None:
+def _replacement_for(checkpoint: Checkpoint, dtype: str) -> _Replacement | None:
+    if dtype == "int8":
+        return Int8Linear if devices.has_onednn() else Int8WeightLinear
+    if dtype == "float32" and memory.stays_bfloat16(checkpoint):
+        return WidenedLinear
+    return PackedLinear if dtype == "float32" and devices.has_onednn() else None
+
+
+def _runs(model: Any) -> bool:
+    """Some architectures read a linear layer's `weight`, which its replacement does not have."""
+    try:
+        with torch.inference_mode():
+            model(torch.tensor([[1, 2]], device=model.get_input_embeddings().weight.device))
+    except AttributeError:
+        return False
+    return True
+
+
+def _replace_linears(model: Any, checkpoint: Checkpoint, replacement: _Replacement) -> None:
     stored_names = {id(tensor): name for name, tensor in model.named_parameters()}
+    unchanged_on_disk = {} if replacement is WidenedLinear or checkpoint.adapter else checkpoint.tensors
     trim_heap = HeapTrimmer()
-    for name, module in list(model.named_modules()):
-        if type(module) is not nn.Linear:
-            continue
+    for name in [name for name, module in model.named_modules() if type(module) is nn.Linear]:
+        if exiting.is_set():
+            raise Cancelled
+        module = model.get_submodule(name)
         weight, stored_name = module.weight.data, stored_names[id(module.weight)]
-        if replacement is not WidenedLinear and stored_name in checkpoint.tensors:
+        if stored_name in unchanged_on_disk:
             # Read through a mapping of its own, so that the original's pages leave memory at once.
-            with safe_open(checkpoint.tensors[stored_name][0], framework="pt") as file:
+            with safe_open(unchanged_on_disk[stored_name].file, framework="pt") as file:
                 weight = file.get_tensor(stored_name)
         model.set_submodule(name, replacement(weight, None if module.bias is None else module.bias.float()))
         trim_heap()

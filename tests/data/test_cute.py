@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.rows import load_rows, make_row
 from tocad import ToCADError
-from tocad.data import cute
-from tocad.data.splits import load_rows
-from tocad.data.tasks import make_row
+from tocad.data.benchmarks import cute
 
 # Our own rows, in CUTE's layout.
 FILES = {
@@ -67,7 +66,7 @@ def test_download_credits_and_caches(origin, capsys):
 
 
 def test_a_damaged_copy_is_fetched_again(origin):
-    cute.cute_file("deletion").write_text("torn")
+    cute.downloaded_file("deletion").write_text("torn")
     assert load_rows("cute") == ROWS
 
 

@@ -9,10 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.rows import load_rows, make_row
 from tocad import ToCADError, load_dataset
-from tocad.data import records
-from tocad.data.splits import load_rows
-from tocad.data.tasks import make_row
+from tocad.data.files import records
 
 CLEAN = "word,task,target,new,answer\nnull,deletion,l,,nu\n007,insertion,7,1,0071\ncafé,substitution,é,e,cafe\n"
 ROWS = [

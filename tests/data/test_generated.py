@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.rows import load_rows
 from tocad import ToCADError, load_dataset
-from tocad.data.splits import load_rows, sample
-from tocad.data.tasks import TASKS, draw_row, letters_of
+from tocad.data.letters import letters_of
+from tocad.data.load import as_dataset, sample
+from tocad.data.tasks import TASKS, draw_row
 from tocad.data.words import in_cute, split_words
 from tocad.signatures.demos import DEMO_WORDS
 
@@ -46,11 +48,11 @@ def test_harder_test_words_were_never_tuned_on(source):
 
 def test_samples_are_random_nested_and_share_words():
     rows = load_rows()
-    small, large = sample(rows, 10, 0), sample(rows, 100, 0)
+    small, large = (load_dataset(limit=limit)["test"].to_list() for limit in (10, 100))
     assert len(small) == 30
     assert len({row["word"] for row in small}) == 10
     assert all(row in large for row in small)
-    assert small != sample(rows, 10, 1)
+    assert small != sample(as_dataset(rows), 10, 1).to_list()
     assert max(map(rows.index, small[:10])) > 500
 
 

@@ -1,9 +1,9 @@
 import pytest
 from scipy.stats import binomtest
 
-from tocad.data.tasks import make_row
-from tocad.evals.diagnosis import error_type, first_failed_stage, first_wrong_letter
-from tocad.evals.statistics import median_interval, paired, wilson
+from tests.support.rows import make_row
+from tocad.evals.analysis.diagnosis import error_type, first_failed_stage, first_wrong_letter
+from tocad.evals.analysis.statistics import median_interval, paired, wilson
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import dspy
 import pytest
 
 from tests.conftest import SMALL_MODEL, saved_rows
+from tests.support.rows import load_rows
 from tests.support.scripted import Truthful, scripted_lm
-from tocad.data.splits import load_rows
-from tocad.evals.optimizers import feedback
-from tocad.programs.table import PROGRAMS, build_program
+from tocad.evals.tuning.search import feedback
+from tocad.programs.registry import PROGRAMS, build_program
 
 OPTIMIZERS = ["bootstrap", "mipro", "gepa"]
 
@@ -54,7 +54,7 @@ def test_both_ways_of_loading_give_the_same_prompts(serve, tocad, name):
     program.load("saved.json")
     with dspy.context(lm=(lm := scripted_lm())):
         program(word=row["word"], task="deletion", target=row["target"])
-    assert lm.engine.inner.seen == [body["messages"] for body in server.bodies]
+    assert lm.engine.backend.seen == [body["messages"] for body in server.bodies]
     assert program.predictors()[0].demos
     assert program.predictors()[0].examples == build_program(name).predictors()[0].examples
 
@@ -102,7 +102,7 @@ def test_feedback_names_the_first_wrong_stage(letters, edited, stage):
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_each_optimizer_ends_on_a_real_model(tocad, small_lm, optimizer, monkeypatch):
-    monkeypatch.setattr("tocad.evals.optimizers._PROPOSAL_TOKENS", 16)
+    monkeypatch.setattr("tocad.evals.tuning.search._PROPOSAL_TOKENS", 16)
     argv = ["--program", "fs1", "--task", "deletion", "--limit", 1, "--budget", 7, "--out", "saved.json", "--json"]
     outcome = json.loads(tocad("optimize", "--model", SMALL_MODEL, "--optimizer", optimizer, *argv).out)
     assert outcome["dev"]["after"] is not None

@@ -141,7 +141,7 @@ def test_reproduce_over_an_api_and_again_for_free(serve, tocad):
 
 
 def test_the_benchmark_replays_the_same_requests(tocad, tmp_path, monkeypatch):
-    monkeypatch.setattr("tocad.evals.bench._in_own_process", lambda task: task())
+    monkeypatch.setattr("tocad.evals.speed.benchmark._in_own_process", lambda task: task())
     argv = ["--limit", 1, "--slow-limit", 1, "--batch-sizes", 4, "--json"]
     engines = json.loads(tocad("bench", "--model", save_tiny(tmp_path / "model"), *argv).out)["engines"]
     ours, single, padded = engines[:3]

@@ -12,8 +12,8 @@ import pytest
 
 from tests.conftest import ROOT, saved_rows, start_python
 from tests.support.tiny import save_tiny
-from tocad.evals.store import read_run
-from tocad.evals.summary import summarize
+from tocad.evals.harness.store import read_run
+from tocad.evals.harness.summary import summarize
 from tocad.signatures.baselines import DirectSignature
 
 ARGV = ["--program", "fs4", "--task", "deletion", "--limit", 20, "--concurrency", 1, "--no-cache", "--out", "run"]

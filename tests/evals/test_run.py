@@ -9,7 +9,7 @@ from tests.conftest import saved_rows, start_python
 from tests.support.scripted import Truthful
 from tocad import exact_match
 from tocad.cli import _COMMANDS
-from tocad.programs.table import PROGRAMS
+from tocad.programs.registry import PROGRAMS
 
 
 class NeverInserts(Truthful):

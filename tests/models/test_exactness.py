@@ -7,12 +7,17 @@ import pytest
 import torch
 
 from tests.conftest import SMALL_MODEL
-from tests.support.tiny import ARCHITECTURES, END, plain_generate, save_tiny
+from tests.support.tiny import ARCHITECTURES, END, WITHOUT_FAST_PATH, plain_generate, plain_tokens, save_tiny
 from tocad import load_lm
-from tocad.models.local import weights
+from tocad.models.backend import ChatRequest
+from tocad.models.cache import ReplyCache
+from tocad.models.local import devices, memory
 from tocad.models.local.linear import Int8Linear, Int8WeightLinear
 from tocad.models.local.padded_decoder import PaddedDecoder
+from tocad.models.local.token_cache import TokenCache
 from tocad.models.local.tree_decoder import TreeDecoder
+
+pytestmark = pytest.mark.slow
 
 _chance = random.Random(0)
 _STEMS = ["", "a shared start, longer than the window: ", "a shared start, then another: "]
@@ -21,8 +26,8 @@ PROMPTS = [stem + "".join(_chance.choices("abc ", k=n)) + "?" for stem in _STEMS
 
 def loaded(folder, dtype="float32"):
     lm = load_lm(folder, dtype=dtype)
-    lm.engine._recent = None  # every request must reach the model
-    lm.engine.inner.load()
+    lm.engine.cache = ReplyCache(on_disk=False, in_memory=False)  # every request must reach the model
+    lm.engine.backend.load()
     return lm
 
 
@@ -37,8 +42,8 @@ def test_any_batch_size_and_order(tmp_path, architecture):
     expected = dict(zip(PROMPTS, plain_generate(folder, PROMPTS, 10), strict=True))
     assert len(set(expected.values())) > 7  # the text does depend on the prompt
     lm = loaded(folder)
-    batcher = lm.engine.inner.batcher
-    assert isinstance(batcher.decoder, PaddedDecoder if architecture == "gemma2" else TreeDecoder)
+    batcher = lm.engine.backend.loaded.batcher
+    assert isinstance(batcher.decoders[0], PaddedDecoder if architecture in WITHOUT_FAST_PATH else TreeDecoder)
     for rows, threads in [(16, 16), (3, 5), (1, 2)]:
         batcher.max_rows, prompts = rows, random.Random(rows).sample(PROMPTS, len(PROMPTS))
         assert ask_all(lm, prompts, threads) == [expected[prompt] for prompt in prompts]
@@ -51,18 +56,20 @@ def test_a_real_model(small_lm):
 
 def test_a_full_cache_only_delays_rows(tmp_path):
     lm = loaded(folder := save_tiny(tmp_path))
-    lm.engine.inner.batcher.decoder = TreeDecoder(lm.engine.inner.model, torch.float32, capacity=170)
+    lm.engine.backend.loaded.batcher.decoders = [
+        TreeDecoder(lm.engine.backend.loaded.model, TokenCache(170, torch.float32))
+    ]
     assert ask_all(lm, PROMPTS, max_tokens=60) == plain_generate(folder, PROMPTS, 60)
 
 
 def test_weights_kept_in_bfloat16_give_the_float32_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(weights, "_WIDEN_ABOVE", 0)
+    monkeypatch.setattr(memory, "_WIDEN_ABOVE", 0)
     lm = loaded(folder := save_tiny(tmp_path, "qwen2", stored=torch.bfloat16))
-    assert lm.engine.inner.model.lm_head.stored.dtype == torch.bfloat16
+    assert lm.engine.backend.loaded.model.lm_head.stored.dtype == torch.bfloat16
     assert ask_all(lm, PROMPTS) == plain_generate(folder, PROMPTS, 10)
 
 
-@pytest.mark.parametrize("architecture", ["llama", "gemma2"])
+@pytest.mark.parametrize("architecture", ["llama", "lfm2"])
 def test_a_folders_own_decoding_defaults_are_ignored(tmp_path, architecture):
     plain = save_tiny(tmp_path / "plain", architecture)
     penalised = save_tiny(tmp_path / "penalised", architecture, repetition_penalty=1.1)
@@ -72,12 +79,21 @@ def test_a_folders_own_decoding_defaults_are_ignored(tmp_path, architecture):
 
 def test_several_end_tokens_stop_rows_at_different_times(tmp_path):
     folder = save_tiny(tmp_path, eos_token_id=[END, *range(0, 256, 12)])
-    engine = loaded(folder).engine.inner
-    replies = ask_all(load_lm(folder), PROMPTS, max_tokens=20)
-    ends = {engine.tokenizer.decode([token]) for token in engine.chat.end_ids}
-    for reply, reference in zip(replies, plain_generate(folder, PROMPTS, 20), strict=True):
-        assert reference == reply or "\ufffd" in reference or reference.removeprefix(reply) in ends
-    assert len({len(reply) for reply in replies}) > 4
+    backend = loaded(folder).engine.backend
+    requests = [ChatRequest([{"role": "user", "content": prompt}], max_tokens=20) for prompt in PROMPTS]
+    with ThreadPoolExecutor(16) as pool:
+        replies = list(pool.map(backend.complete, requests))
+    expected = plain_tokens(folder, PROMPTS, 20)
+    assert len(set(map(len, expected))) > 4
+    assert [reply.tokens_out for reply in replies] == list(map(len, expected))
+    assert [reply.text for reply in replies] == list(map(backend.loaded.chat.decode, expected))
+
+
+def test_a_text_past_the_length_at_which_positions_change(tmp_path):
+    lm = loaded(folder := save_tiny(tmp_path, "phi3"))
+    prompts = ["short", "long " * 30]
+    assert ask_all(lm, prompts) == plain_generate(folder, prompts, 10)
+    assert all(decoder.tokens_computed for decoder in lm.engine.backend.loaded.batcher.decoders)
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float16", "int8"])
@@ -91,7 +107,7 @@ def test_lower_precision_drifts_little(tmp_path, dtype):
 
 @pytest.mark.parametrize("kind", [Int8Linear, Int8WeightLinear])
 def test_int8_survives_outlier_channels(kind):
-    if kind is Int8Linear and not weights.has_onednn():
+    if kind is Int8Linear and not devices.has_onednn():
         pytest.skip("needs oneDNN on x86")
     torch.manual_seed(0)
     weight, bias, x = torch.randn(64, 256), torch.randn(64), torch.randn(2, 5, 256)

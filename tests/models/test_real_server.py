@@ -20,7 +20,7 @@ def url(small_lm, tmp_path):
         "-m",
         "transformers.cli.transformers",
         "serve",
-        str(small_lm.engine.inner.checkpoint.folder),
+        str(small_lm.engine.backend.checkpoint.folder),
     ]
     command += ["--host", "127.0.0.1", "--port", str(port), "--dtype", "float32", "--device", "cpu"]
     with (tmp_path / "log").open("w") as log:
@@ -40,7 +40,7 @@ def url(small_lm, tmp_path):
 
 def test_a_real_server_gives_the_local_engines_replies(url, tocad, small_lm):
     common = ["run", "--program", "fs4", "--limit", 1]
-    name = f"openai/{small_lm.engine.inner.checkpoint.folder}"
+    name = f"openai/{small_lm.engine.backend.checkpoint.folder}"
     remote = tocad(*common, "--model", name, "--base-url", url, "--concurrency", 1, "--out", "remote")
     local = tocad(*common, "--model", SMALL_MODEL, "--dtype", "float32", "--out", "local")
     assert (remote.status, local.status) == (0, 0), remote.err + local.err

@@ -9,7 +9,7 @@ import pytest
 from tests.conftest import saved_rows
 from tests.support.server import DROP, completion, refusal
 from tocad import load_lm
-from tocad.models.prices import price_per_million
+from tocad.models.describe import listed_price
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -170,7 +170,7 @@ def test_cached_rows_keep_their_time_and_cost(serve, run):
     fresh, cached = (json.loads(run(server, "--json", "--price", 1, 2, "--out", out).out)["results"][0] for out in "ab")
     assert (len(server.bodies), fresh["cost"]) == (4, 4 * 120 / 1e6)
     assert cached == {**fresh, "cached_requests": 4}
-    assert price_per_million("gpt-4o-mini") == (0.15, 0.6)
+    assert listed_price("gpt-4o-mini") == (0.15, 0.6)
 
 
 def test_the_token_budget_is_never_passed(serve, run):

@@ -7,10 +7,10 @@ import pytest
 import torch
 import transformers
 
+from tests.support.rows import make_row
 from tests.support.scripted import Truthful
 from tests.support.tiny import save_tiny
 from tocad import load_lm
-from tocad.data.tasks import make_row
 from tocad.probes.readings import Reader, with_spaces
 from tocad.probes.run import PROBES
 
@@ -19,7 +19,7 @@ from tocad.probes.run import PROBES
 def tiny(request, tmp_path_factory):
     folder = save_tiny(tmp_path_factory.mktemp("model"), request.param)
     stock = transformers.AutoModelForCausalLM.from_pretrained(folder, attn_implementation="eager")
-    return Reader(load_lm(folder).engine.inner), stock.requires_grad_(False), folder
+    return Reader(load_lm(folder).engine.backend.loaded), stock.requires_grad_(False), folder
 
 
 def test_padding_never_stands_in_for_the_last_token(tiny):
@@ -47,7 +47,7 @@ def test_attention_is_averaged_over_heads(tiny):
 
 
 def test_the_first_correct_token_follows_each_tokenization(small_lm):
-    reader, row = Reader(small_lm.engine.inner), make_row("there", "deletion", "r")
+    reader, row = Reader(small_lm.engine.backend.loaded), make_row("there", "deletion", "r")
     (plain, whole), (split, single) = (reader.first_token(row, atomized=atomized) for atomized in (False, True))
     assert (reader.token_text(whole), reader.token_text(single)) == ("the", "t")
     assert 'in "there"' in reader.tokenizer.decode(plain)

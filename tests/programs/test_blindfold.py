@@ -8,7 +8,7 @@ import pytest
 from tests.conftest import ROOT, start_python
 from tests.support.scripted import Truthful, inputs_for, scripted_lm
 from tocad.data.tasks import TASKS
-from tocad.programs.table import PROGRAMS, build_program
+from tocad.programs.registry import PROGRAMS, build_program
 from tocad.signatures.tasks import WORDINGS
 
 every_program = pytest.mark.parametrize("name", PROGRAMS)

@@ -7,7 +7,7 @@ from tests.conftest import ROOT
 from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
 from tocad import Atomize, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
 from tocad.data.tasks import TASKS
-from tocad.programs.table import PROGRAMS, build_program
+from tocad.programs.registry import PROGRAMS, build_program
 from tocad.signatures import demos
 from tocad.signatures.tasks import WORDINGS
 
@@ -18,7 +18,7 @@ def prompts_of(program):
     with dspy.context(lm=(lm := scripted_lm())):
         for task in TASKS:
             program(**inputs_for(task)[0])
-    return lm.engine.inner.seen
+    return lm.engine.backend.seen
 
 
 def test_each_stage_works_alone():
@@ -30,7 +30,7 @@ def test_each_stage_works_alone():
 
 
 def test_the_users_adapter_is_respected():
-    replies = [{"letters": "h e"}, {"lines": "h -> h\ne -> e a"}, {"steps": 'H: "H"\nE: "HE"\nA: "HEA"'}]
+    replies = [{"letters": ["h", "e"]}, {"lines": ["h -> h", "e -> e a"]}, {"steps": ['H: "H"', 'A: "HEA"']}]
     for adapter in (dspy.ChatAdapter(), dspy.JSONAdapter(), dspy.XMLAdapter()):
         with dspy.context(lm=dspy.utils.DummyLM(list(replies), adapter=adapter), adapter=adapter):
             assert ToCAD()(**{**HELLO, "word": "he"}).answer == "hea"
@@ -80,7 +80,7 @@ def test_bootstrapping_adds_to_our_demos():
 def test_bad_input_never_reaches_the_model(name, change):
     with dspy.context(lm=(lm := scripted_lm())), pytest.raises(ToCADError):
         build_program(name)(**{**HELLO, **change})
-    assert lm.engine.inner.seen == []
+    assert lm.engine.backend.seen == []
 
 
 def test_every_demo_is_true():
@@ -100,4 +100,6 @@ def test_every_demo_is_true():
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])
     for task, wording in WORDINGS.items():
-        assert all(inputs_for(task, *demo[:3])[1] == demo.answer for demo in wording.solved)
+        assert all(
+            inputs_for(task, demo["word"], demo["target"], demo["new"])[1] == demo["answer"] for demo in wording.solved
+        )

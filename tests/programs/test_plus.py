@@ -8,7 +8,7 @@ from tocad import ToCADPlus
 
 def run(script, word="hello", task="deletion", target="l"):
     with dspy.context(lm=(lm := scripted_lm(script)), trace=(trace := [])):
-        return ToCADPlus()(word=word, task=task, target=target), lm.engine.inner.seen, trace
+        return ToCADPlus()(word=word, task=task, target=target), lm.engine.backend.seen, trace
 
 
 def test_a_clean_word_takes_six_calls():

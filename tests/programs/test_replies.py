@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tocad.programs.replies import read_answer, read_edits, read_last_step, read_letters, without_thinking
+from tocad.programs.calls.replies import read_answer, read_edits, read_last_step, read_letters, without_thinking
 
 letters = st.sampled_from([*"abzAZ09'-_>:é日я", "कि"])
 words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).map("".join)

@@ -4,12 +4,12 @@ import re
 import threading
 
 import regex
-from dspy.lm15 import Request
 
-from tocad.data.tasks import TASKS, edited_letters, letters_of, make_row
-from tocad.models.load import as_lm
-from tocad.models.messages import chat_turns, text_response
-from tocad.models.recorded import RecordedEngine
+from tests.support.rows import edited_letters, make_row
+from tocad.data.letters import letters_of
+from tocad.models.backend import Reply
+from tocad.models.load import build_lm
+from tocad.models.settings import ModelSettings
 from tocad.signatures.tasks import WORDINGS
 
 ROUTES = {
@@ -38,7 +38,9 @@ def items_of(text):
 
 def match_task(kind, text):
     for task, wording in WORDINGS.items():
-        pattern = re.escape(getattr(wording, kind)) + (r": (?P<letters>.*)" if kind == "rule" else "")
+        pattern = (
+            re.escape(wording.division.rule) + ": (?P<letters>.*)" if kind == "rule" else re.escape(wording.question)
+        )
         for name in ("target", "new", "word"):
             pattern = pattern.replace(rf"\{{{name}\}}", rf"(?P<{name}>\S+)")
         if match := regex.fullmatch(pattern, text):
@@ -98,7 +100,7 @@ class Truthful:
     def solve(self, question):
         asked = match_task("question", question)
         items = [item for x in self.letters(asked.pop("word")) for item in self.edits(x, **asked)]
-        finish = self.counted if WORDINGS[asked["task"]].finish == "count" else self.joined
+        finish = self.counted if WORDINGS[asked["task"]].division.finish == "tally" else self.joined
         return f'"{finish(items)}"'
 
     def reason(self, question):
@@ -112,24 +114,32 @@ class Truthful:
         return "Do what is asked, with care."
 
 
-class ScriptedEngine:
-    concurrency = 4
+class ScriptedBackend:
+    concurrency, thinking_room, adaptations = 4, 0, frozenset()
 
     def __init__(self, script):
-        self.script, self.identity, self.seen = script, {"revision": "scripted"}, []
+        self.script, self.identity, self.seen, self.replies = script, {"revision": "scripted"}, [], []
         self._lock = threading.Lock()
 
-    def complete(self, request: Request):
-        turns = chat_turns(request)
+    def load(self):
+        pass
+
+    def unload(self):
+        pass
+
+    def complete(self, request):
+        text = self.script(request.turns)
         with self._lock:
-            self.seen.append(turns)
-        return text_response(request, self.script(turns), truncated=False, tokens_in=10, tokens_out=2)
+            self.seen.append(request.turns)
+            self.replies.append(text)
+        return Reply(text, "stop", 10, 2)
 
 
-def scripted_lm(script=None):
-    return as_lm("scripted", RecordedEngine(ScriptedEngine(script or Truthful()), cache=False, remember=False))
+def scripted_lm(script=None, name="openai/scripted"):
+    """Under a server's name, every request reaches the script."""
+    return build_lm(ModelSettings(name), ScriptedBackend(script or Truthful()))
 
 
 def inputs_for(task, word="hello", target="l", new="e"):
-    row = make_row(word, task, target, new if TASKS[task].new_from else "")
+    row = make_row(word, task, target, new if "new" in WORDINGS[task].inputs else "")
     return {name: row[name] for name in ("word", "task", "target", "new")}, row["answer"]

@@ -1,0 +1,1 @@
+"""Statistics, and why rows fail."""

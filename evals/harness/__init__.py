@@ -1,0 +1,1 @@
+"""From programs, data and models to a run folder and its summary."""

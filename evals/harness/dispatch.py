@@ -1,0 +1,153 @@
+"""Running many rows at once through `dspy.Evaluate`, which applies the metric."""
+
+import contextvars
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any, NamedTuple
+
+import datasets
+import dspy
+
+from tocad.data.tasks import Row
+from tocad.errors import ToCADError
+from tocad.evals.harness.entries import Entry
+from tocad.evals.harness.metric import exact_match
+from tocad.evals.harness.row import RowRun, run_row
+from tocad.evals.harness.store import Record
+from tocad.models.describe import concurrency_of, our_engine
+from tocad.models.meter import BudgetSpent
+from tocad.threads import wait_for
+
+_CHUNK = 600  # dspy.Evaluate's bookkeeping grows with the square of its rows
+_FAILURES_IN_A_ROW = 20
+_SECONDS_PER_EXTRA_ROW = 10
+
+Save = Callable[[Record, dict[str, Any]], None]
+"""Takes a row's record, and the prompts that its calls name."""
+
+
+class Item(NamedTuple):
+    entry: Entry
+    number: int
+    row: Row
+
+
+def score(items: Sequence[Item], lm: Any, save: Save) -> None:
+    """Hand each row to `save` as it finishes. A fault that cannot pass is raised at once."""
+    _Scoring(lm, save).run(items)
+
+
+def score_in_memory(entries: Sequence[Entry], rows: datasets.Dataset, lm: Any) -> tuple[list[Record], dict[str, Any]]:
+    """The records and prompts of rows that no run keeps. With nothing to resume, a failed call is an error."""
+    records: list[Record] = []
+    prompts: dict[str, Any] = {}
+
+    def keep(record: Record, its_prompts: dict[str, Any]) -> None:
+        records.append(record)
+        prompts.update(its_prompts)
+
+    listed = rows.to_list()
+    for entry in entries:
+        entry.arguments(listed[0])  # raises if the program takes other inputs
+    score([Item(entry, *pair) for entry in entries for pair in enumerate(listed)], lm, keep)
+    errors = [record["error"] for record in records if record["error"]]
+    if len(errors) == len(records) or any(record["correct"] is None for record in records):
+        raise ToCADError(errors[0] if len(records) == 1 else f"{len(errors)} rows failed ({errors[0]})")
+    return records, prompts
+
+
+class _Scoring:
+    def __init__(self, lm: Any, save: Save) -> None:
+        self._lm, self._save = lm, save
+        self._outcome: Future[None] = Future()
+        self._over_budget: Exception | None = None
+        self._finished = self._failures = 0
+        self._changed = threading.Condition()
+        self._began = time.monotonic()
+        engine = our_engine(lm)
+        self._starts_slowly = engine is not None and not engine.settings.is_remote
+
+    def run(self, items: Sequence[Item]) -> None:
+        settings = {"lm": self._lm, "trace": None, "tocad_cancelled": self._outcome.done}
+        with dspy.context(**settings, **({"disable_history": True} if our_engine(self._lm) else {})):
+            context = contextvars.copy_context()
+        # In its own thread, so that this one can leave without waiting for calls that are under way.
+        threading.Thread(target=context.run, args=(self._evaluate, items), daemon=True).start()
+        try:
+            wait_for(self._outcome, lambda: False)
+        finally:
+            self._end(None)
+
+    def _evaluate(self, items: Sequence[Item]) -> None:
+        # timeout=0: otherwise the last slow rows are sent, and paid for, twice.
+        threads = concurrency_of(self._lm)
+        evaluator = dspy.Evaluate(devset=[], metric=self._metric, num_threads=threads, timeout=0)
+        examples = [
+            dspy.Example(item=item, place=place, task=item.row["task"], answer=item.entry.expected(item.row))
+            for place, item in enumerate(items)
+        ]
+        chunk = max(_CHUNK, 4 * threads)
+        try:
+            for start in range(0, len(items), chunk):
+                if not self._stopped():
+                    devset = [example.with_inputs("item", "place") for example in examples[start : start + chunk]]
+                    evaluator(self._program, devset=devset)
+            self._end(self._over_budget)
+        except BaseException as error:  # a user's program may even call sys.exit
+            self._end(error)
+
+    # dspy.Evaluate would log an error in either of the next two and count the row as wrong, so they catch their own.
+
+    def _program(self, item: Item, place: int) -> dspy.Prediction:
+        self._wait_for_turn(place)
+        try:
+            if not self._stopped():
+                run = run_row(*item)
+                return dspy.Prediction(answer=run.answer, run=run)
+        except Exception as error:
+            if isinstance(error.__cause__, BudgetSpent):
+                self._over_budget = error  # rows that are paid for still get saved
+            else:
+                self._end(error)
+        return dspy.Prediction(answer=None, run=None)
+
+    def _metric(self, example: Any, prediction: Any) -> bool:
+        """The verdict that `dspy.Evaluate` sums is the one that the row keeps."""
+        correct = exact_match(example, prediction)
+        if prediction.run is not None and not self._outcome.done():
+            try:
+                self._keep(prediction.run, correct)
+            except Exception as error:
+                self._end(error)
+        return correct
+
+    def _keep(self, run: RowRun, correct: bool) -> None:
+        self._save(record := run.record(correct), run.log.prompts)
+        with self._changed:
+            self._finished += 1
+            self._failures = self._failures + 1 if run.call_error else 0
+            self._changed.notify_all()
+        if self._failures >= _FAILURES_IN_A_ROW:
+            raise ToCADError(f"stopped after {self._failures} failed rows in a row: {record['error']}")
+
+    def _wait_for_turn(self, place: int) -> None:
+        """On a local model, one row starts alone and each finished row lets two more in.
+
+        Rows that start together advance in lockstep, and none would be saved for minutes.
+        """
+        with self._changed:
+            while self._starts_slowly and not self._stopped():
+                if place <= 2 * self._finished + (time.monotonic() - self._began) / _SECONDS_PER_EXTRA_ROW:
+                    return
+                self._changed.wait(0.5)
+
+    def _stopped(self) -> bool:
+        return self._outcome.done() or self._over_budget is not None
+
+    def _end(self, error: BaseException | None) -> None:
+        with self._changed:
+            if not self._outcome.done():
+                self._outcome.set_exception(error) if error else self._outcome.set_result(None)
+            self._changed.notify_all()

@@ -1,0 +1,63 @@
+"""What a run is of: its rows and its model, and the settings that its folder records."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import datasets
+
+from tocad import __version__
+from tocad.data.load import Data, load_split, sample
+from tocad.evals.harness.entries import Entry
+from tocad.evals.harness.store import Record
+from tocad.files import digest
+from tocad.models.describe import model_record, price_of
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows to score, and where they came from."""
+
+    rows: datasets.Dataset
+    source: str
+    available: int
+    words: str
+
+    @property
+    def per_task(self) -> dict[str, int]:
+        return dict(Counter(self.rows.to_dict()["task"]))
+
+
+def select_rows(
+    data: Data,
+    *,
+    limit: int | None,
+    seed: int,
+    tasks: Sequence[str] | None = None,
+    words: str = "frequent",
+    split: str = "test",
+) -> Selection:
+    everything = load_split(data, tasks=tasks, words=words, split=split, seed=seed)
+    source = "the given rows"
+    if isinstance(data, str | os.PathLike | None):
+        source = str(data or f"{words} words, {split} split")
+    return Selection(sample(everything, limit, seed), source, len(everything), words)
+
+
+def run_settings(entries: Sequence[Entry], selection: Selection, lm: Any, seed: int) -> Record:
+    per_task = selection.per_task
+    return {
+        "kind": entries[0].kind,
+        "model": model_record(lm),
+        "seed": seed,
+        "rows": {"per_task": per_task, "fingerprint": digest(selection.rows.to_list())},
+        "programs": {entry.name: entry.settings(list(per_task)) for entry in entries},
+        "code": {entry.name: entry.code() for entry in entries},
+        "data": {"source": selection.source, "available": selection.available, "words": selection.words},
+        "price": price_of(lm),
+        "versions": {"tocad": __version__}
+        | {name: version(name) for name in ("dspy", "transformers", "torch", "openai")},
+    }

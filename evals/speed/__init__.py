@@ -1,0 +1,1 @@
+"""The speed benchmark and its contenders."""

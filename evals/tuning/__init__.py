@@ -1,0 +1,1 @@
+"""DSPy's optimizers, within a budget."""

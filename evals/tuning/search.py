@@ -1,0 +1,153 @@
+"""DSPy's optimizers, sized to a budget and made to work with small models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import dspy
+from dspy.adapters.base import Prompt
+from dspy.lm15 import Message
+
+from tocad.data.letters import letters_of
+from tocad.evals.analysis.diagnosis import first_failed_stage, true_edit
+from tocad.evals.harness.metric import answer_in, exact_match
+from tocad.programs.calls.adapter import CompactAdapter
+from tocad.programs.calls.replies import without_thinking
+
+_DEMOS = 4
+_PROPOSAL_TOKENS = 160
+_NO_ERROR_LIMIT = 10**9  # calls past the budget fail, and must not cost the candidates found so far
+
+
+@dataclass
+class Problem:
+    program: Any
+    train: list[dspy.Example]
+    dev: list[dspy.Example]
+    runs: int
+    """How often the program may be run."""
+    lm: Any
+    teacher: Any
+    seed: int
+
+    @property
+    def threads(self) -> int:
+        return int(self.lm.engine.concurrency)
+
+    @property
+    def writer(self) -> Any:
+        writer = self.teacher.copy(temperature=1.0, max_tokens=self.teacher.kwargs["max_tokens"] or _PROPOSAL_TOKENS)
+        writer.writes_proposals = True  # optimizers' copies of it keep the mark
+        return writer
+
+
+class ProposalAdapter(CompactAdapter):
+    """For the optimizers' own prompts: small models cannot answer in XML or JSON."""
+
+    def __call__(self, lm: Any, *args: Any, **options: Any) -> Any:
+        if getattr(lm, "writes_proposals", False):
+            return super().__call__(lm, *args, **options)
+        return dspy.XMLAdapter()(lm, *args, **options)  # a user's predictor is tuned as it will run: on DSPy's default
+
+    def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
+        given = "\n\n".join(f"{name}:\n{inputs[name]}" for name in signature.input_fields if name in inputs)
+        request = "Reply with the new instruction alone, in at most three sentences."
+        return Prompt(system=signature.instructions, messages=(Message.user(f"{given}\n\n{request}"),))
+
+    def _call_postprocess(self, processed_signature: Any, original_signature: Any, responses: list[Any]) -> Any:
+        # A cut-off or empty proposal is only a poor candidate; it must not end the search.
+        texts = (without_thinking(response.message.text or "").strip() for response in responses)
+        return [dict.fromkeys(original_signature.output_fields, text) for text in texts]
+
+
+class ImproveInstruction(dspy.Signature):
+    """A language model followed an instruction, with the results below. Write a better instruction.
+    Keep the format of the reply that it asks for."""
+
+    instruction: str = dspy.InputField()
+    results: str = dspy.InputField()
+    new_instruction: str = dspy.OutputField()
+
+
+def feedback(gold: Any, pred: Any, trace: Any = None, pred_name: Any = None, pred_trace: Any = None) -> Any:
+    """GEPA's metric. It names the first stage that went wrong, and what that stage should have given."""
+    if exact_match(gold, pred):
+        return dspy.Prediction(score=1.0, feedback="Right.")
+    stages = dict(pred.items())
+    stage = first_failed_stage({**gold.toDict(), "stages": stages})
+    given, wanted = answer_in(pred, gold), gold.answer
+    if stage == "atomize":
+        given, wanted = stages["letters"], letters_of(gold.word)
+    elif stage == "manipulate":
+        given, wanted = stages["edited"], true_edit(gold.toDict())
+    where = f"The first stage to go wrong was {stage}. It" if stage else "The answer is wrong. The model"
+    outcome = "gave no readable reply" if given is None else f"gave {given!r}"
+    return dspy.Prediction(score=0.0, feedback=f"{where} {outcome}, and should have given {wanted!r}.")
+
+
+def _bootstrap(problem: Problem) -> Any:
+    optimizer = dspy.BootstrapFewShot(
+        metric=exact_match,
+        teacher_settings={"lm": problem.teacher},
+        max_bootstrapped_demos=_DEMOS,
+        max_labeled_demos=0,  # raw rows do not have the stages' fields
+        max_errors=_NO_ERROR_LIMIT,
+    )
+    return optimizer.compile(problem.program, trainset=problem.train[: problem.runs])
+
+
+def _mipro(problem: Problem) -> Any:
+    trials = max(1, problem.runs * 2 // 3 // len(problem.dev) - 1)
+    candidates = min(6, trials + 1)
+    optimizer = dspy.MIPROv2(
+        metric=exact_match,
+        prompt_model=problem.writer,
+        task_model=problem.lm,
+        teacher_settings={"lm": problem.teacher},
+        max_bootstrapped_demos=_DEMOS,
+        max_labeled_demos=0,
+        auto=None,
+        num_candidates=candidates,
+        num_threads=problem.threads,
+        max_errors=_NO_ERROR_LIMIT,
+        seed=problem.seed,
+    )
+    return optimizer.compile(
+        problem.program,
+        trainset=problem.train[: max(2, problem.runs // 4 // candidates)],
+        valset=problem.dev,
+        num_trials=trials,
+        minibatch=False,
+        program_aware_proposer=False,  # both put thousands of tokens into every proposal's prompt
+        data_aware_proposer=False,
+    )
+
+
+def _gepa(problem: Problem) -> Any:
+    def propose(candidate: dict[str, str], reflective_dataset: Any, components_to_update: list[str]) -> dict[str, str]:
+        proposals = {}
+        for name in set(components_to_update) & set(reflective_dataset):
+            results = "\n\n".join("\n".join(f"{k}: {v}" for k, v in item.items()) for item in reflective_dataset[name])
+            reply = dspy.Predict(ImproveInstruction)(instruction=candidate[name], results=results, lm=problem.writer)
+            proposals[name] = reply.new_instruction or candidate[name]
+        return proposals
+
+    optimizer = dspy.GEPA(
+        metric=feedback,
+        max_metric_calls=max(
+            len(problem.dev) + 1, problem.runs * 7 // 8 - len(problem.dev)
+        ),  # it overshoots by a round
+        reflection_lm=problem.writer,
+        instruction_proposer=propose,
+        num_threads=problem.threads,
+        seed=problem.seed,
+    )
+    return optimizer.compile(problem.program, trainset=problem.train, valset=problem.dev)
+
+
+_OPTIMIZERS: dict[str, Callable[[Problem], Any]] = {"bootstrap": _bootstrap, "mipro": _mipro, "gepa": _gepa}
+
+
+def compile_with(optimizer: str, problem: Problem) -> Any:
+    with dspy.context(lm=problem.lm, adapter=ProposalAdapter(), disable_history=True, max_errors=_NO_ERROR_LIMIT):
+        return _OPTIMIZERS[optimizer](problem)

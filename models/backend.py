@@ -1,0 +1,73 @@
+"""The contract between the cache and meter above, and a model below: a typed request in, a reply out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Protocol
+
+Turn = dict[str, str]
+"""A chat message: `role` and `content`."""
+
+Finish = Literal["stop", "length", "thinking", "filtered", "aborted"]
+"""Only `stop` means that the model finished. `thinking` is a cut-off reply that spent tokens on thinking."""
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    turns: list[Turn]
+    max_tokens: int | None = None
+    temperature: float | None = 0.0
+    top_p: float | None = None
+    top_k: int | None = None
+    stop: tuple[str, ...] = ()
+    seed: int | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    reasoning: str = "none"
+    extra_body: dict[str, Any] = field(default_factory=dict)
+    room: int = field(default=0, compare=False)
+    """Tokens to allow beyond `max_tokens`, for thinking. A backend may allow fewer, to fit its context."""
+    cancelled: Callable[[], bool] = field(default=lambda: False, compare=False)
+
+    def identity(self) -> dict[str, Any]:
+        """All that can change a finished reply. A new field enters the cache key unless it opts out."""
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.compare}
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: Finish = "stop"
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    served_by: str | None = None
+    """The model that answered, if it is not the one that was asked."""
+    system_merged: bool = False
+    """Whether the turns were sent through `without_system_role`."""
+
+
+class Backend(Protocol):
+    identity: dict[str, Any]
+    """What tells this model from another of the same name: the revision, and the dtype or server."""
+    concurrency: int
+    """How many calls at once keep it busy."""
+    thinking_room: int
+    """The tokens that its model gets for thinking, when it thinks."""
+    adaptations: frozenset[str]
+    """How requests had to be changed for it."""
+
+    def load(self) -> None:
+        """Get ready to answer. Called before every request, off the clock."""
+
+    def unload(self) -> None:
+        """Give memory back until the next `load`."""
+
+    def complete(self, request: ChatRequest) -> Reply:
+        """Called from many threads at once."""
+
+
+def without_system_role(turns: list[Turn]) -> list[Turn]:
+    """Move the instructions into the first user turn."""
+    if turns[0]["role"] != "system":
+        return turns
+    system, first, *rest = turns
+    return [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]

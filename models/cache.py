@@ -1,0 +1,95 @@
+"""Replies by request: a repeated request is answered once."""
+
+import sqlite3
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+
+import cachetools
+import diskcache
+import pydantic
+
+from tocad.errors import Cancelled, ToCADError
+from tocad.files import cache_folder
+from tocad.models.backend import Reply
+from tocad.threads import wait_for
+
+
+@dataclass(frozen=True)
+class Exchange:
+    id: str
+    """The same wherever one reply is reused, so that totals count it once."""
+    reply: Reply
+    seconds: float
+    cached: bool = False
+
+    @property
+    def would_repeat(self) -> bool:
+        """An empty or filtered reply may be a passing fault, and thinking may get more room next time."""
+        return bool(self.reply.text) and self.reply.finish in ("stop", "length")
+
+
+_STORED = pydantic.TypeAdapter(Exchange)
+
+
+class ReplyCache:
+    def __init__(self, *, on_disk: bool, in_memory: bool) -> None:
+        self._disk = _open_disk() if on_disk else None
+        self._recent: cachetools.LRUCache[str, Exchange] | None = cachetools.LRUCache(20_000) if in_memory else None
+        self._under_way: dict[str, Future[Exchange | None]] = {}
+        self._lock = threading.Lock()
+
+    def once(self, key: str, ask: Callable[[], Exchange], cancelled: Callable[[], bool]) -> Exchange:
+        """The reply to `key`: a kept one, the one that another thread is waiting for, or `ask`'s."""
+        mine: Future[Exchange | None] = Future()
+        while True:
+            with self._lock:
+                if self._recent is not None and key in self._recent:
+                    return self._recent[key]
+                first = self._under_way.setdefault(key, mine)
+            if first is mine:
+                break
+            if shared := wait_for(first, cancelled):
+                return shared
+        try:
+            exchange = self._from_disk(key) or self._to_disk(key, ask())
+        except BaseException as error:
+            self._settle(key, None)
+            if isinstance(error, Cancelled | KeyboardInterrupt):
+                mine.set_result(None)  # the others still want it, so one of them asks
+            else:
+                mine.set_exception(error)
+            raise
+        self._settle(key, exchange)
+        mine.set_result(exchange)
+        return exchange
+
+    def _settle(self, key: str, exchange: Exchange | None) -> None:
+        with self._lock:
+            del self._under_way[key]
+            if self._recent is not None and exchange and exchange.would_repeat:
+                self._recent[key] = exchange
+
+    # A full disk or a damaged value costs time, never a reply.
+
+    def _from_disk(self, key: str) -> Exchange | None:
+        with suppress(Exception):  # damage surfaces from sqlite, zlib, json or pydantic
+            if self._disk is not None and (stored := self._disk.get(key)):
+                return replace(_STORED.validate_python(stored), cached=True)
+        return None
+
+    def _to_disk(self, key: str, exchange: Exchange) -> Exchange:
+        with suppress(OSError, sqlite3.Error, diskcache.Timeout):
+            if self._disk is not None and exchange.would_repeat:
+                self._disk.set(key, asdict(exchange))
+        return exchange
+
+
+def _open_disk() -> diskcache.Cache:
+    folder = cache_folder() / "replies"
+    try:
+        return diskcache.Cache(folder, disk=diskcache.JSONDisk)  # JSON, never pickle
+    except (OSError, sqlite3.Error) as error:
+        raise ToCADError(f"cannot open the reply cache in {folder} ({error}): delete it or use --no-cache") from error

@@ -1,0 +1,75 @@
+"""Whether a model can take the fast path. It is tried, not looked up by name."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from tocad.models.local.devices import free_memory
+from tocad.models.local.scheduler import Scheduler
+from tocad.models.local.token_cache import TokenCache
+from tocad.models.local.tree_decoder import TreeDecoder, forward
+
+_PLAIN_LAYERS = {"full_attention", "sliding_attention"}
+_TRIAL_TEXTS = ([40, 41, 42, 43, 44], [40, 41, 50, 51], [60, 61, 62])  # token ids: two that part, and a stranger
+
+
+class NoFastPath(Exception):
+    """The message says why."""
+
+
+@dataclass(eq=False)
+class _Text:
+    tokens: list[int]
+
+
+def tree_decoder_for(model: Any, dtype: str) -> TreeDecoder:
+    config = model.config.get_text_config()
+    if others := other_layers(model):
+        raise NoFastPath(f"it has {others} layers")
+    cache_dtype = torch.float16 if dtype == "int8" else getattr(torch, dtype)
+    if dtype == "int8" and config.model_type.startswith(("qwen2", "gemma")):
+        cache_dtype = torch.float32  # their keys are too large for float16's precision
+    trial = TokenCache(128, cache_dtype)
+    try:
+        error = _trial_error(model, trial)
+    except Exception as fault:  # any architecture may be behind this call
+        raise NoFastPath(f"its attention cannot be replaced ({type(fault).__name__})") from fault
+    # In lower precision, rounding alone moves the scores by a few percent.
+    if len(trial.layers) < config.num_hidden_layers or not error < (1e-3 if dtype == "float32" else 0.15):
+        raise NoFastPath("its attention differs from the engine's")
+
+    sizes = trial.bytes_per_slot()
+    most = 131_072 if any(device.type == "cuda" for device in sizes) else 12_288
+    affordable = min(int(free_memory(device) * 0.4) // size for device, size in sizes.items())
+    return TreeDecoder(model, TokenCache(max(1024, min(most, affordable)), cache_dtype), _steady_length(config))
+
+
+def other_layers(model: Any) -> str:
+    """The kinds of layer that are not plain attention, in words."""
+    kinds = set(getattr(model.config.get_text_config(), "layer_types", None) or ()) - _PLAIN_LAYERS
+    return " and ".join(sorted(kinds)).replace("_", " ")
+
+
+@torch.inference_mode()
+def _trial_error(model: Any, cache: TokenCache) -> float:
+    """How far the tree's scores are from the model's own, on a step that reads an earlier step's cache."""
+    scheduler: Scheduler[_Text] = Scheduler(cache.capacity)
+    texts = [_Text(tokens[:-1]) for tokens in _TRIAL_TEXTS]
+    forward(model, cache, scheduler.plan(texts, cache.capacity))
+    for text, tokens in zip(texts, _TRIAL_TEXTS, strict=True):
+        text.tokens = tokens
+    ours = forward(model, cache, scheduler.plan(texts, cache.capacity)).float()
+    device = model.get_input_embeddings().weight.device
+    own = [model(torch.tensor([tokens], device=device), use_cache=False).logits[0, -1] for tokens in _TRIAL_TEXTS]
+    theirs = torch.stack(own).float()
+    return float(((ours - theirs).std(-1) / theirs.std(-1)).max())
+
+
+def _steady_length(config: Any) -> int | None:
+    """Past this length, some position encodings change for all tokens, which a shared cache cannot follow."""
+    rope = getattr(config, "rope_parameters", None) or {}
+    ropes = [rope] if "rope_type" in rope else [each for each in rope.values() if isinstance(each, dict)]
+    lengths = [one["original_max_position_embeddings"] for one in ropes if one.get("rope_type") == "longrope"]
+    lengths += [config.max_position_embeddings for one in ropes if "dynamic" in one.get("rope_type", "")]
+    return min(lengths, default=None)

@@ -1,0 +1,83 @@
+"""Continuous batching: which tokens each step computes, and in which cache slots. No tensors."""
+
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from tocad.models.local.prefix_tree import Node, PrefixTree
+
+_ROOM_TO_WRITE = 24  # slots kept free per running job when another is admitted
+
+
+class Text(Protocol):
+    @property
+    def tokens(self) -> list[int]:
+        """The prompt, and the reply so far."""
+
+
+J = TypeVar("J", bound=Text)
+
+
+@dataclass
+class Run:
+    """The last `count` nodes of `path` are computed in this step, from packed index `start`."""
+
+    path: list[Node]
+    start: int
+    count: int
+
+
+@dataclass
+class Plan(Generic[J]):
+    nodes: dict[Node, int] = field(default_factory=dict)
+    """The tokens to compute, with their packed indices."""
+    runs: list[Run] = field(default_factory=list)
+    ready: dict[J, int] = field(default_factory=dict)
+    """The jobs that get their next token, and the packed index of the scores for it."""
+
+
+class Scheduler(Generic[J]):
+    def __init__(self, capacity: int) -> None:
+        self._tree = PrefixTree(capacity)
+        self._paths: dict[J, list[Node]] = {}
+
+    def plan(self, jobs: list[J], budget: int) -> Plan[J]:
+        """Oldest job first, until `budget` tokens are planned. Jobs that are no longer listed give up their slots."""
+        listed = set(jobs)
+        for gone in [job for job in self._paths if job not in listed]:
+            self._tree.release(self._paths.pop(gone))
+        plan: Plan[J] = Plan()
+        nodes = plan.nodes
+        for job in jobs:
+            tokens = job.tokens
+            if len(nodes) >= budget or (job not in self._paths and not self._admit(job, tokens)):
+                break
+            path, start = self._paths[job], len(nodes)
+            self._tree.follow(path, tokens)
+            if len(path) == len(tokens):
+                nodes.setdefault(path[-1], start)  # cached, but its scores are not
+            while len(path) < len(tokens) and len(nodes) < budget and self._make_room(job):
+                node = self._tree.grow(path, tokens[len(path)])
+                nodes[node] = len(nodes)
+            if len(nodes) > start:
+                plan.runs.append(Run(path, start, len(nodes) - start))
+            if len(path) == len(tokens):
+                plan.ready[job] = nodes[path[-1]]
+        return plan
+
+    def _admit(self, job: J, tokens: list[int]) -> bool:
+        path: list[Node] = []
+        self._tree.follow(path, tokens)
+        if len(tokens) - len(path) + _ROOM_TO_WRITE * len(self._paths) > self._tree.available:
+            self._tree.release(path)
+            return False
+        self._paths[job] = path
+        return True
+
+    def _make_room(self, job: J) -> bool:
+        """When the cache is full, younger jobs give up their slots and are admitted again later."""
+        while not self._tree.available:
+            youngest = next(reversed(self._paths))
+            if youngest is job:
+                return False
+            self._tree.release(self._paths.pop(youngest))
+        return True

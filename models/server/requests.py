@@ -1,0 +1,97 @@
+"""A request's body, and how it changes when a server refuses part of it."""
+
+import re
+from typing import Any
+
+from tocad.models.backend import ChatRequest, without_system_role
+
+NO_SYSTEM_ROLE = "no system role"
+_NO_SWITCH = "no thinking switch"
+_NEW_LIMIT_NAME = "max_completion_tokens"
+_REASONING_MODEL = re.compile(r"(o\d|gpt-([5-9]|\d\d))(?!.*-chat)")
+_LEAST_EFFORTS = ("none", "minimal", "low")
+
+# Left out, these take the server's or the model's defaults, which would change a score. OpenAI has none
+# of them. vLLM and SGLang read `repetition_penalty`, llama.cpp `repeat_penalty`; all three take -1 as no top_k.
+_OPEN_SERVER_NEUTRALS = {"top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0, "repeat_penalty": 1.0}
+_PENALTIES = ("frequency_penalty", "presence_penalty")
+_UNSUPPORTED = "unsupported|not supported|max_completion_tokens"
+
+
+class Dialect:
+    """What one server takes. Immutable: a refusal gives another."""
+
+    def __init__(self, name: str, *, is_openai: bool, adaptations: frozenset[str] = frozenset()) -> None:
+        self._name, self._is_openai, self.adaptations = name, is_openai, adaptations
+
+    def adapted(self, changes: set[str]) -> "Dialect":
+        return Dialect(self._name, is_openai=self._is_openai, adaptations=self.adaptations | changes)
+
+    def body(self, request: ChatRequest, limit: int | None) -> dict[str, Any]:
+        reasons = bool(_REASONING_MODEL.match(self._name))
+        effort = self._effort(request.reasoning)
+        options: dict[str, Any] = {"reasoning_effort": effort, "seed": request.seed}
+        if not reasons or effort == "none":
+            options |= {"temperature": request.temperature, "top_p": 1.0 if request.top_p is None else request.top_p}
+        if not reasons:
+            options |= {"stop": list(request.stop) or None} | {key: getattr(request, key) or 0.0 for key in _PENALTIES}
+        if not (reasons or self._is_openai):
+            options |= _OPEN_SERVER_NEUTRALS | {"top_k": request.top_k or _OPEN_SERVER_NEUTRALS["top_k"]}
+            if request.reasoning != "default" and _NO_SWITCH not in self.adaptations:
+                options["chat_template_kwargs"] = {"enable_thinking": request.reasoning != "none"}
+        new_name = reasons or self._is_openai or _NEW_LIMIT_NAME in self.adaptations
+        body = {
+            "model": self._name,
+            "messages": without_system_role(request.turns) if NO_SYSTEM_ROLE in self.adaptations else request.turns,
+            _NEW_LIMIT_NAME if new_name else "max_tokens": limit,
+            **{key: value for key, value in options.items() if f"no {key}" not in self.adaptations},
+        }
+        if request.reasoning not in ("none", "default"):
+            body["reasoning_effort"] = request.reasoning  # the user's own level is never dropped
+        for key, value in request.extra_body.items():
+            both_objects = isinstance(value, dict) and isinstance(body.get(key), dict)
+            body[key] = body[key] | value if both_objects else value
+        return {key: value for key, value in body.items() if value is not None}
+
+    def remedies(self, complaint: str, request: ChatRequest, body: dict[str, Any]) -> set[str]:
+        """The changes that may satisfy a server that refused `body`. What the user asked for stays.
+
+        A complaint may quote the whole request, so the changes that matter least are tried first.
+        """
+
+        def mentions(pattern: str) -> bool:
+            return bool(re.search(rf"(?<![a-z_])({pattern})(?![a-z_])", complaint.lower()))
+
+        def without(*keys: str) -> set[str]:
+            return {f"no {key}" for key in keys if key in ours and mentions(key)}
+
+        def when(change: str, applies: bool) -> set[str]:
+            return {change} if applies else set()
+
+        ours = body.keys() - request.extra_body.keys()
+        # vLLM's complaint about the switch, for a Mistral tokenizer, names only `chat_template`.
+        switch = when(
+            _NO_SWITCH, "chat_template_kwargs" in ours and mentions("chat_template(_kwargs)?|enable_thinking")
+        )
+        effort = set()
+        if "reasoning_effort" in ours and request.reasoning == "none" and mentions(r"reasoning(_effort)?|think(ing)?"):
+            unknown = mentions("unrecognized|unknown|unexpected|unsupported parameter|extra_forbidden|not permitted")
+            effort = {"no reasoning_effort" if unknown else f"no effort {body['reasoning_effort']}"}
+        in_turn = [
+            without(*_OPEN_SERVER_NEUTRALS) | switch,
+            effort,
+            when(_NEW_LIMIT_NAME, "max_tokens" in ours and mentions("max_tokens") and mentions(_UNSUPPORTED)),
+            without(*_PENALTIES, "top_p"),
+            when(NO_SYSTEM_ROLE, body["messages"][0]["role"] == "system" and mentions("system|alternate")),
+            without("stop", "seed"),
+            without("temperature"),
+        ]
+        return next((new for changes in in_turn if (new := changes - self.adaptations)), set())
+
+    def _effort(self, level: str) -> str | None:
+        """For `none`, the least effort that the server has not refused."""
+        if level != "none":
+            return None if level == "default" else level
+        if "no reasoning_effort" in self.adaptations:
+            return None
+        return next((effort for effort in _LEAST_EFFORTS if f"no effort {effort}" not in self.adaptations), None)

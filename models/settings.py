@@ -1,0 +1,64 @@
+"""What a user can choose about a model. Nothing slow is imported here, since `--help` needs it."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from tocad.errors import ToCADError
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+DTYPES = ("auto", "float32", "bfloat16", "float16", "int8")
+REASONING_LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max", "default")
+API_PREFIX = "openai/"
+_OURS_TO_SEND = ("model", "messages", "stream", "n")
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    name: str = DEFAULT_MODEL
+    dtype: str = "auto"
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    timeout: float = 300
+    seed: int = 0
+    cache: bool = False
+    reasoning: str = "none"
+    max_tokens: int | None = None
+    extra_body: dict[str, Any] | None = None
+    concurrency: int | None = None
+    price: tuple[float, float] | None = None
+    """Dollars per million input and output tokens."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.name.startswith(API_PREFIX)
+
+    def __post_init__(self) -> None:
+        if self.dtype not in DTYPES:
+            raise ToCADError(f"unknown dtype {self.dtype!r}: choose from {', '.join(DTYPES)}")
+        if self.reasoning not in REASONING_LEVELS:
+            raise ToCADError(f"unknown reasoning level {self.reasoning!r}: choose from {', '.join(REASONING_LEVELS)}")
+        if self.max_tokens is not None and (not isinstance(self.max_tokens, int) or self.max_tokens < 1):
+            raise ToCADError(f"max_tokens must be a whole number from 1 up, not {self.max_tokens!r}")
+        if self.name == API_PREFIX:
+            raise ToCADError(f"the model's name is missing after {API_PREFIX}")
+        if self.is_remote and self.dtype != "auto":
+            raise ToCADError("--dtype is for local models: a server chooses its own")
+        if self.base_url and not self.is_remote:
+            raise ToCADError(f"with --base-url, name the server's model as --model {API_PREFIX}NAME")
+        if self.extra_body is not None:
+            self._check_extra_body(self.extra_body)
+
+    def _check_extra_body(self, body: Any) -> None:
+        if not self.is_remote:
+            raise ToCADError(f"--extra-body is for servers: use --model {API_PREFIX}NAME")
+        try:
+            is_object = isinstance(json.loads(json.dumps(body, allow_nan=False)), dict)
+        except (TypeError, ValueError):
+            is_object = False
+        if not is_object:
+            raise ToCADError("""--extra-body must be a JSON object, such as '{"top_k": 20}'""")
+        if taken := [name for name in _OURS_TO_SEND if name in body]:
+            raise ToCADError(f"--extra-body cannot set {taken[0]!r}")
+        if any(name.lower().replace("-", "_").endswith(("api_key", "apikey", "authorization")) for name in body):
+            raise ToCADError("--extra-body is stored with the run, so it takes no key: use --api-key-env")

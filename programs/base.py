@@ -1,0 +1,36 @@
+"""What all our modules share, so that they behave as DSPy users expect."""
+
+import inspect
+from functools import wraps
+from typing import Any
+
+import dspy
+
+from tocad.programs.saved import check_fits
+from tocad.threads import in_thread
+
+
+class Program(dspy.Module):
+    """A subclass writes `forward` alone, and gets `acall` and typed arguments from it."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "forward" not in vars(cls) or "__call__" in vars(cls):
+            return
+        inherited = cls.__call__
+
+        @wraps(cls.forward, assigned=("__annotations__",))
+        def __call__(self: Program, *args: Any, **inputs: Any) -> Any:
+            return inherited(self, *args, **inputs)
+
+        # `dspy.Tool` reads a module's arguments from `__call__`, where DSPy's own takes anything.
+        named = [one for one in inspect.signature(cls.forward).parameters.values() if one.kind != one.VAR_KEYWORD]
+        __call__.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
+        cls.__call__ = __call__
+
+    async def aforward(self, *args: Any, **inputs: Any) -> Any:
+        return await in_thread(lambda: type(self).forward(self, *args, **inputs))
+
+    def load_state(self, state: dict[str, Any], **options: Any) -> None:
+        check_fits(state, self, type(self).__name__)
+        super().load_state(state, **options)

@@ -1,0 +1,1 @@
+"""How one model call is made and read."""

@@ -1,0 +1,71 @@
+"""A compact prompt format. Small models fail on long format instructions, and pay for every token."""
+
+from typing import Any
+
+import dspy
+from dspy.adapters.base import Prompt
+from dspy.lm15 import Message
+from dspy.utils.exceptions import AdapterParseError
+
+from tocad.programs.calls.replies import read_letters, split_at_answer, without_thinking
+from tocad.programs.inputs import spaced
+
+
+class CompactAdapter(dspy.Adapter):
+    """Instructions as the system message, demos as chat turns, and bare values with no field markers."""
+
+    def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
+        turns = []
+        for demo in demos:
+            if reply := _demo_reply(signature, demo):
+                turns += [Message.user(question_text(signature, demo)), Message.assistant(reply)]
+        return Prompt(system=signature.instructions, messages=(*turns, Message.user(question_text(signature, inputs))))
+
+    def parse(self, signature: Any, completion: str) -> dict[str, Any]:
+        text = without_thinking(completion).strip()
+        parts = split_at_answer(text) if len(signature.output_fields) > 1 else [text]
+        if parts is None:
+            raise unreadable(signature, completion, "it has no 'Answer:' marker")
+        names = signature.output_fields
+        values = {name: as_value(signature, name, part.strip()) for name, part in zip(names, parts, strict=True)}
+        if None in values.values():
+            raise unreadable(signature, completion, "it has no letters")
+        return values
+
+    def _call_postprocess(self, processed_signature: Any, original_signature: Any, responses: list[Any]) -> Any:
+        for response in responses:
+            if response.finish_reason != "stop":
+                reason = f"the model did not finish it ({response.finish_reason})"
+                raise unreadable(original_signature, response.message.text or "", reason)
+        return super()._call_postprocess(processed_signature, original_signature, responses)
+
+
+def as_text(field: str, value: Any) -> str:
+    """A list of letters is written between spaces, and any other list one item to a line."""
+    if not isinstance(value, list):
+        return str(value)
+    return spaced(value) if field == "letters" else "\n".join(value)
+
+
+def as_value(signature: Any, field: str, text: str) -> str | list[str] | None:
+    if signature.output_fields[field].annotation != list[str]:
+        return text
+    return read_letters(text) if field == "letters" else text.splitlines()
+
+
+def _demo_reply(signature: Any, demo: Any) -> str | None:
+    """None for a demo that does not fit, as optimizers offer some. Only the reasoning may be missing."""
+    *earlier, last = signature.output_fields
+    if not all(name in demo for name in (*signature.input_fields, last)):
+        return None
+    marker = "Answer: " if earlier else ""
+    return "".join(f"{demo[name]}\n" for name in earlier if name in demo) + marker + as_text(last, demo[last])
+
+
+def question_text(signature: Any, values: Any) -> str:
+    return ": ".join(str(values[name]) for name in signature.input_fields)
+
+
+def unreadable(signature: Any, reply: str, reason: str) -> Exception:
+    error: Exception = AdapterParseError("CompactAdapter", signature, reply, f"Unreadable reply: {reason}.")
+    return error

@@ -1,0 +1,78 @@
+"""One kind of model call: a DSPy predictor with built-in demos and a reader for its reply."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import dspy
+
+from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
+from tocad.programs.calls.demos import is_solved_row, solved_demo
+from tocad.signatures.stages import SOLVED_HEADING
+from tocad.threads import in_thread
+
+T = TypeVar("T")
+
+
+class Step(dspy.Predict):
+    """Our demos live in `examples`, since optimizers overwrite `demos`. A prompt shows both.
+
+    A demo with a `task` key is shown for that task alone.
+    """
+
+    def __init__(
+        self, signature: Any, label: str, examples: Iterable[dict[str, str]], reply_limit: Callable[[int], int]
+    ) -> None:
+        """`reply_limit` gives the most tokens for a question of so many bytes. It only ends runaway
+        replies: one that is cut off is unreadable, so a limit can never make an answer right."""
+        super().__init__(signature)
+        self.label, self.examples, self._reply_limit = label, list(examples), reply_limit
+
+    def forward(self, *, task: str | None = None, **inputs: Any) -> Any:
+        inputs = self._prompt_for(task) | inputs
+        if isinstance(dspy.settings.adapter, CompactAdapter | None):
+            with dspy.context(adapter=CompactAdapter()):
+                prediction = super().forward(**self._with_limit(inputs))
+        else:  # the user has chosen an adapter, which expects list fields to hold lists
+            inputs["demos"] = [self._typed(demo) for demo in inputs["demos"]]
+            prediction = super().forward(**inputs)
+        trace = dspy.settings.trace
+        if task and trace and trace[-1][2] is prediction:
+            trace[-1][1]["task"] = task  # optimizers make their demos from the trace
+        return prediction
+
+    async def aforward(self, **inputs: Any) -> Any:
+        return await in_thread(lambda: Step.forward(self, **inputs))
+
+    def ask(self, read: Callable[[str], T | None], **inputs: Any) -> T:
+        """Call the model and read its last output field. Raises `AdapterParseError` if that fails."""
+        *_, field = self.signature.output_fields
+        reply = as_text(field, self(**inputs)[field])
+        if (value := read(reply)) is None:
+            raise unreadable(self.signature, reply, f"the {self.label} step found no {field} in it")
+        return value
+
+    def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
+        return {**super().dump_state(json_mode), "examples": self.examples}
+
+    def _prompt_for(self, task: str | None) -> dict[str, Any]:
+        shown = [demo for demo in (*self.examples, *self.demos) if demo.get("task", task) == task]
+        if "question" in self.signature.input_fields:
+            return {"demos": [solved_demo(demo) if is_solved_row(demo) else demo for demo in shown]}
+        # A row cannot be a stage's demo, since Python would have to do the stage. It shows the task instead.
+        prompt: dict[str, Any] = {"demos": [demo for demo in shown if not is_solved_row(demo)]}
+        if rows := ["{question} {answer}".format(**solved_demo(demo)) for demo in shown if is_solved_row(demo)]:
+            instructions = "\n".join([SOLVED_HEADING, *rows, "", self.signature.instructions])
+            prompt["signature"] = self.signature.with_instructions(instructions)
+        return prompt
+
+    def _with_limit(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        lm = inputs.get("lm") or self.lm or dspy.settings.lm
+        # Another LM might be a reasoning model, which a tight limit would silence.
+        if not getattr(getattr(lm, "engine", None), "leaves_room_to_reason", False) or lm.kwargs.get("max_tokens"):
+            return inputs
+        limit = self._reply_limit(len(question_text(self.signature, inputs).encode()))
+        return inputs | {"config": {"max_tokens": limit, **self.config, **inputs.get("config", {})}}
+
+    def _typed(self, demo: Any) -> dict[str, Any]:
+        texts = (name for name in self.signature.output_fields if isinstance(demo.get(name), str))
+        return {**demo, **{name: as_value(self.signature, name, demo[name]) for name in texts}}
