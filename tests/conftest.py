@@ -56,6 +56,12 @@ def tocad(capsys):
 
 
 @pytest.fixture
+def tocad_command(tocad):
+    """The same, for tests that import the package, whose name that is."""
+    return tocad
+
+
+@pytest.fixture
 def no_waiting(monkeypatch):
     """Records DSPy's waits between retries instead of sleeping through them."""
     from dspy.clients import execution
@@ -72,6 +78,13 @@ def small_lm():
     return load_lm(SMALL_MODEL, dtype="float32")
 
 
+@pytest.fixture
+def tiny_model(tmp_path):
+    from tests.support.tiny import save_tiny
+
+    return save_tiny(tmp_path / "model")
+
+
 def start_python(*argv, **options):
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -80,3 +93,18 @@ def start_python(*argv, **options):
 
 def saved_rows(folder):
     return [json.loads(line) for line in Path(folder, "rows.jsonl").read_text().splitlines()]
+
+
+def statuses():
+    return [row["status"] for row in saved_rows("run")]
+
+
+@pytest.fixture
+def run(tocad, no_waiting):
+    """A short run on a mock server, into the folder `run`."""
+
+    def run(server, *more, limit=4, program="fs4"):
+        argv = ["--program", program, "--task", "deletion", "--limit", limit, "--out", "run"]
+        return tocad("run", *server.flags, *argv, *more)
+
+    return run

@@ -27,6 +27,7 @@ def call(*argv, **options):
     return result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_works_beside_a_users_own_modules(source, serve, tmp_path):
     clutter = shutil.ignore_patterns(".*", "build", "dist", "runs", "*.egg-info", "__pycache__", "venv")
@@ -46,8 +47,10 @@ def test_an_install_works_beside_a_users_own_modules(source, serve, tmp_path):
     # -S leaves out any editable install, which would hide a file missing from the wheel.
     path = os.pathsep.join([str(site), str(tmp_path), sysconfig.get_path("purelib")])
     command, environment = [sys.executable, "-S", site / "bin" / "tocad"], {**os.environ, "PYTHONPATH": path}
-    call(*command, "run", *serve().flags, "--limit", 1, "--split", "dev", "--out", "run", env=environment)
-    assert [row["correct"] for row in saved_rows("run")] == [True] * 3
+    Path("mine.py").write_text("import tocad\nclass Mine(tocad.Direct): pass")
+    argv = ["--program", "tocad", "mine.py:Mine", "--limit", 1, "--split", "dev", "--out", "run"]
+    call(*command, "run", *serve().flags, *argv, env=environment)
+    assert [row["correct"] for row in saved_rows("run")] == [True] * 6
     shipped = {file.relative_to(site / "tocad") for file in (site / "tocad").rglob("*.*")}
     for folder in ("data", "evals", "models", "probes", "programs", "signatures"):
         assert {file.relative_to(checkout) for file in (checkout / folder).rglob("*.*")} <= shipped
@@ -85,7 +88,7 @@ def test_python_snippets_print_what_they_say(page, scripted_default, capsys):
 
 
 def test_documented_commands_parse(monkeypatch):
-    monkeypatch.setattr(Parser, "run", lambda self, action, argv: self.parse_args(argv))
+    monkeypatch.setattr(Parser, "run", lambda self, action, argv: self.read(argv))
     text = "\n".join(page.read_text("utf-8") for page in PAGES).replace("\\\n", " ")
     commands = re.findall(r"^ *tocad (\w+)([^#\n]*)", "\n".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)), re.M)
     assert {name for name, _ in commands} == set(_COMMANDS)

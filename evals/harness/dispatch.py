@@ -2,7 +2,6 @@
 
 import contextvars
 import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple
@@ -22,7 +21,7 @@ from tocad.threads import wait_for
 
 _CHUNK = 600  # dspy.Evaluate's bookkeeping grows with the square of its rows
 _FAILURES_IN_A_ROW = 20
-_SECONDS_PER_EXTRA_ROW = 10
+_CALLS_PER_EXTRA_ROW = 10  # so that one long row does not hold the others back
 
 Save = Callable[[Record, dict[str, Any]], None]
 """Takes a row's record, and the prompts that its calls name."""
@@ -65,9 +64,9 @@ class _Scoring:
         self._over_budget: Exception | None = None
         self._finished = self._failures = 0
         self._changed = threading.Condition()
-        self._began = time.monotonic()
         engine = our_engine(lm)
-        self._starts_slowly = engine is not None and not engine.settings.is_remote
+        self._local = engine if engine and not engine.settings.is_remote else None
+        self._earlier_calls = engine.budget.calls if engine else 0
 
     def run(self, items: Sequence[Item]) -> None:
         settings = {"lm": self._lm, "trace": None, "tocad_cancelled": self._outcome.done}
@@ -138,8 +137,9 @@ class _Scoring:
         Rows that start together advance in lockstep, and none would be saved for minutes.
         """
         with self._changed:
-            while self._starts_slowly and not self._stopped():
-                if place <= 2 * self._finished + (time.monotonic() - self._began) / _SECONDS_PER_EXTRA_ROW:
+            while self._local and not self._stopped():
+                calls = self._local.budget.calls - self._earlier_calls
+                if place <= 2 * self._finished + calls // _CALLS_PER_EXTRA_ROW:
                     return
                 self._changed.wait(0.5)
 

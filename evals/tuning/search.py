@@ -14,7 +14,7 @@ from tocad.evals.harness.metric import answer_in, exact_match
 from tocad.programs.calls.adapter import CompactAdapter
 from tocad.programs.calls.replies import without_thinking
 
-_DEMOS = 4
+_DEMOS_PER_TASK = 4
 _PROPOSAL_TOKENS = 160
 _NO_ERROR_LIMIT = 10**9  # calls past the budget fail, and must not cost the candidates found so far
 
@@ -33,6 +33,11 @@ class Problem:
     @property
     def threads(self) -> int:
         return int(self.lm.engine.concurrency)
+
+    @property
+    def demos(self) -> int:
+        """A demo that keeps its task is shown for that task alone."""
+        return _DEMOS_PER_TASK * len({example.task for example in self.dev})
 
     @property
     def writer(self) -> Any:
@@ -89,8 +94,8 @@ def _bootstrap(problem: Problem) -> Any:
     optimizer = dspy.BootstrapFewShot(
         metric=exact_match,
         teacher_settings={"lm": problem.teacher},
-        max_bootstrapped_demos=_DEMOS,
-        max_labeled_demos=0,  # raw rows do not have the stages' fields
+        max_bootstrapped_demos=problem.demos,
+        max_labeled_demos=0,  # raw rows do not have a stage's fields
         max_errors=_NO_ERROR_LIMIT,
     )
     return optimizer.compile(problem.program, trainset=problem.train[: problem.runs])
@@ -104,7 +109,7 @@ def _mipro(problem: Problem) -> Any:
         prompt_model=problem.writer,
         task_model=problem.lm,
         teacher_settings={"lm": problem.teacher},
-        max_bootstrapped_demos=_DEMOS,
+        max_bootstrapped_demos=problem.demos,
         max_labeled_demos=0,
         auto=None,
         num_candidates=candidates,

@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 from tests.conftest import saved_rows, start_python
 from tests.support.scripted import Truthful
+from tests.support.server import completion
 from tocad import exact_match
 from tocad.cli import _COMMANDS
 from tocad.programs.registry import PROGRAMS
@@ -30,9 +32,55 @@ def test_every_program_on_the_same_rows(serve, tocad):
 
 def test_the_table_names_shots_interval_and_cost(serve, tocad):
     server = serve()
-    out = tocad("run", *server.flags, "--program", "tocad,direct", "--shots", 2, "--task", "Count", "--limit", 5).out
-    assert "tocad 2 count 1.000 0.57-1.00 5 3.0 300+30" in " ".join(out.split())
+    argv = ["--program", "tocad,direct", "--shots", 2, "--task", "Count", "--limit", 5, "--price", 10, 100]
+    _, _, header, _, direct, *_ = (
+        re.split(r"\s{2,}", line) for line in tocad("run", *server.flags, *argv).out.splitlines()
+    )
+    cells = dict(zip(header, direct, strict=True))
+    assert (cells["shots"], cells["95% interval"], cells["cost"]) == ("2", "0.57-1.00", "$0.0100")  # 5 calls of 100+10
     assert {len(body["messages"]) for body in server.bodies} == {6}
+
+
+def test_several_models_give_one_table_and_one_report(serve, tocad):
+    server = serve(lambda body, number: completion('"x"') if body["model"] == "b" else None)
+    argv = ["--base-url", server.url, "--model", "openai/a", "openai/b", "--program", "fs4", "--task", "swap"]
+    out = " ".join(tocad("run", *argv, "--limit", 2, "--out", "runs/both").out.split())
+    assert re.search(r"openai/a fs4 4 swap 1.000 .* openai/b fs4 4 swap 0.000", out)
+    assert [body["model"] for body in server.bodies] == ["a", "a", "b", "b"]
+    assert tocad("report", "runs").status == 0
+    assert "fs4, openai/b" in Path("report/accuracy.csv").read_text("utf-8")
+
+
+def test_progress_reaches_a_log_file_from_the_first_row(serve, tocad):
+    err = tocad("run", *serve().flags, "--program", "fs4", "--concurrency", 1).err
+    assert re.findall(r"(\d+) of 30 rows", err) == ["1", "30"]
+
+
+@pytest.mark.parametrize(
+    "argv",
+    [
+        ["run", "--api-key", "sk-secret"],
+        ["run", "--api-key=sk-secret"],
+        ["run", "--json", "sk-secret"],
+        ["run", "-k", "sk-secret"],
+        ["run", "--extra-body", "{sk-secret"],
+        ["probe", "--api-key", "sk-secret", "spelling"],
+        ["--api-key=sk-secret", "run"],
+    ],
+)
+def test_what_is_not_understood_is_not_repeated(tocad, argv):
+    result = tocad(*argv)
+    assert (result.status, "secret" in result.out + result.err) == (2, False)
+
+
+def test_edit_shows_the_prompts_and_takes_shots(serve, tocad):
+    server = serve()
+    out = tocad(
+        "edit", "hello", "--delete", "l", *server.flags, "--program", "tocad", "--shots", 1, "--show-prompts"
+    ).out
+    assert [len(body["messages"]) for body in server.bodies] == [4, 4, 4]
+    for body in server.bodies:
+        assert "\n".join(f"[{turn['role']}] {turn['content']}" for turn in body["messages"]) in out
 
 
 @pytest.mark.parametrize(
@@ -63,7 +111,7 @@ def test_a_file_is_run_whole_and_a_demo_word_draws_a_warning(serve, tocad):
         (["run", "--program", "fs4", "--shots", "2"], "--shots applies to"),
         (["run", "--model", "/no/such/folder"], "unknown model"),
         (["run", "--model", "."], "no config.json"),
-        (["run", "--model", "openai/gpt-4o-mini"], "set OPENAI_API_KEY"),
+        (["run", "--model", "openai/gpt-6-luna"], "set OPENAI_API_KEY"),
         (["run", "--model", "openai/x", "--base-url", "localhost:8000"], "must look like"),
         (["run", "--model", "openai/x", "--base-url", "http://me:secret@localhost/v1"], "no password"),
         (["run", "--model", "openai/x", "--api-key-env", "UNSET_VARIABLE"], "not set"),
@@ -72,6 +120,10 @@ def test_a_file_is_run_whole_and_a_demo_word_draws_a_warning(serve, tocad):
         (["run", "--data", "cute", "--task", "count"], "CUTE has no count"),
         (["run", "--load", "program.pkl"], "never loaded"),
         (["run", "--load", "absent.json"], "absent.json"),
+        (["run", "--extra-body", "[]"], "a JSON object"),
+        (["run", "--extra-body", "{}"], "is for servers"),
+        (["run", "--model", "openai/x", "--extra-body", '{"stream": true}'], "cannot set 'stream'"),
+        (["run", "--model", "openai/x", "--extra-body", '{"api_key": "k"}'], "takes no key"),
         (["edit", "", "--delete", "l"], "the word is empty"),
         (["edit", "hello", "--insert", "a"], "--after"),
         (["optimize", "--optimizer", "gepa", "--out", "x.pkl"], ".json"),

@@ -1,9 +1,6 @@
-import json
-
 import dspy
 import pytest
 
-from tests.conftest import ROOT
 from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
 from tocad import Atomize, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
 from tocad.data.tasks import TASKS
@@ -55,13 +52,6 @@ def test_saving_keeps_the_prompts(name):
     loaded.load("program.json")
     assert prompts_of(loaded) == prompts_of(program)
     assert all(turns[0]["content"].endswith("Edited.") for turns in prompts_of(loaded))
-
-
-def test_a_program_saved_in_format_1_loads():
-    program = ToCAD()
-    program.load(ROOT / "tests/stored/program-1.json")
-    saved = json.loads((ROOT / "tests/stored/program-1.json").read_bytes())
-    assert program.atomize.spell.demos == saved["atomize.spell"]["demos"] != []
 
 
 def test_bootstrapping_adds_to_our_demos():

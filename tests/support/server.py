@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.scripted import Truthful
 
-DROP = object()
+DROP, TRICKLE = object(), object()
 
 
 def completion(content, finish_reason="stop", **message):
@@ -25,17 +25,19 @@ class _Listener(ThreadingHTTPServer):
 
 
 class MockServer:
-    """`fault(body, number)` returns a status and a body, DROP, or None for the script's reply."""
+    """`fault(body, number)` returns a status and a body, DROP, TRICKLE, or None for the script's reply."""
 
     def __init__(self, fault=None, script=None):
         self.fault, self.script = fault or (lambda body, number: None), script or Truthful()
-        self.bodies, self.headers, self.serves, self.retry_after = [], [], "mock", "0"
+        self.bodies, self.headers, self.serves, self.listing_faults = [], [], "mock", []
+        self.reply_headers = {"Retry-After": "0"}
         self.released, lock, mock = threading.Event(), threading.Lock(), self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 mock.headers.append(dict(self.headers))
-                self.send(200, {"data": [{"id": mock.serves}]})
+                listing = 200, {"data": [{"id": name} for name in mock.serves.split()]}
+                self.send(*(mock.listing_faults.pop() if mock.listing_faults else listing))
 
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -44,7 +46,12 @@ class MockServer:
                     mock.headers.append(dict(self.headers))
                     number = len(mock.bodies)
                 reply = mock.fault(body, number) or completion(mock.script(body["messages"]))
-                if reply is not DROP:
+                if reply is TRICKLE:
+                    with suppress(OSError):
+                        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n")
+                        while not mock.released.wait(0.05):
+                            self.wfile.write(b" ")
+                elif reply is not DROP:
                     self.send(*reply)
 
             def send(self, status, body):
@@ -53,7 +60,8 @@ class MockServer:
                     self.send_response(status)
                     self.send_header("Content-Type", "application/json")
                     self.send_header("Content-Length", str(len(content)))
-                    self.send_header("Retry-After", mock.retry_after)
+                    for name, value in mock.reply_headers.items():
+                        self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(content)
 
@@ -61,7 +69,8 @@ class MockServer:
                 pass
 
         self._http = _Listener(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        self.port = self._http.server_port
+        self.url = f"http://127.0.0.1:{self.port}/v1"
         self.flags = ["--model", "openai/mock", "--base-url", self.url]
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -1,6 +1,5 @@
 """Nothing is lost, repeated or paid for twice."""
 
-import json
 import shutil
 import signal
 import sys
@@ -10,10 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import ROOT, saved_rows, start_python
-from tests.support.tiny import save_tiny
-from tocad.evals.harness.store import read_run
-from tocad.evals.harness.summary import summarize
+from tests.conftest import saved_rows, start_python
 from tocad.signatures.baselines import DirectSignature
 
 ARGV = ["--program", "fs4", "--task", "deletion", "--limit", 20, "--concurrency", 1, "--no-cache", "--out", "run"]
@@ -25,6 +21,7 @@ def assert_whole():
 
 
 @posix_only
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_a_run_stopped_at_row_7_resumes(serve, tocad, name):
     server = serve(lambda body, number: server.hang() if number == 8 else None)
@@ -52,6 +49,7 @@ def test_a_run_stopped_at_row_7_resumes(serve, tocad, name):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_full_disk(serve, tocad):
     import resource
 
@@ -65,8 +63,9 @@ def test_a_full_disk(serve, tocad):
     assert_whole()
 
 
-def test_a_resumed_local_run_equals_an_uninterrupted_one(tocad, tmp_path):
-    argv = ["run", "--model", save_tiny(tmp_path / "model"), "--program", "fs1", "--limit", 3, "--no-cache", "--out"]
+@pytest.mark.slow
+def test_a_resumed_local_run_equals_an_uninterrupted_one(tocad, tiny_model):
+    argv = ["run", "--model", tiny_model, "--program", "fs1", "--limit", 3, "--no-cache", "--out"]
     tocad(*argv, "whole")
     shutil.copytree("whole", "cut")
     Path("cut/rows.jsonl").write_text("".join(Path("whole/rows.jsonl").read_text().splitlines(True)[:4]))
@@ -78,7 +77,14 @@ def test_a_resumed_local_run_equals_an_uninterrupted_one(tocad, tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "reason"),
-    [(["--seed", 1], "seed was 0, now 1"), (["--limit", 5], "was 20, now 5"), (["--model", "openai/b"], "model.name")],
+    [
+        (["--seed", 1], "seed was 0, now 1"),
+        (["--limit", 5], "was 20, now 5"),
+        (["--model", "openai/b"], "model.name"),
+        (["--reasoning", "low"], "model.reasoning was not set, now low"),
+        (["--max-tokens", 99], "model.max_tokens"),
+        (["--extra-body", '{"a": 1}'], "model.extra_body"),
+    ],
 )
 def test_other_settings_are_refused_with_the_reason(serve, tocad, change, reason):
     server = serve()
@@ -93,6 +99,16 @@ def test_an_edited_prompt_does_not_reuse_old_rows(serve, tocad, monkeypatch):
     edited = DirectSignature.with_instructions("Do what is asked, now.")
     monkeypatch.setattr("tocad.programs.baselines.DirectSignature", edited)
     assert "programs.fs4.prompts" in tocad("run", *server.flags, *ARGV).error
+
+
+def test_a_changed_reader_of_ours_is_noticed(serve, tocad, monkeypatch):
+    server = serve()
+    tocad("run", *server.flags, *ARGV)
+    monkeypatch.setattr("tocad.programs.baselines.read_answer", str)
+    read_bytes = Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read_bytes(path) + b"#" * (path.name == "replies.py"))
+    assert "20 finished rows now come out differently" in tocad("run", *server.flags, *ARGV).err
+    assert {row["status"] for row in saved_rows("run")} == {"wrong"}
 
 
 def test_a_foreign_folder_is_left_alone(serve, tocad):
@@ -114,18 +130,7 @@ def test_a_slow_last_row_is_sent_once(serve, tocad, monkeypatch):
     assert_whole()
 
 
-def test_a_run_stored_in_format_1_opens_whole(tocad):
-    stored = ROOT / "tests/stored/run-1"
-    run = read_run(stored)
-    assert run.rows == saved_rows(stored)
-    assert (
-        json.loads(json.dumps(summarize(run)["results"]))
-        == json.loads((stored / "summary.json").read_text())["results"]
-    )
-    assert tocad("report", stored).status == 0
-
-
 def test_a_later_format_is_refused(tocad):
     Path("run").mkdir()
-    Path("run/settings.json").write_text('{"format": 2}')
+    Path("run/settings.json").write_text('{"format": 3}')
     assert "upgrade tocad" in tocad("report", "run").error

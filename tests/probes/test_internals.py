@@ -3,16 +3,17 @@
 import json
 from pathlib import Path
 
+import matplotlib.image
 import pytest
 import torch
 import transformers
 
 from tests.support.rows import make_row
-from tests.support.scripted import Truthful
 from tests.support.tiny import save_tiny
 from tocad import load_lm
 from tocad.probes.readings import Reader, with_spaces
-from tocad.probes.run import PROBES
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module", params=["llama", "gemma3_text"])
@@ -58,22 +59,45 @@ def test_the_number_of_spaces():
     assert [with_spaces("information", percent).count(" ") for percent in (0, 25, 50, 75, 100)] == [0, 2, 5, 7, 10]
 
 
-@pytest.mark.parametrize("name", [name for name, probe in PROBES.items() if probe.needs_weights])
-def test_each_probe_of_the_weights_writes_numbers_and_a_figure(tiny, tocad, name):
-    assert tocad("probe", name, "--model", tiny[2], "--word", "a$x$ious", "--out", ".").status == 0
-    assert json.loads(Path(f"{name}.json").read_bytes())["numbers"]
-    assert Path(f"{name}.png").read_bytes().startswith(b"\x89PNG")
+def probe(tocad, name, folder):
+    assert tocad("probe", name, "--model", folder, "--word", "a$x$ious", "--out", ".").status == 0
+    picture = matplotlib.image.imread(f"{name}.png")[..., :3]
+    assert (picture.max(-1) - picture.min(-1) > 0.2).sum() > 500  # coloured marks: axes and labels are grey
+    return json.loads(Path(f"{name}.json").read_bytes())["numbers"]
 
 
-def test_the_letter_probes_count_false_claims(serve, tocad):
-    class SeesEEverywhere(Truthful):
-        def contains(self, question):
-            return "Yes." if question.endswith('"e"?') else super().contains(question)
+def test_the_whitespace_probe_writes_the_models_cosines(tiny, tocad):
+    reader, stock, folder = tiny
+    whole, split = (
+        stock(torch.tensor([reader.tokenizer.encode(text)]), output_hidden_states=True).hidden_states[-1][0, -1]
+        for text in ("Word: a$x$ious", "Word: a $ x $ i o u s")
+    )
+    expected = float(torch.cosine_similarity(whole, split, 0))
+    assert probe(tocad, "whitespace", folder)["cosine"][-1][-1] == pytest.approx(expected, abs=1e-3)
 
-    Path("words.txt").write_text("bee\ncat\ndog")
-    common = [*serve(script=SeesEEverywhere()).flags, "--data", "words.txt", "--json"]
-    letters = json.loads(tocad("probe", "retrieval", *common).out)["numbers"]["letters"]
-    assert letters["e"] == {"present": 1, "true_positives": 1, "false_positives": 2, "ratio": 2, "unreadable": 0}
-    rows = json.loads(tocad("probe", "distinct", *common).out)["numbers"]["rows"]
-    assert {row["word"]: (row["claimed"], row["real"]) for row in rows} == {"bee": (2, 2), "cat": (4, 3), "dog": (4, 3)}
-    assert "1.00 [0.44, 1.00] of 3" in tocad("probe", "spelling", *common).out
+
+def test_the_attention_probe_sums_over_the_words_tokens(tiny, tocad):
+    reader, stock, folder = tiny
+    ids = reader.tokenizer.encode('Delete every "$" in "a$x$ious".')
+    layers = stock(torch.tensor([ids]), output_attentions=True).attentions
+    expected = [float(layer[0, :, -1, -10:-2].mean(0).sum()) for layer in layers]  # a token is a byte
+    assert probe(tocad, "attention", folder)["plain"]["last_token_on_word"] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_token_probes_write_the_models_scores(tiny, tocad):
+    reader, stock, folder = tiny
+    prompt, right = reader.first_token(make_row("a$x$ious", "deletion", "$"), atomized=False)
+    logits = stock(torch.tensor([prompt])).logits[0, -1]
+    top = probe(tocad, "next-tokens", folder)["plain"]
+    assert top["logits"] == pytest.approx(logits.topk(5).values.tolist(), abs=1e-3)
+    assert (top["correct"], top["rank"]) == ("a", logits.argsort(descending=True).tolist().index(right) + 1)
+    assert probe(tocad, "first-token", folder)["plain"] == pytest.approx([float(logits.softmax(0)[right])], rel=1e-2)
+
+
+@pytest.mark.parametrize("architecture", ["lfm2", "mamba"])
+def test_models_with_convolution_or_recurrent_layers(tocad, tmp_path, architecture):
+    folder = save_tiny(tmp_path / "model", architecture)
+    for name in ("whitespace", "next-tokens", "first-token"):
+        assert tocad("probe", name, "--model", folder, "--limit", 2).status == 0
+    result = tocad("probe", "attention", "--model", folder)
+    assert result.status == 0 if architecture == "lfm2" else "no attention to map" in result.error

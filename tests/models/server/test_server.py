@@ -2,29 +2,19 @@
 
 import json
 import socket
+import threading
+import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
 
-from tests.conftest import saved_rows
-from tests.support.server import DROP, completion, refusal
+from tests.conftest import saved_rows, statuses
+from tests.support.server import DROP, TRICKLE, completion, refusal
 from tocad import load_lm
 from tocad.models.describe import listed_price
 
 KEY = "sk-test-0123456789abcdef"
-
-
-@pytest.fixture
-def run(tocad, no_waiting):
-    def run(server, *more, limit=4, program="fs4"):
-        argv = ["--program", program, "--task", "deletion", "--limit", limit, "--out", "run"]
-        return tocad("run", *server.flags, *argv, *more)
-
-    return run
-
-
-def statuses():
-    return [row["status"] for row in saved_rows("run")]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +29,7 @@ def test_passing_faults_are_retried(serve, run, fault):
 @pytest.mark.parametrize(("header", "waits"), [("7", [7] * 3), ("9999", [120] * 3), ("soon", [1, 2, 4])])
 def test_waits_follow_retry_after_or_back_off(serve, run, no_waiting, header, waits):
     server = serve(lambda body, number: refusal(429) if number <= 3 else None)
-    server.retry_after = header
+    server.reply_headers = {"Retry-After": header}
     run(server, limit=1)
     assert no_waiting == waits
 
@@ -84,18 +74,13 @@ def test_a_permanent_fault_stops_at_once(serve, run, fault):
         completion(None),
         completion("Answer:Answer:"),
         completion("I will not"),
-        completion('"he', "length"),
-        completion('<think>"heo"', "length"),
     ],
 )
 def test_unreadable_replies_are_wrong_rows_with_their_text(serve, run, reply):
     assert run(serve(lambda body, number: reply), limit=12).status == 0
     assert statuses() == ["unreadable"] * 12
     choice, (call,) = reply[1]["choices"][0], saved_rows("run")[0]["calls"]
-    assert (call["reply"], call["truncated"]) == (
-        choice["message"]["content"] or "",
-        choice["finish_reason"] == "length",
-    )
+    assert call["reply"] == (choice["message"]["content"] or "")
 
 
 @pytest.mark.parametrize("program", ["tocad", "tocad-plus", "cot"])
@@ -124,21 +109,6 @@ def test_a_model_that_thinks_anyway_gets_room(serve, run):
     cut = completion(None, "length", reasoning_content="Hmm")
     run(serve(lambda body, number: cut if body["max_tokens"] < 1000 else None))
     assert statuses() == ["correct"] * 4
-
-
-def test_what_is_sent(serve):
-    server = serve(script=lambda turns: "ok")
-    for name in ("mock", "o4-mini", "gpt-5"):
-        load_lm(f"openai/{name}", base_url=server.url)("hi", max_tokens=5, stop=["x"])
-    plain, *reasoning = server.bodies
-    assert (plain["max_tokens"], plain["temperature"], plain["chat_template_kwargs"]) == (
-        5,
-        0,
-        {"enable_thinking": False},
-    )
-    for body in reasoning:
-        assert body["max_completion_tokens"] == 25_005
-        assert not body.keys() & {"max_tokens", "temperature", "stop"}
 
 
 def test_the_key_goes_to_a_base_url_only_on_request_and_is_never_stored(serve, run, monkeypatch, tmp_path):
@@ -196,12 +166,75 @@ def test_concurrency_is_a_ceiling(serve, run):
 
 
 def test_only_the_server_is_contacted(serve, run, monkeypatch):
-    hosts, resolve = set(), socket.getaddrinfo
+    server, reached, connect = serve(), set(), socket.socket.connect
 
-    def watch(host, *args, **options):
-        hosts.add(host)
-        return resolve("127.0.0.1", *args, **options)
+    def watch(self, address):
+        reached.add(address)
+        return connect(self, ("127.0.0.1", server.port))
 
-    monkeypatch.setattr(socket, "getaddrinfo", watch)
-    assert run(serve(), program="tocad").status == 0
-    assert hosts == {"127.0.0.1"}
+    monkeypatch.setattr(socket.socket, "connect", watch)
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *args, **options: reached.add(host))
+    assert run(server, program="tocad").status == 0
+    assert reached - {"127.0.0.1"} == {("127.0.0.1", server.port)}
+
+
+def test_waits_in_milliseconds_or_until_a_date(serve, run, no_waiting):
+    server = serve(lambda body, number: refusal(429) if number % 2 else None)
+    server.reply_headers = {"retry-after-ms": "1500", "Retry-After": "2"}
+    run(server, "--no-cache", "--out", "a", limit=1)
+    server.reply_headers = {"Retry-After": formatdate(time.time() + 100, usegmt=True)}
+    run(server, "--no-cache", "--out", "b", limit=1)
+    assert no_waiting == [1.5, pytest.approx(90, abs=10)]
+
+
+def test_the_timeout_bounds_a_reply_that_trickles_in(serve, run):
+    server = serve(lambda body, number: TRICKLE if number == 1 else None)
+    assert run(server, "--timeout", 0.5, limit=1).status == 0
+    assert len(server.bodies) == 2
+
+
+def test_a_server_that_queues_gets_fewer_calls_at_once(serve, run):
+    one_at_a_time = threading.Lock()
+
+    def queue(body, number):  # as Ollama does; it drops a call whose client has left
+        arrived = time.monotonic()
+        with one_at_a_time:
+            time.sleep(0.1 if time.monotonic() - arrived < 0.4 else 0)
+
+    assert run(server := serve(queue), "--timeout", 0.4, limit=24).status == 0
+    assert statuses() == ["correct"] * 24
+    assert len(server.bodies) < 48
+
+
+def test_a_listing_that_fails_once_does_not_stop_a_resume(serve, run):
+    run(server := serve())
+    server.listing_faults = [refusal(503)]
+    assert (run(server).status, server.listing_faults) == (0, [])
+    assert json.loads(Path("run/settings.json").read_bytes())["model"]["revision"] == "mock"
+
+
+def test_ollamas_default_tag_is_matched(serve):
+    server = serve()
+    server.serves = "other:latest mock:latest"
+    assert load_lm("openai/mock", base_url=server.url).engine.backend.identity["revision"] == "mock:latest"
+
+
+def test_escape_codes_are_shown_as_text(serve, run, tocad):
+    code = "\x1b[2J\x9b1m"
+    failed = run(serve(lambda body, number: refusal(400, code)))
+    replied = tocad("edit", "hi", "--delete", "i", "--show-prompts", *serve(script=lambda turns: code).flags)
+    renamed = run(serve(lambda body, number: (200, completion("x")[1] | {"model": code})), "--out", "other")
+    for text in (failed.err, replied.out, renamed.out):
+        assert (r"\x1b[2J\x9b1m" in text, "\x1b" in text, "\x9b" in text) == (True, False, False)
+
+
+@pytest.mark.parametrize("thinks", [[], ["--reasoning", "high"]])
+def test_a_budget_below_the_room_for_reasoning_makes_calls(serve, run, thinks):
+    server = serve()
+    assert run(server, "--model", "openai/gpt-6-luna", "--token-budget", 20_000, *thinks).status == 0
+    assert max(body["max_completion_tokens"] for body in server.bodies) < 20_000
+
+
+def test_a_reply_that_the_budget_cut_off_is_not_scored(serve, run):
+    result = run(serve(lambda body, number: completion("<think>So", "length")), "--token-budget", 5000)
+    assert ("budget of 5,000 tokens" in result.error, statuses()) == (True, [])

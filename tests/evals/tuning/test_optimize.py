@@ -80,7 +80,9 @@ def test_a_worse_result_is_saved_only_on_request(serve, tocad, keep, kept):
 
 def test_a_file_for_another_program_is_refused(serve, tocad):
     build_program("cot").save("cot.json")
-    assert "not a saved tocad program" in tocad("run", *serve().flags, "--load", "cot.json").error
+    for program in ("tocad", "direct"):
+        error = tocad("run", *serve().flags, "--program", program, "--load", "cot.json").error
+        assert f"holds cot, and is not a saved {program} program" in error
 
 
 def test_a_bootstrapped_word_draws_a_warning(serve, tocad):
@@ -100,6 +102,7 @@ def test_feedback_names_the_first_wrong_stage(letters, edited, stage):
     assert (result.score, f"was {stage}." in result.feedback) == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
 def test_each_optimizer_ends_on_a_real_model(tocad, small_lm, optimizer, monkeypatch):
     monkeypatch.setattr("tocad.evals.tuning.search._PROPOSAL_TOKENS", 16)

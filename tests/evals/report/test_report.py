@@ -8,7 +8,6 @@ from playwright.sync_api import sync_playwright
 
 from tests.conftest import ROOT, saved_rows
 from tests.support.scripted import Truthful
-from tests.support.tiny import save_tiny
 from tocad.evals.report.formats import as_csv, as_latex, as_markdown
 from tocad.evals.report.tables import Table
 
@@ -44,6 +43,7 @@ def table(name):
         return list(csv.reader(file))[1:]
 
 
+@pytest.mark.slow
 def test_the_row_browser(serve, tocad, open_report):
     Path("rows.csv").write_text(f"word,task,target,new\nhello,insertion,e,a\n{MARKUP},deletion,q,\n")
     tocad(
@@ -73,6 +73,7 @@ def test_the_row_browser(serve, tocad, open_report):
     assert "reconstruct" in page.inner_text("#list > tr")
 
 
+@pytest.mark.slow
 def test_30000_rows_are_paged(tocad, open_report):
     shutil.copytree(ROOT / "tests/stored/run-1", "big")
     row, settings = saved_rows("big")[0], json.loads(Path("big/settings.json").read_text())
@@ -129,21 +130,13 @@ def test_cells_stay_text():
 def test_reproduce_over_an_api_and_again_for_free(serve, tocad):
     server = serve()
     Path("words.txt").write_text("apple\nberry")
-    argv = ["reproduce", *server.flags, "--data", "words.txt", "--limit", 2, "--out", "."]
+    argv = ["reproduce", *server.flags, "--data", "words.txt", "--limit", 2, "--shots", 1, "--out", "."]
     assert "calls in all" in tocad(*argv, "--dry-run").err
     assert server.bodies == []
     assert tocad(*argv).status == 0
-    assert [line[0] for line in table("accuracy")] == ["tocad-plus", "tocad", "fs4", "fs1", "cot"]
+    shots = {line[0]: line[1] for line in table("accuracy")}
+    assert shots == {"tocad-plus": "12", "tocad": "1", "fs4": "4", "fs1": "1", "cot": "0"}
     assert len(table("stages")) == 6
     assert Path("report/report.html").read_text("utf-8").count("Figure of the") == 3
     calls = len(server.bodies)
     assert (tocad(*argv, "--no-cache").status, len(server.bodies)) == (0, calls)
-
-
-def test_the_benchmark_replays_the_same_requests(tocad, tmp_path, monkeypatch):
-    monkeypatch.setattr("tocad.evals.speed.benchmark._in_own_process", lambda task: task())
-    argv = ["--limit", 1, "--slow-limit", 1, "--batch-sizes", 4, "--json"]
-    engines = json.loads(tocad("bench", "--model", save_tiny(tmp_path / "model"), *argv).out)["engines"]
-    ours, single, padded = engines[:3]
-    assert ours["same_text"] == single["same_text"] == ours["requests"] == padded["requests"]
-    assert ours["tokens_computed"] < single["tokens_computed"] <= single["tokens_requested"]

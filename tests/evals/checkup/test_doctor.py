@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tests.support.scripted import Truthful
+from tests.support.server import completion, refusal
+
+KEY = "sk-test-0123456789abcdef"
+
+
+class AlsoChats(Truthful):
+    def propose(self, _question):
+        return "OK"
+
+
+def checks(result):
+    return {check["name"]: check for check in json.loads(result.out)["checks"]}
+
+
+def test_a_healthy_server(serve, tocad):
+    result = tocad("doctor", *serve(script=AlsoChats()).flags)
+    assert (result.status, "Nothing is off" in result.out) == (0, True)
+    assert "hello -> h e l l o -> h e a l l o -> heallo" in result.out
+
+
+def test_a_doubtful_server_gets_remedies(serve, tocad):
+    reply = completion("<think>So</think>No")[1] | {"model": "another", "usage": None}
+    found = checks(tocad("doctor", *serve(lambda body, number: (200, reply)).flags, "--json"))
+    assert all(words in found["server"]["found"] for words in ("answers as another", "thinks", "no usage"))
+    assert (found["stages"]["status"], "format" in found["stages"]["remedy"]) == ("warning", True)
+
+
+def test_a_failure_still_gives_a_report_without_the_key(serve, tocad, monkeypatch):
+    monkeypatch.setenv("THE_KEY", KEY)
+    server = serve(lambda body, number: refusal(401, f"Bad key {KEY}"))
+    result = tocad("doctor", *server.flags, "--api-key-env", "THE_KEY", "--json")
+    assert (result.status, checks(result)["server"]["status"], KEY in result.out + result.err) == (1, "failed", False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("architecture", "path"), [("llama", "prefix tree"), ("lfm2", "padded")])
+def test_a_local_model(tocad, tmp_path, architecture, path):
+    from tests.support.tiny import save_tiny
+
+    result = tocad("doctor", "--model", save_tiny(tmp_path, architecture), "--json")
+    found = checks(result)
+    assert (result.status, found["path"]["details"]["path"], found["exactness"]["status"]) == (0, path, "ok")
+    assert ("cannot share prompts between calls, since it has conv layers" in result.err) == (path == "padded")
+    assert found["speed"]["details"]["tokens_per_second"] > 0
+
+
+@pytest.mark.slow
+def test_a_fast_path_that_goes_wrong_is_found(tocad, tiny_model, monkeypatch):
+    from tocad.models.local.attention import Block
+
+    mask = Block.mask  # wrong only past the short texts that are tried at loading
+    monkeypatch.setattr(Block, "mask", lambda self, window, *rest: mask(self, 12, *rest))
+    result = tocad("doctor", "--model", tiny_model, "--json")
+    assert (result.status, checks(result)["exactness"]["status"]) == (1, "failed")

@@ -1,0 +1,213 @@
+"""What each provider is sent and what it answers, after its published wire format."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.conftest import saved_rows, statuses
+from tests.support.scripted import Truthful
+from tests.support.server import completion, refusal
+from tocad import load_lm
+from tocad.models.backend import ChatRequest
+from tocad.models.server.replies import read_completion
+from tocad.models.server.requests import Dialect
+
+ASKED = ChatRequest([{"role": "user", "content": "hi"}], max_tokens=5)
+GREEDY = {"temperature": 0, "top_p": 1}
+NO_PENALTIES = {"frequency_penalty": 0, "presence_penalty": 0}
+
+
+def options(body):
+    return {key: value for key, value in body.items() if key not in ("model", "messages")}
+
+
+def truth(body):
+    return Truthful()(body["messages"])
+
+
+def test_open_servers_get_thinking_off_and_every_sampling_option(serve):
+    server = serve(script=lambda turns: "ok")
+    load_lm("openai/mock", base_url=server.url)("hi", max_tokens=5)
+    assert options(server.bodies[0]) == {
+        **GREEDY,
+        **NO_PENALTIES,
+        **{"top_k": -1, "min_p": 0, "repetition_penalty": 1, "repeat_penalty": 1, "max_tokens": 5},
+        **{"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}},
+    }
+
+
+def test_openai_and_azure_get_only_what_they_take():
+    common = {"max_completion_tokens": 5, "reasoning_effort": "none", **GREEDY}
+    assert options(Dialect("gpt-6-luna", is_openai=True).body(ASKED, 5)) == common
+    assert options(Dialect("my-deployment", is_openai=True).body(ASKED, 5)) == common | NO_PENALTIES
+
+
+def test_the_users_options_are_sent_and_enter_the_cache_key(serve, run):
+    server = serve()
+    extra = '{"top_k": 20, "min_p": null, "chat_template_kwargs": {"tone": "dry"}}'
+    for out, flags in enumerate([[], ["--reasoning", "high"], ["--max-tokens", 77], ["--extra-body", extra], []]):
+        run(server, *flags, "--out", out, limit=1)
+    _, thinking, limited, extended = server.bodies  # the last run came from the cache
+    assert (thinking["reasoning_effort"], thinking["chat_template_kwargs"]) == ("high", {"enable_thinking": True})
+    assert (thinking["max_tokens"] > 25_000, limited["max_tokens"]) == (True, 77)
+    assert (extended["top_k"], "min_p" in extended) == (20, False)
+    assert extended["chat_template_kwargs"] == {"enable_thinking": False, "tone": "dry"}
+    assert json.loads(Path("3/settings.json").read_bytes())["model"]["extra_body"] == json.loads(extra)
+
+
+def openai_with(efforts):
+    def fault(body, _number):
+        effort = body.get("reasoning_effort", "medium")
+        if effort not in efforts:
+            message = f"Unsupported value: 'reasoning_effort' does not support '{effort}' with this model."
+            return refusal(400, message, param="reasoning_effort", code="unsupported_value")
+        if effort != "none" and "temperature" in body:
+            return refusal(400, "Unsupported value: 'temperature' does not support 0", param="temperature")
+        if effort != "none" and body["max_completion_tokens"] < 1000:
+            status, reply = completion("", "length")
+            reply["usage"]["completion_tokens_details"] = {"reasoning_tokens": 10}
+            return status, reply
+
+    return fault
+
+
+@pytest.mark.parametrize("efforts", [["none", "low", "medium"], ["minimal", "low", "medium"], ["low", "medium"]])
+def test_a_reasoning_model_gets_its_least_effort(serve, run, efforts):
+    run(server := serve(openai_with(efforts)), "--model", "openai/gpt-6-astra")
+    assert (statuses(), server.bodies[-1]["reasoning_effort"]) == (["correct"] * 4, efforts[0])
+
+
+def test_a_level_that_the_user_chose_is_never_changed(serve, run):
+    result = run(serve(openai_with(["low"])), "--model", "openai/gpt-6-astra", "--reasoning", "max")
+    assert (result.status, "does not support 'max'" in result.error) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("refused", "status", "message"),
+    [
+        (["reasoning_effort"], 400, "Unrecognized request argument supplied: reasoning_effort"),
+        (["chat_template_kwargs"], 400, "chat_template is not supported for Mistral tokenizers."),
+        (["top_k", "min_p", "repeat_penalty"], 422, "Unexpected fields: top_k, min_p, repeat_penalty; got {body}"),
+    ],
+)
+def test_only_what_is_refused_is_left_out(serve, run, refused, status, message):
+    server = serve(lambda body, _: refusal(status, message.format(body=body)) if body.keys() & refused else None)
+    assert run(server).status == 0
+    assert server.bodies[-1].items() >= (GREEDY | NO_PENALTIES).items()
+    assert server.bodies[-1]["messages"][0]["role"] == "system"
+
+
+@pytest.mark.parametrize("opening", ["<think>\nSo", "<|channel|>analysis<|message|>So", "analysisWe need"])
+def test_thinking_in_the_text_gets_room(serve, run, opening):
+    server = serve(lambda body, number: completion(opening, "length") if body["max_tokens"] < 1000 else None)
+    assert "room for reasoning" in run(server).out
+    assert statuses() == ["correct"] * 4
+
+
+def test_thinking_that_is_cut_off_is_no_silent_zero(serve, run):
+    result = run(serve(lambda body, number: completion("<think>So", "length")), "--max-tokens", 50)
+    assert (result.status, statuses()) == (1, ["cut_off"] * 4)
+    assert "4 of 4 rows were cut off while the model was thinking" in result.out
+    assert "--max-tokens" in result.error
+
+
+def test_a_few_cut_off_replies_are_wrong_and_noted(serve, run):
+    result = run(serve(lambda body, number: completion(truth(body), "length") if number == 1 else None))
+    assert (result.status, sorted(statuses()), "0.750" in result.out) == (0, ["correct"] * 3 + ["cut_off"], True)
+    assert "1 of 4 rows were cut off at the token limit" in result.out
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "max_tokens={limit} cannot be greater than max_model_len=8192",
+        "This model's maximum context length is 8192 tokens",
+    ],
+)
+def test_the_room_for_reasoning_fits_the_context(serve, run, complaint):
+    def fault(body, _number):
+        return refusal(400, complaint.format(limit=body["max_tokens"])) if body["max_tokens"] > 8000 else None
+
+    run(server := serve(fault), "--reasoning", "low", "--concurrency", 1)
+    assert (statuses(), len(server.bodies)) == (["correct"] * 4, 4 + 2)
+    assert server.bodies[-1]["max_tokens"] > 4000
+
+
+@pytest.mark.parametrize("reason", ["abort", "error"])
+def test_an_aborted_reply_is_retried_and_never_cached(serve, run, reason):
+    server = serve(lambda body, number: completion('"he"', reason))
+    result = run(server, limit=1)
+    assert (result.status, statuses(), len(server.bodies)) == (1, ["aborted"], 6)
+    assert "aborted by the server, so there is no score" in result.out
+    server.fault = lambda body, number: None
+    assert (run(server, limit=1).status, statuses()) == (0, ["correct"])
+
+
+@pytest.mark.parametrize(
+    "filtered",
+    [
+        lambda body: refusal(400, "The response was filtered", code="content_filter", param="prompt"),
+        lambda body: completion(truth(body), "content_filter"),
+        lambda body: completion(None, refusal="I cannot help with that."),
+    ],
+)
+def test_a_filtered_row_is_marked_and_the_rest_run(serve, run, filtered):
+    server = serve(lambda body, number: filtered(body) if number == 1 else None)
+    result = run(server)
+    assert (result.status, sorted(statuses())) == (0, ["correct"] * 3 + ["filtered"])
+    assert ("0.750" in result.out, "content filter" in result.out) == (True, True)
+    assert (run(server).status, len(server.bodies)) == (0, 4)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda text: [
+            {"type": "thinking", "thinking": [{"type": "text", "text": "So"}]},
+            {"type": "text", "text": text},
+        ],
+        lambda text: [{"type": "text", "text": text[:2]}, {"type": "text", "text": text[2:]}],
+        '<|channel|>analysis<|message|>"x"<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>'.format,
+        'analysisWe need "x".assistantfinal{}'.format,
+        '<think>"x"</think>\n{}'.format,
+    ],
+)
+def test_the_reply_is_the_final_text(serve, run, wrap):
+    run(serve(lambda body, number: completion(wrap(truth(body)))), program="tocad")
+    assert statuses() == ["correct"] * 4
+
+
+@pytest.mark.parametrize(
+    ("served", "shown"), [("llama-3.gguf", True), ("mock:latest", False), ("mock-2026-09-01", False)]
+)
+def test_another_model_that_answers_is_named(serve, run, served, shown):
+    result = run(serve(lambda body, number: (200, completion(truth(body))[1] | {"model": served})))
+    assert (f"4 of 4 replies came from {served}, not from openai/mock" in result.out) == shown
+    assert saved_rows("run")[0]["calls"][0]["served_by"] == (served if shown else None)
+
+
+def test_without_usage_the_cost_is_unknown(serve, run, tocad):
+    result = run(serve(lambda body, number: (200, completion(truth(body))[1] | {"usage": None})), "--price", 1, 2)
+    assert (result.out.count("unknown"), "$" in result.out) == (2, False)
+    assert tocad("report", "run").status == 0
+
+
+json_values = st.recursive(
+    st.none() | st.integers(-1, 9) | st.sampled_from(["", "text", "length", "<think>"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "text"]), inner),
+    max_leaves=4,
+)
+
+
+@given(json_values, json_values, json_values)
+def test_any_completion_is_read_or_refused_as_malformed(content, reason, tokens):
+    choice = {"message": {"content": content}, "finish_reason": reason}
+    try:
+        reply = read_completion({"choices": [choice], "usage": {"completion_tokens": tokens}}, "m", 5)
+    except (LookupError, TypeError, AttributeError):
+        return
+    assert reply.tokens_out is None or reply.tokens_out >= 0
+    assert not any(mark in reply.text for mark in "[{'")  # never a repr
