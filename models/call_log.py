@@ -13,6 +13,7 @@ from tocad.files import digest
 from tocad.models.backend import Finish, Reply, Turn, without_system_role
 from tocad.models.cache import Exchange
 from tocad.models.meter import SharedClock
+from tocad.models.turns import NOT_TEXT, chat_turns
 
 _FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "filtered", "error": "aborted"}
 
@@ -36,12 +37,6 @@ class Call(TypedDict):
 def messages_of(call: Call, prompts: dict[str, list[Turn]]) -> list[Turn]:
     *shared, last = prompts[call["prompt"]]
     return [*shared, {**last, "content": call["question"]}]
-
-
-def chat_turns(request: Request) -> list[Turn]:
-    """The content is None where a message is not plain text."""
-    turns = [{"role": "system", "content": request.system}] if request.system else []
-    return turns + [{"role": message.role, "content": message.text} for message in request.messages]
 
 
 class CallLog(BaseCallback):
@@ -92,7 +87,6 @@ class CallLog(BaseCallback):
             return
         asked = inputs["prompt"] or inputs["options"].get("request")
         turns = chat_turns(asked) if isinstance(asked, Request) else [{"role": "user", "content": asked}]
-        turns = [{**turn, "content": _as_text(turn["content"])} for turn in turns]
         self._open[call_id] = (instance.model, turns, self._clock.read(joining=1))
 
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
@@ -105,13 +99,9 @@ class CallLog(BaseCallback):
                 self.add(model, turns, Exchange(uuid.uuid4().hex[:12], _as_reply(outputs), seconds))
 
 
-def _as_text(content: Any) -> str:
-    return content if isinstance(content, str) else "(not text)"
-
-
 def _as_reply(outputs: Any) -> Reply:
     if not isinstance(outputs, Response):  # `lm("text")` gives a list of texts, without their usage
-        return Reply(_as_text(outputs[0]))
+        return Reply(outputs[0] if isinstance(outputs[0], str) else NOT_TEXT)
     finish, usage = _FINISHES.get(outputs.finish_reason, "stop"), outputs.usage
     if finish == "length" and usage.reasoning_tokens:
         finish = "thinking"

@@ -12,9 +12,9 @@ from tocad.errors import Cancelled, ToCADError
 from tocad.files import digest
 from tocad.models.backend import Backend, ChatRequest, Reply
 from tocad.models.cache import Exchange, ReplyCache
-from tocad.models.call_log import chat_turns
 from tocad.models.meter import Budget, SharedClock
 from tocad.models.settings import ModelSettings
+from tocad.models.turns import chat_turns, is_text
 from tocad.threads import cancellation, in_thread
 
 _DSPY_FINISHES = {"stop": "stop", "length": "length", "thinking": "length", "filtered": "content_filter"}
@@ -46,7 +46,7 @@ class Engine:
         return self.backend.adaptations | ({"room for reasoning"} if self._seen_thinking else set())
 
     def complete(self, request: lm15.Request) -> lm15.Response:
-        chat = self.chat_request(request)
+        chat = self._chat_request(request)
         if chat.temperature == 0 or chat.seed is not None:
             key = digest([self.settings.name, self.backend.identity, self.settings.max_tokens, chat.identity()])
             exchange = self.cache.once(key, lambda: self._ask(chat), chat.cancelled)
@@ -63,9 +63,9 @@ class Engine:
             usage=lm15.Usage(input_tokens=reply.tokens_in, output_tokens=reply.tokens_out),
         )
 
-    def chat_request(self, request: lm15.Request) -> ChatRequest:
+    def _chat_request(self, request: lm15.Request) -> ChatRequest:
         turns, config = chat_turns(request), request.config
-        if request.tools or not all(isinstance(turn["content"], str) for turn in turns):
+        if not is_text(request):
             raise ToCADError("this LM takes text only: no images, audio or native tool calls")
         effort = config.reasoning.effort if config.reasoning else self.settings.reasoning
         return ChatRequest(

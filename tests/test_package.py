@@ -13,7 +13,7 @@ import pytest
 
 import tocad
 from tests.conftest import ROOT, saved_rows
-from tests.support.scripted import scripted_lm
+from tests.support.scripted import Truthful, scripted_lm
 from tocad.cli import _COMMANDS
 from tocad.command import Parser
 
@@ -76,6 +76,16 @@ def test_examples(script, printed, scripted_default, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [script])
     runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
     assert capsys.readouterr().out.splitlines()[-1] == printed
+
+
+def test_the_example_of_an_own_program(tocad_command, serve):
+    def script(turns):
+        asked = re.search(r"<question>\n(.*)\n", turns[-1]["content"])
+        return f"<answer>{Truthful().solve(asked[1])}</answer>" if asked else Truthful()(turns)
+
+    program = f"{ROOT / 'examples/own_program.py'}:SpellFirst"
+    tocad_command("run", *serve(script=script).flags, "--program", program, "--limit", 1, "--out", "run")
+    assert [(row["correct"], len(row["calls"])) for row in saved_rows("run")] == [(True, 2)] * 3
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,8 @@ class ProposalAdapter(CompactAdapter):
     def __call__(self, lm: Any, *args: Any, **options: Any) -> Any:
         if getattr(lm, "writes_proposals", False):
             return super().__call__(lm, *args, **options)
-        return dspy.XMLAdapter()(lm, *args, **options)  # a user's predictor is tuned as it will run: on DSPy's default
+        # A user's predictor is tuned as it will run: on DSPy's default.
+        return dspy.XMLAdapter(use_native_function_calling=True)(lm, *args, **options)
 
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
         given = "\n\n".join(f"{name}:\n{inputs[name]}" for name in signature.input_fields if name in inputs)

@@ -8,6 +8,9 @@ from torch import Tensor, nn
 
 from tocad.models.local.devices import best_device, best_dtype, has_avx2_alone
 
+# FBGEMM takes its weights only as a quantized tensor. Those are deprecated, but our range of torch has them.
+warnings.filterwarnings("ignore", "torch.quantize_per_tensor.*deprecated", module=__name__)
+
 
 class PackedLinear(nn.Module):
     """float32, laid out once for oneDNN: about twice as fast on batches of 8 to 64 tokens."""
@@ -48,10 +51,15 @@ class Int8Linear(nn.Module):
     product unchanged (the idea of QuaRot, arXiv 2404.00456).
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
+    METHOD = "7 bits, rotated in blocks of up to 128"  # names the cached weights: change it with `quantize`
+
+    @staticmethod
+    def quantize(weight: Tensor) -> tuple[Tensor, Tensor]:
         # 63, not 127: without VNNI, x86 sums pairs of products in 16 bits, which would saturate.
-        levels, scales = _quantize_weight(weight, 63, rotate=True)
+        return _quantize_weight(weight, 63, rotate=True)
+
+    def __init__(self, levels: Tensor, scales: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
         self.product = (_FbgemmProduct if has_avx2_alone() else _OneDnnProduct)(levels, scales)
         self.bias = bias
 
@@ -66,7 +74,7 @@ class _OneDnnProduct:
     """Multiplies rows of whole numbers, from -127 to 127, by the weights."""
 
     def __init__(self, levels: Tensor, scales: Tensor) -> None:
-        self.packed, self.scales = torch.ops.onednn.qlinear_prepack(levels, None), scales
+        self.packed, self.scales = torch.ops.onednn.qlinear_prepack(levels, None), scales.clone()  # frees a mapped file
         self.zeros = torch.zeros(len(levels), dtype=torch.long)
 
     def __call__(self, rows: Tensor) -> Tensor:
@@ -82,9 +90,7 @@ class _FbgemmProduct:
 
     def __init__(self, levels: Tensor, scales: Tensor) -> None:
         zeros = torch.zeros(len(levels), dtype=torch.long)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*deprecated")  # quantized tensors are, but our range of torch has them
-            weight = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
+        weight = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
         self.packed = torch.ops.quantized.linear_prepack(weight, None)
 
     def __call__(self, rows: Tensor) -> Tensor:
@@ -95,9 +101,14 @@ class _FbgemmProduct:
 class Int8WeightLinear(nn.Module):
     """int8 weights with float activations, for hardware without oneDNN. Saves memory, not time."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+    METHOD = "8 bits"
+
+    @staticmethod
+    def quantize(weight: Tensor) -> tuple[Tensor, Tensor]:
+        return _quantize_weight(weight, 127, rotate=False)
+
+    def __init__(self, levels: Tensor, scales: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        levels, scales = _quantize_weight(weight, 127, rotate=False)
         self.levels = nn.Buffer(levels)
         self.scales = nn.Buffer(scales)
         self.bias = None if bias is None else nn.Buffer(bias)

@@ -1,7 +1,7 @@
 """Loading a checkpoint's weights, with its adapter, in the form that is fastest here."""
 
 import warnings
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -15,8 +15,9 @@ from tocad.models.local.checkpoint import Checkpoint
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.linear import Int8Linear, Int8WeightLinear, PackedLinear, WidenedLinear
 from tocad.models.local.shutdown import exiting
+from tocad.models.local.weight_cache import WeightCache
 
-_Replacement = Callable[[Tensor, Tensor | None], nn.Module]
+_Replacement = type[Int8Linear] | type[Int8WeightLinear] | type[PackedLinear] | type[WidenedLinear]
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
@@ -107,21 +108,35 @@ def _runs(model: Any) -> bool:
     return True
 
 
-def _replace_linears(model: Any, checkpoint: Checkpoint, replacement: _Replacement) -> None:
+def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement) -> None:
     stored_names = {id(tensor): name for name, tensor in model.named_parameters()}
-    unchanged_on_disk = {} if replacement is WidenedLinear or checkpoint.adapter else checkpoint.tensors
+    unchanged_on_disk = {} if kind is WidenedLinear or checkpoint.adapter else checkpoint.tensors
     trim_heap = HeapTrimmer()
-    for name in [name for name, module in model.named_modules() if type(module) is nn.Linear]:
+
+    def weight_of(module: nn.Linear) -> Tensor:
+        if (name := stored_names[id(module.weight)]) not in unchanged_on_disk:
+            return module.weight.data
+        # Read through a mapping of its own, so that the original's pages leave memory at once.
+        with safe_open(unchanged_on_disk[name].file, framework="pt") as file:
+            weight: Tensor = file.get_tensor(name)
+        return weight
+
+    def replace(name: str) -> None:
         if exiting.is_set():
             raise Cancelled
         module = model.get_submodule(name)
-        weight, stored_name = module.weight.data, stored_names[id(module.weight)]
-        if stored_name in unchanged_on_disk:
-            # Read through a mapping of its own, so that the original's pages leave memory at once.
-            with safe_open(unchanged_on_disk[stored_name].file, framework="pt") as file:
-                weight = file.get_tensor(stored_name)
-        model.set_submodule(name, replacement(weight, None if module.bias is None else module.bias.float()))
+        bias = None if module.bias is None else module.bias.float()
+        if issubclass(kind, Int8Linear | Int8WeightLinear):
+            quantized = WeightCache(checkpoint, kind.METHOD).get(name, lambda: kind.quantize(weight_of(module)))
+            model.set_submodule(name, kind(*quantized, bias))
+        else:
+            model.set_submodule(name, kind(weight_of(module), bias))
         trim_heap()
+
+    # Packing a layer takes one core. The largest goes first, while there is most room for its copies.
+    sizes = {name: module.weight.numel() for name, module in model.named_modules() if type(module) is nn.Linear}
+    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
+        list(pool.map(replace, sorted(sizes, key=lambda name: -sizes[name])))
 
     # Everything else computes in float32. A plain embedding table is widened as it is read.
     embedding = model.get_input_embeddings()

@@ -64,8 +64,8 @@ def test_a_tool_has_typed_arguments():
 def test_a_tool_works_in_react():
     class Agent(Truthful):
         def propose(self, question):
-            seen = re.search(r"answer='(\w+)'|\"answer\": \"(\w+)\"", json.dumps(self.turns).replace('\\"', '"'))
-            name, arguments = ("submit", {"answer": seen[1] or seen[2]}) if seen else ("ToCADPlus", HELLO)
+            seen = re.search(r"Result of ToCADPlus: .*answer='(\w+)'", self.turns[-1]["content"])
+            name, arguments = ("submit", {"answer": seen[1]}) if seen else ("ToCADPlus", HELLO)
             calls = json.dumps({"tool_calls": [{"name": name, "args": arguments}]})
             return f"<next_thought>So.</next_thought>\n<tool_calls>{calls}</tool_calls>"
 

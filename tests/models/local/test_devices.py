@@ -30,7 +30,7 @@ def pretend(monkeypatch):
 def test_products_are_in_the_gpus_fast_dtype(pretend, major, dtype):
     pretend(major)
     weight, x = torch.randn(64, 256), torch.randn(5, 256)
-    layer = Int8WeightLinear(weight, None)
+    layer = Int8WeightLinear(*Int8WeightLinear.quantize(weight), None)
     assert (devices.best_dtype(), layer.half_dtype) == (dtype, getattr(torch, dtype))
     assert (layer(x) - x @ weight.T).norm() / (x @ weight.T).norm() < 0.02
 

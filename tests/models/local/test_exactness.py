@@ -114,7 +114,16 @@ def test_int8_survives_outlier_channels(kind):
     x[..., 3] *= 100
     weight[:, 3] /= 10
     exact = x @ weight.T + bias
-    assert (kind(weight, bias)(x) - exact).norm() / exact.norm() < 0.1
+    assert (kind(*kind.quantize(weight), bias)(x) - exact).norm() / exact.norm() < 0.1
+
+
+def test_both_integer_kernels_give_the_same_products(monkeypatch):
+    if not devices.has_avx2_alone():
+        pytest.skip("FBGEMM is used with AVX2 alone")
+    quantized, x = Int8Linear.quantize(torch.randn(96, 256)), torch.randn(7, 256)
+    fbgemm = Int8Linear(*quantized, None)
+    monkeypatch.setattr("tocad.models.local.linear.has_avx2_alone", lambda: False)
+    assert torch.allclose(fbgemm(x), Int8Linear(*quantized, None)(x), rtol=1e-6, atol=0)
 
 
 def test_sampling_depends_on_the_seed_alone(tmp_path):

@@ -29,7 +29,7 @@ def work(*_):
     while time.time() < end:
         x @ x
 loaded = lm.engine.backend.loaded
-loaded.model.model.layers *= 200
+loaded.model.model.layers = torch.nn.ModuleList([*loaded.model.model.layers] * 200)
 loaded.model.config.num_hidden_layers *= 200
 for layer in loaded.model.model.layers[:2]:
     layer.register_forward_pre_hook(work)
