@@ -17,6 +17,10 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def is_letter(text: str) -> bool:
+    return bool(_LETTER.fullmatch(text))
+
+
 def checked_word(word: object) -> str:
     if not isinstance(word, str):
         raise ToCADError(f"the word must be text, not {word!r}")
@@ -32,7 +36,7 @@ def checked_word(word: object) -> str:
 def checked_letter(letter: object, role: str) -> str:
     if not letter:
         raise ToCADError(f"the {role} letter is missing")
-    if not isinstance(letter, str) or not _LETTER.fullmatch(letter) or _FORBIDDEN.search(letter):
+    if not isinstance(letter, str) or not is_letter(letter) or _FORBIDDEN.search(letter):
         raise ToCADError(f"the {role} must be one letter, not {letter!r:.40}")
     return nfc(letter)
 

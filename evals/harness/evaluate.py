@@ -135,7 +135,8 @@ def _score_missing(entries: Sequence[Entry], rows: list[Row], lm: Any, writer: R
     if entries[0].kind != "programs":  # together they fill batches; one after another, each program's time is its own
         groups = [[item for group in groups for item in group]]
     engine = our_engine(lm)
-    calls = (lambda: engine.budget.calls) if engine else None
+    earlier_calls = engine.budget.calls if engine else 0  # a command's models share their budget
+    calls = (lambda: engine.budget.calls - earlier_calls) if engine else None
     with showing_progress(lm.model, len(done), len(entries) * len(rows), calls) as advance:
 
         def save(record: Record, prompts: dict[str, Any]) -> None:

@@ -58,10 +58,11 @@ def test_ctrl_c_does_not_wait_for_the_step(tiny_model, call):
     try:
         assert process.stdout.readline() == "computing\n"
         process.send_signal(signal.SIGINT)
-        process.communicate(timeout=30)
+        _, err = process.communicate(timeout=30)
     finally:
         process.kill()
-    assert process.returncode == -signal.SIGINT
+    assert process.returncode in (1, -signal.SIGINT)  # Python ends in either way; an abort is neither
+    assert "KeyboardInterrupt" in err
 
 
 @posix_only

@@ -63,7 +63,7 @@ def run_tocad_plus(tocad, port):
     assert result.status == 0, result.err
     summary, (row,) = json.loads(result.out), saved_rows("run")
     assert (summary["complete"], summary["adaptations"]) == (True, [])  # it took every option that we send
-    assert row["stages"]["letters"] == ["o", "x"]
+    assert row["calls"][0]["reply"].startswith("o x")  # so small a model gets no further
     assert {"atomize", "check", "manipulate", "reconstruct"} == {call["stage"] for call in row["calls"]}
     assert all(call["tokens_in"] > 50 and not call["served_by"] for call in row["calls"])
     return summary

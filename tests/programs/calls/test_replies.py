@@ -54,6 +54,23 @@ def test_letters_in_other_layouts():
     assert read_letters("hey") == ["hey"]  # never split here: that is the model's work
 
 
+@pytest.mark.parametrize(
+    "note", ['(Note: "OND" is a proper noun.)', "Note: I kept 'o'.\nAsk me: more", "**Note:** it is done"]
+)
+def test_a_closing_note_is_not_the_answer(note):
+    assert read_answer(f"JOND\n\n{note}") == read_last_step(f'N: "JON"\nD: "JOND"\n\n{note}') == "JOND"
+    assert read_letters(f"j o\n\n{note}") == ["j", "o"]
+
+
+def test_the_word_note_is_no_note():
+    assert read_answer("note") == read_last_step('T: "not"\nNOTE: "note"') == "note"
+
+
+@pytest.mark.parametrize("reply", ["h e y\nThat is all.", "Here:\nh\ne\ny\nI hope it helps!", "I see.\nh e y\nOK"])
+def test_sentences_around_the_letters_are_not_letters(reply):
+    assert read_letters(reply) == ["h", "e", "y"]
+
+
 def test_a_remark_is_not_read_as_letters():
     reply = "l -> l (no change, since 'l' is not 'i').\nd -> (deleted)\n( -> ( )\na -> a ("
     assert read_edits(reply) == [("l", ["l"]), ("d", []), ("(", ["(", ")"]), ("a", ["a", "("])]
