@@ -14,6 +14,7 @@ from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
 from tocad.models.settings import API_PREFIX, DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
 from tocad.programs.registry import PROGRAMS
+from tocad.terminal import say
 
 if TYPE_CHECKING:
     from tocad.evals.harness.settings import Selection
@@ -155,7 +156,10 @@ def evaluate_and_print(args: argparse.Namespace, entries: Any, rows: "Selection"
     from tocad.evals.harness.evaluate import evaluate, resume_note
 
     out = args.out or Path("runs", time.strftime("%Y%m%d-%H%M%S-") + secrets.token_hex(4))
-    result = evaluate(entries, rows, lm=lms or chosen_lms(args), seed=args.seed, out=out)
+    lms = lms or chosen_lms(args)
+    if len(rows.rows) < rows.available:
+        say(f"A random sample: {len(rows.rows):,} of {rows.available:,} rows. Use --limit N or --limit all for more.")
+    result = evaluate(entries, rows, lm=lms, seed=args.seed, out=out)
     print(json.dumps(result.summary, indent=2) if args.json else result)
     if problem := result.problem:
         raise ToCADError(problem if result.summary["complete"] else f"{problem} {resume_note(out)}")

@@ -29,17 +29,16 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     from tocad.evals.harness.entries import Entry, most_demos
     from tocad.evals.harness.lookup import entries_for, takes_shots
 
-    tasks, found = list(rows.per_task), []
+    tasks = list(rows.per_task)
+    by_stage: dict[str, list[Entry]] = {stage: [] for stage in STAGES}
     for program in args.program or ["tocad"]:
         for shots in dict.fromkeys(args.shots or (_SHOTS if takes_shots(program) else [None])):
             (whole,) = entries_for([program], tasks, shots=shots, seed=args.seed)
             prefix = "" if program == "tocad" else f"{whole.name} "
             for stage, rig in stages_of(whole.name, whole.program).items():
                 shown = most_demos(rig, tasks) if shots is None else shots
-                found.append(
-                    (stage, Entry(f"{prefix}{stage}@{shown}", rig, shown, kind="stages", expected=rig.expected))
-                )
-    entries = [entry for wanted in STAGES for stage, entry in found if stage == wanted]
+                by_stage[stage].append(Entry(f"{prefix}{stage}@{shown}", rig, shown, None, "stages", rig.expected))
+    entries = [entry for its in by_stage.values() for entry in its]
     flags.evaluate_and_print(args, entries, rows, lms)
 
 

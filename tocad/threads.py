@@ -2,10 +2,12 @@
 
 import asyncio
 import contextvars
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 import dspy
@@ -14,9 +16,7 @@ from tocad.errors import Cancelled
 
 T = TypeVar("T")
 
-# asyncio's own pool has a handful of threads, too few to fill a model's batch. These start on demand.
 _MOST_THREADS = 1024
-_pool = ThreadPoolExecutor(_MOST_THREADS, "tocad-async")
 _POLL_SECONDS = 0.2
 
 
@@ -26,7 +26,7 @@ async def in_thread(work: Callable[[], T]) -> T:
     with dspy.context(tocad_cancelled=lambda: cancel.is_set() or outer()):
         context = contextvars.copy_context()
     try:
-        return await asyncio.get_running_loop().run_in_executor(_pool, context.run, work)
+        return await asyncio.get_running_loop().run_in_executor(_pool(os.getpid()), context.run, work)
     finally:
         cancel.set()
 
@@ -44,3 +44,9 @@ def wait_for(future: Future[T], cancelled: Callable[[], bool]) -> T:
         with suppress(TimeoutError):
             future.exception(_POLL_SECONDS)
     return future.result()
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """asyncio's own has a handful of threads, too few to fill a model's batch. These start on demand."""
+    return ThreadPoolExecutor(_MOST_THREADS, "tocad-async")

@@ -26,7 +26,7 @@ from tocad.models.thinking import shows_thinking
 from tocad.terminal import describe
 
 _PACKAGES = ("dspy", "torch", "transformers", "accelerate", "openai", "datasets")
-_CALLS_AT_ONCE, _TOKENS_EACH = 8, 24
+_CALLS_AT_ONCE, _TOKENS_EACH = 8, 16
 _SERVER_REMEDY = "Check --model, --base-url and --api-key-env; --extra-body '{\"NAME\": null}' drops a refused field."
 _LOCAL_REMEDY = "If that names no remedy, try another --dtype, or serve the model and use --base-url."
 
@@ -88,7 +88,7 @@ def _server(lm: Any) -> Check:
 
 def _speed(lm: Any) -> Check:
     def tokens_for(start: int) -> int | None:
-        asked = (lm15.Message.user(f"Write the numbers from {start} to 200, with commas between them."),)
+        asked = (lm15.Message.user(f"Write fifty numbers in a row, with commas between them, from {start}"),)
         config = lm15.Config(max_tokens=_TOKENS_EACH, temperature=0.0)
         tokens: int | None = lm(lm15.Request(model=lm.model, messages=asked, config=config)).usage.output_tokens
         return tokens
@@ -107,7 +107,7 @@ def _speed(lm: Any) -> Check:
 
 def _stages(lm: Any) -> Check:
     row = solved_row("insertion", {"word": "hello", "target": "e", "new": "a"})
-    (record,), _ = score_in_memory(entries_for("tocad", [row["task"]]), as_dataset([row]), lm)
+    (record,), _ = score_in_memory(entries_for(["tocad"], [row["task"]], shots=2), as_dataset([row]), lm)
     lists = [record["stages"][name] for name in ("letters", "edited")]
     outputs = [row["word"], *(None if items is None else " ".join(items) for items in lists), record["answer"]]
     found = " -> ".join("?" if output is None else output for output in outputs)

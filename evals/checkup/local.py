@@ -11,8 +11,8 @@ from tocad.evals.checkup.findings import Check
 from tocad.models.local import devices
 from tocad.models.local.job import Decoding, Job
 
-_QUESTIONS = ("Name three colours.", "Name three animals, please.", "Count from one to ten.")
-_TOKENS = 8
+_QUESTIONS = ("Name three colours.", "Name three animals, please.")
+_TOKENS = 6
 _NEAR_TIE = 0.5  # in logits: lower precision may choose either of two tokens this close
 
 

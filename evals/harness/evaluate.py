@@ -26,6 +26,7 @@ from tocad.evals.harness.summary import summarize
 from tocad.files import write_json
 from tocad.models.describe import our_engine
 from tocad.models.load import load_lm
+from tocad.programs.calls.step import Step
 from tocad.terminal import say
 
 
@@ -89,8 +90,9 @@ def _check(entries: Sequence[Entry], selection: Selection) -> None:
     for entry in entries:
         for row in {row["task"]: row for row in rows}.values():
             entry.arguments(row)
-    if len(rows) < selection.available:
-        say(f"A random sample: {len(rows):,} of {selection.available:,} rows. Use --limit N or --limit all for more.")
+    if dspy.settings.adapter and any(isinstance(one, Step) for entry in entries for one in entry.program.predictors()):
+        adapter = type(dspy.settings.adapter).__name__
+        say(f"warning: DSPy is configured with {adapter}, so our modules use it in place of their compact prompts")
     for entry in entries:
         if leaked := entry.leaked_words(rows):
             say(f"warning: {len(leaked)} of the scored words are among {entry.name}'s demos: {', '.join(leaked[:5])}")

@@ -1,6 +1,7 @@
 """What a report is made from: each program of each run, and the probes' findings."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,9 +76,9 @@ def gather(folders: Sequence[Path]) -> tuple[list[Series], list[ProbeResult]]:
 
 
 def _is_probe(path: Path) -> bool:
-    """A probe writes NAME.json and NAME.png, and names itself at the top of the first."""
+    """A probe's result names its probe at the top."""
     with path.open("rb") as file:
-        return path.with_suffix(".png").is_file() and b'"probe"' in file.read(200)
+        return bool(re.match(rb'\s*\{\s*"format": \d+,\s*"probe":', file.read(200)))
 
 
 def _read_probe(path: Path) -> ProbeResult:

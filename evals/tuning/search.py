@@ -49,11 +49,15 @@ class Problem:
 class ProposalAdapter(CompactAdapter):
     """For the optimizers' own prompts: small models cannot answer in XML or JSON."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        # A user's predictor is tuned as it will run: under the configured adapter, or DSPy's default.
+        self._for_programs = dspy.settings.adapter or dspy.XMLAdapter(use_native_function_calling=True)
+
     def __call__(self, lm: Any, *args: Any, **options: Any) -> Any:
         if getattr(lm, "writes_proposals", False):
             return super().__call__(lm, *args, **options)
-        # A user's predictor is tuned as it will run: on DSPy's default.
-        return dspy.XMLAdapter(use_native_function_calling=True)(lm, *args, **options)
+        return self._for_programs(lm, *args, **options)
 
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
         given = "\n\n".join(f"{name}:\n{inputs[name]}" for name in signature.input_fields if name in inputs)

@@ -6,19 +6,24 @@ import sys
 import threading
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import torch
+import transformers
 from dspy.lm15 import ContextLengthError
 
+from tocad import __version__
 from tocad.errors import ToCADError
 from tocad.models.backend import ChatRequest, Finish, Reply
-from tocad.models.local import devices, memory, weights
+from tocad.models.local import devices, disk, memory, weights
 from tocad.models.local.batcher import Batcher, Decoder
 from tocad.models.local.chat import ChatFormat
 from tocad.models.local.checkpoint import Checkpoint
 from tocad.models.local.fast_path import NoFastPath, tree_decoder_for
 from tocad.models.local.job import Decoding, Job
+from tocad.models.local.linear import Int8Linear
 from tocad.models.local.padded_decoder import PaddedDecoder
 from tocad.models.settings import DEFAULT_MODEL, ModelSettings
 from tocad.models.thinking import final_channel, shows_thinking
@@ -61,6 +66,11 @@ class LocalBackend:
         self._lock = threading.Lock()
         self._draws: Counter[int] = Counter()
         self._loaded: Loaded | None = None
+        # Prompts reach the disk only where replies do. A GPU computes a prefix sooner than it could read one.
+        keeps_prefixes = settings.cache and devices.best_device() == "cpu" and disk.is_worth_keeping(checkpoint)
+        versions = [__version__, torch.__version__, transformers.__version__, Int8Linear.METHOD]
+        self._prefix_files = disk.PrefixFiles([self.identity, versions]) if keeps_prefixes else None
+        self._warn_once = cache(say)
 
     @property
     def loaded(self) -> Loaded:
@@ -102,7 +112,7 @@ class LocalBackend:
         chat, no_fast_path = ChatFormat(tokenizer, model.generation_config), None
         decoders: list[Decoder] = [PaddedDecoder(model)]
         try:
-            decoders.insert(0, tree_decoder_for(model, self.dtype))
+            decoders.insert(0, tree_decoder_for(model, self.dtype, self._prefix_files))
         except NoFastPath as reason:
             no_fast_path = str(reason)
             say(
@@ -122,6 +132,8 @@ class LocalBackend:
         prompt = chat.encode(request.turns, request.reasoning)
         if len(prompt) >= context:
             raise ContextLengthError(f"the prompt has {len(prompt)} tokens; the model holds {context}")
+        if len(prompt) >= (longest := self.loaded.batcher.decoders[0].max_length):
+            self._warn_once(f"warning: prompts of {longest:,} tokens or more take padded `generate`, which is slower.")
         limit = (request.max_tokens or 0) + request.room or _DEFAULT_MAX_TOKENS
         decoding = Decoding(
             max_tokens=min(limit, context - len(prompt)),
@@ -131,7 +143,16 @@ class LocalBackend:
             top_k=request.top_k or 0,
             seed=hash((self._seed_for(request, prompt), *prompt)),  # one seed must not give every prompt the same draws
         )
-        return Job(prompt, decoding, chat.end_ids, chat.decoder_after(prompt))
+        return Job(prompt, decoding, chat.end_ids, chat.decoder_after(prompt), self._demos_in(request, prompt))
+
+    def _demos_in(self, request: ChatRequest, prompt: list[int]) -> tuple[int, ...]:
+        """The prompt's tokens up to its last question, if there are earlier ones."""
+        if self._prefix_files is None or len(request.turns) < 3:
+            return ()
+        unasked = self.loaded.chat.encode([*request.turns[:-1], {"role": "user", "content": "\0"}], request.reasoning)
+        return tuple(
+            token for token, _ in takewhile(lambda pair: pair[0] == pair[1], zip(prompt, unasked, strict=False))
+        )
 
     def _seed_for(self, request: ChatRequest, prompt: list[int]) -> int:
         if request.seed is not None or not request.temperature:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from tocad.models.local.devices import free_memory
+from tocad.models.local.disk import PrefixFiles
 from tocad.models.local.scheduler import Scheduler
 from tocad.models.local.token_cache import TokenCache
 from tocad.models.local.tree_decoder import TreeDecoder, forward
@@ -23,7 +24,7 @@ class _Text:
     tokens: list[int]
 
 
-def tree_decoder_for(model: Any, dtype: str) -> TreeDecoder:
+def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeDecoder:
     config = model.config.get_text_config()
     if others := other_layers(model):
         raise NoFastPath(f"it has {others} layers")
@@ -42,7 +43,7 @@ def tree_decoder_for(model: Any, dtype: str) -> TreeDecoder:
     sizes = trial.bytes_per_slot()
     most = 131_072 if any(device.type == "cuda" for device in sizes) else 12_288
     affordable = min(int(free_memory(device) * 0.4) // size for device, size in sizes.items())
-    return TreeDecoder(model, TokenCache(max(1024, min(most, affordable)), cache_dtype), _steady_length(config))
+    return TreeDecoder(model, trial.with_capacity(max(1024, min(most, affordable))), _steady_length(config), files)
 
 
 def other_layers(model: Any) -> str:

@@ -39,6 +39,8 @@ class Job:
     decoding: Decoding
     end_ids: frozenset[int]
     decode: Callable[[list[int]], str]
+    shared: tuple[int, ...] = ()
+    """The start of the prompt that later calls will have too, if it is worth keeping on disk."""
     generated: list[int] = field(default_factory=list)
     truncated: bool = False
     reply: Future[str] = field(default_factory=Future)

@@ -64,6 +64,19 @@ class Scheduler(Generic[J]):
                 plan.ready[job] = nodes[path[-1]]
         return plan
 
+    def adopt(self, tokens: list[int]) -> list[Node]:
+        """Add a prefix whose keys and values are at hand. Returns the new nodes, whose slots the caller must fill."""
+        path: list[Node] = []
+        self._tree.follow(path, tokens)
+        known = len(path)
+        while len(path) < len(tokens) and self._tree.available:
+            self._tree.grow(path, tokens[len(path)])
+        self._tree.release(path)
+        return path[known:]
+
+    def slots_of(self, job: J) -> list[int]:
+        return [node.slot for node in self._paths[job]]
+
     def _admit(self, job: J, tokens: list[int]) -> bool:
         path: list[Node] = []
         self._tree.follow(path, tokens)

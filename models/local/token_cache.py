@@ -20,6 +20,12 @@ class TokenCache:
         self.layers[layer][slots] = entries.to(self._dtype)
         return self.layers[layer]
 
+    def with_capacity(self, capacity: int) -> "TokenCache":
+        """An empty cache for the same layers."""
+        other = TokenCache(capacity, self._dtype)
+        other.layers = {layer: own.new_empty((capacity, *own.shape[1:])) for layer, own in self.layers.items()}
+        return other
+
     def bytes_per_slot(self) -> Counter[torch.device]:
         sizes: Counter[torch.device] = Counter()
         for tensor in self.layers.values():

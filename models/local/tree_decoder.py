@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from tocad.models.local import attention
+from tocad.models.local.disk import PrefixFiles
 from tocad.models.local.job import Job
 from tocad.models.local.scheduler import Plan, Scheduler
 from tocad.models.local.token_cache import TokenCache
@@ -16,8 +17,10 @@ _TOKENS_PER_ROW = 4  # of a step's budget
 
 
 class TreeDecoder:
-    def __init__(self, model: Any, cache: TokenCache, max_length: int | None = None) -> None:
-        self._model, self._cache = model, cache
+    def __init__(
+        self, model: Any, cache: TokenCache, max_length: int | None = None, files: PrefixFiles | None = None
+    ) -> None:
+        self._model, self._cache, self._files = model, cache, files
         self.max_length = min(cache.capacity, max_length or cache.capacity)
         self.tokens_computed = 0
         self.reset()
@@ -25,13 +28,33 @@ class TreeDecoder:
     def reset(self) -> None:
         """Forget the cache. Jobs keep their tokens, so they go on where they were."""
         self._scheduler: Scheduler[Job] = Scheduler(self._cache.capacity)
+        self._on_disk: dict[int, bool] = {}  # by hash, for each shared prefix that has been looked for
 
     def step(self, jobs: list[Job], max_rows: int) -> None:
+        for job in jobs[:max_rows]:
+            self._read_prefix(job)
         plan = self._scheduler.plan(jobs[:max_rows], max_rows * _TOKENS_PER_ROW)
         logits = forward(self._model, self._cache, plan)
         self.tokens_computed += len(plan.nodes)
         for job, row, best in zip(plan.ready, logits, logits.argmax(-1).tolist(), strict=False):
+            self._write_prefix(job)
             job.append(best if job.decoding.is_greedy else job.choose(row))
+
+    def _read_prefix(self, job: Job) -> None:
+        if not (self._files and job.shared) or job.generated or hash(job.shared) in self._on_disk:
+            return
+        layers = self._files.read(job.shared)
+        self._on_disk[hash(job.shared)] = layers is not None
+        if layers is not None and (nodes := self._scheduler.adopt(list(job.shared))):
+            slots, positions = torch.tensor([(node.slot, node.position) for node in nodes]).T
+            for own, kept in zip(self._cache.layers.values(), layers, strict=True):
+                own[slots] = kept[positions]
+
+    def _write_prefix(self, job: Job) -> None:
+        if self._files and not job.generated and self._on_disk.get(hash(job.shared)) is False:
+            self._on_disk[hash(job.shared)] = True
+            slots = torch.tensor(self._scheduler.slots_of(job)[: len(job.shared)])
+            self._files.write(job.shared, [own[slots] for own in self._cache.layers.values()])
 
 
 def forward(model: Any, cache: TokenCache, plan: Plan[Any]) -> Tensor:

@@ -10,12 +10,11 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from tocad.errors import Cancelled, ToCADError
-from tocad.models.local import devices, memory
+from tocad.models.local import devices, disk, memory
 from tocad.models.local.checkpoint import Checkpoint
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.linear import Int8Linear, Int8WeightLinear, PackedLinear, WidenedLinear
 from tocad.models.local.shutdown import exiting
-from tocad.models.local.weight_cache import WeightCache
 
 _Replacement = type[Int8Linear] | type[Int8WeightLinear] | type[PackedLinear] | type[WidenedLinear]
 
@@ -127,8 +126,10 @@ def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement) -> 
         module = model.get_submodule(name)
         bias = None if module.bias is None else module.bias.float()
         if issubclass(kind, Int8Linear | Int8WeightLinear):
-            quantized = WeightCache(checkpoint, kind.METHOD).get(name, lambda: kind.quantize(weight_of(module)))
-            model.set_submodule(name, kind(*quantized, bias))
+            levels, scales = disk.quantized_layer(
+                checkpoint, kind.METHOD, name, lambda: kind.quantize(weight_of(module))
+            )
+            model.set_submodule(name, kind(levels, scales, bias))
         else:
             model.set_submodule(name, kind(weight_of(module), bias))
         trim_heap()

@@ -179,6 +179,12 @@ def test_calls_are_recorded_from_other_threads_and_other_lms():
     assert "3 of 9 replies came from openai/other" in str(result)
 
 
+def test_a_configured_adapter_is_not_used_on_our_programs_in_silence(capsys):
+    with dspy.context(adapter=dspy.JSONAdapter()):
+        tocad.evaluate("fs4", ROWS, lm=scripted_lm(lambda turns: '{"answer": "heo"}'))
+    assert "configured with JSONAdapter" in capsys.readouterr().err
+
+
 def test_a_task_of_another_shape_is_one_entry(monkeypatch, tocad_command):
     def truth(inputs):
         return "Yes" if inputs["item"] in inputs["sentence"].split() else "No"

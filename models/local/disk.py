@@ -1,0 +1,88 @@
+"""What a large model need not compute again at its next start: quantized weights, and the demos' cached tokens.
+
+Any trouble with these files costs only time.
+"""
+
+import os
+import shutil
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from tocad.files import cache_folder, digest, write_atomically
+from tocad.models.local.checkpoint import Checkpoint
+
+_WORTH_KEEPING = 1e9  # parameters; a smaller model does the work again in seconds
+_DISK_TO_LEAVE = 2e9
+_MOST_FOR_PREFIXES = 1e9
+
+
+def is_worth_keeping(checkpoint: Checkpoint) -> bool:
+    return checkpoint.parameters > _WORTH_KEEPING
+
+
+def quantized_layer(
+    checkpoint: Checkpoint, method: str, layer: str, quantize: Callable[[], tuple[Tensor, Tensor]]
+) -> list[Tensor]:
+    """Its int8 levels and their scales. A file per layer, so that reading and writing hold little in memory."""
+    if not is_worth_keeping(checkpoint):
+        return list(quantize())
+    path = cache_folder() / "weights" / digest([checkpoint.revision, method]) / f"{layer}.safetensors"
+    if (tensors := _read(path)) is None:
+        _write(path, tensors := list(quantize()))
+    return tensors
+
+
+class PrefixFiles:
+    """The keys and values of prompts' shared beginnings, a tensor per layer. The least recently used go first."""
+
+    def __init__(self, model_identity: Any) -> None:
+        self._folder, self._identity = cache_folder() / "prefixes", model_identity
+
+    def read(self, tokens: tuple[int, ...]) -> list[Tensor] | None:
+        with suppress(OSError):
+            os.utime(self._path(tokens))
+        return _read(self._path(tokens))
+
+    def write(self, tokens: tuple[int, ...], layers: list[Tensor]) -> None:
+        _write(self._path(tokens), layers)
+        with suppress(OSError):
+            total = 0
+            for file in sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime):
+                if (total := total + file.stat().st_size) > _MOST_FOR_PREFIXES:
+                    file.unlink()
+
+    def _path(self, tokens: tuple[int, ...]) -> Path:
+        return self._folder / f"{digest([self._identity, tokens])}.safetensors"
+
+
+def _read(path: Path) -> list[Tensor] | None:
+    """The tensors are mapped, not copied."""
+    with suppress(OSError, SafetensorError), safe_open(path, framework="pt") as file:
+        tensors = [file.get_tensor(str(place)) for place in range(len(file.keys()))]
+        if file.metadata() == _checksum(tensors):
+            return tensors
+    return None
+
+
+def _write(path: Path, tensors: list[Tensor]) -> None:
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if shutil.disk_usage(path.parent).free > sum(tensor.nbytes for tensor in tensors) + _DISK_TO_LEAVE:
+            write_atomically(path, save({str(place): one for place, one in enumerate(tensors)}, _checksum(tensors)))
+
+
+def _checksum(tensors: list[Tensor]) -> dict[str, str]:
+    crc = 0
+    for tensor in tensors:
+        crc = zlib.crc32(
+            tensor.view(torch.uint8).numpy().data, zlib.crc32(f"{tensor.shape}{tensor.dtype}".encode(), crc)
+        )
+    return {"crc32": str(crc)}

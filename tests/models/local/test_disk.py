@@ -1,0 +1,83 @@
+import pytest
+
+from tocad import load_lm
+from tocad.models.backend import ChatRequest
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(autouse=True)
+def keeping_small_models(monkeypatch):
+    monkeypatch.setattr("tocad.models.local.disk._WORTH_KEEPING", 0)
+    monkeypatch.setattr("tocad.models.local.disk._DISK_TO_LEAVE", 0)
+
+
+@pytest.fixture
+def start(tiny_model, monkeypatch):
+    """Loads the model in int8, and gives a reply and the number of layers that were quantized for it."""
+    from tocad.models.local import linear
+
+    quantized, quantize = [], linear._quantize_weight
+    monkeypatch.setattr(linear, "_quantize_weight", lambda *a, **k: quantized.append(1) or quantize(*a, **k))
+
+    def start():
+        quantized.clear()
+        return load_lm(tiny_model, dtype="int8")("a", max_tokens=12), len(quantized)
+
+    return start
+
+
+def test_weights_are_quantized_once_and_damage_is_repaired(start, tmp_path):
+    reply, layers = start()
+    assert (layers, start()) == (15, (reply, 0))
+    flipped, torn, emptied, *_ = (tmp_path / "cache/weights").glob("*/*")
+    content = flipped.read_bytes()
+    flipped.write_bytes(content[:-9] + bytes([content[-9] ^ 1]) + content[-8:])
+    torn.write_bytes(torn.read_bytes()[:-100])
+    emptied.write_bytes(b"")
+    assert (start(), start()) == ((reply, 3), (reply, 0))
+
+
+def test_other_weights_do_not_get_the_old_ones(start, tiny_model):
+    from tests.support.tiny import save_tiny
+
+    reply, _ = start()
+    save_tiny(tiny_model, seed=1)
+    other, layers = start()
+    assert (other != reply, layers) == (True, 15)
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(start, tmp_path):
+    (tmp_path / "cache").write_text("a file, so nothing can be made under it")
+    (reply, layers), again = start(), start()
+    assert (layers, again) == (15, (reply, 15))
+
+
+def after_demos(folder, demo, question, **options):
+    """From a fresh start and past the reply cache: the reply, and the tokens that were computed for it."""
+    backend = load_lm(folder, **{"cache": True, **options}).engine.backend
+    turns = [("user", "a long demo " * 10), ("assistant", demo), ("user", question)]
+    reply = backend.complete(ChatRequest([{"role": role, "content": text} for role, text in turns], max_tokens=12))
+    return reply.text, backend.loaded.batcher.tokens_computed
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_demos_are_computed_once_and_change_no_reply(tiny_model, tmp_path, dtype):
+    expected, all_tokens = after_demos(tiny_model, "yes", "second?", dtype=dtype, cache=False)
+    assert not (tmp_path / "cache/prefixes").exists()
+    after_demos(tiny_model, "yes", "first?", dtype=dtype)
+    reply, tokens = after_demos(tiny_model, "yes", "second?", dtype=dtype)
+    assert (reply, tokens < all_tokens / 4) == (expected, True)
+    assert after_demos(tiny_model, "no", "second?", dtype=dtype)[1] > all_tokens / 2
+    for file in (tmp_path / "cache/prefixes").iterdir():
+        file.write_bytes(file.read_bytes()[:-400] + bytes(400))
+    assert after_demos(tiny_model, "yes", "second?", dtype=dtype) == (expected, all_tokens)
+
+
+def test_the_oldest_prefixes_make_room(tiny_model, tmp_path, monkeypatch):
+    after_demos(tiny_model, "one", "?")
+    (oldest,) = (tmp_path / "cache/prefixes").iterdir()
+    monkeypatch.setattr("tocad.models.local.disk._MOST_FOR_PREFIXES", 1.5 * oldest.stat().st_size)
+    after_demos(tiny_model, "two", "?")
+    (kept,) = (tmp_path / "cache/prefixes").iterdir()
+    assert kept != oldest

@@ -1,0 +1,42 @@
+"""The scheduler needs no model: a slot's "keys" are here the tokens that led up to it."""
+
+from dataclasses import dataclass
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tocad.models.local.scheduler import Scheduler
+
+texts = st.lists(st.integers(0, 2), min_size=1, max_size=12)
+
+
+@dataclass(eq=False)
+class Text:
+    tokens: list
+    to_write: int
+
+
+@given(
+    st.lists(st.tuples(texts, st.integers(1, 6)), min_size=1, max_size=8),
+    texts,
+    st.integers(1, 20),
+    st.integers(18, 90),
+)
+def test_every_job_ends_and_reads_only_its_own_tokens(asked, adopted, budget, capacity):
+    jobs, scheduler, slots = [Text(list(tokens), count) for tokens, count in asked], Scheduler(capacity), {}
+    for step in range(1000):
+        if not (jobs := [job for job in jobs if job.to_write]):
+            return
+        if step % 3 == 1:
+            slots |= {node.slot: adopted[: node.position + 1] for node in scheduler.adopt(adopted)}
+        plan = scheduler.plan(jobs, budget)
+        assert 0 < len(plan.nodes) <= budget
+        for run in plan.runs:
+            slots |= {node.slot: [n.token for n in run.path[: node.position + 1]] for node in run.path[-run.count :]}
+        for job in plan.ready:
+            read = [slots[slot] for slot in scheduler.slots_of(job)]
+            assert read == [job.tokens[: length + 1] for length in range(len(job.tokens))]
+        for job in plan.ready:
+            job.tokens.append(step % 3)
+            job.to_write -= 1
+    raise AssertionError("some job never ended")
