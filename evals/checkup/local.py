@@ -9,6 +9,7 @@ from transformers import GenerationConfig
 
 from tocad.evals.checkup.findings import Check
 from tocad.models.local import devices
+from tocad.models.local.fast_path import is_full_precision
 from tocad.models.local.job import Decoding, Job
 
 _QUESTIONS = ("Name three colours.", "Name three animals, please.")
@@ -39,7 +40,11 @@ def dtype(lm: Any) -> Check:
     remedy = None
     if backend.dtype not in (best, "int8"):
         remedy = f"{best} is usually faster on this device: use --dtype auto."
-    elif backend.dtype == "float32" and backend.checkpoint.parameters > 1e9 and devices.has_onednn():
+    elif (
+        is_full_precision(backend.loaded.model, backend.dtype)
+        and backend.checkpoint.parameters > 1e9
+        and devices.has_onednn()
+    ):
         found += "; --dtype int8 is faster here, at a small risk to accuracy"
     return Check("dtype", "warning" if remedy else "ok", found, remedy, details)
 
@@ -65,7 +70,7 @@ def exactness(lm: Any) -> Check:
     gaps = [_gap_at_first_difference(loaded.model, job) for job in jobs]
     found = f"{gaps.count(None)} of {len(jobs)} replies equal those of plain generate"
     details = {"replies": texts, "gaps": [str(gap) for gap in gaps]}
-    allowed = 1e-3 if backend.dtype == "float32" else _NEAR_TIE
+    allowed = 1e-3 if is_full_precision(loaded.model, backend.dtype) else _NEAR_TIE
     if all(gap is None or gap <= allowed for gap in gaps):  # not so for NaN
         return Check("exactness", "ok", found + ("; the rest part at a near tie" if any(gaps) else ""), details=details)
     remedy = "Do not trust scores from this setup. Try --dtype float32, and report it with this command's --json."

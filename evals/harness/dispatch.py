@@ -1,6 +1,7 @@
 """Running many rows at once through `dspy.Evaluate`, which applies the metric."""
 
 import contextvars
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -22,6 +23,10 @@ from tocad.threads import wait_for
 _CHUNK = 600  # dspy.Evaluate's bookkeeping grows with the square of its rows
 _FAILURES_IN_A_ROW = 20
 _CALLS_PER_EXTRA_ROW = 10  # so that one long row does not hold the others back
+
+# DSPy would log a score for each chunk and a warning for each cut-off reply. The table says both, once.
+for _logger in ("dspy.evaluate.evaluate", "dspy.clients.lm"):
+    logging.getLogger(_logger).addFilter(lambda _record: not dspy.settings.get("tocad_scoring"))
 
 Save = Callable[[Record, dict[str, Any]], None]
 """Takes a row's record, and the prompts that its calls name."""
@@ -69,7 +74,7 @@ class _Scoring:
         self._earlier_calls = engine.budget.calls if engine else 0
 
     def run(self, items: Sequence[Item]) -> None:
-        settings = {"lm": self._lm, "trace": None, "tocad_cancelled": self._outcome.done}
+        settings = {"lm": self._lm, "trace": None, "tocad_scoring": True, "tocad_cancelled": self._outcome.done}
         with dspy.context(**settings, **({"disable_history": True} if our_engine(self._lm) else {})):
             context = contextvars.copy_context()
         # In its own thread, so that this one can leave without waiting for calls that are under way.

@@ -37,13 +37,18 @@ def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeD
     except Exception as fault:  # any architecture may be behind this call
         raise NoFastPath(f"its attention cannot be replaced ({type(fault).__name__})") from fault
     # In lower precision, rounding alone moves the scores by a few percent.
-    if len(trial.layers) < config.num_hidden_layers or not error < (1e-3 if dtype == "float32" else 0.15):
+    if len(trial.layers) < config.num_hidden_layers or not error < (1e-3 if is_full_precision(model, dtype) else 0.15):
         raise NoFastPath("its attention differs from the engine's")
 
     sizes = trial.bytes_per_slot()
     most = 131_072 if any(device.type == "cuda" for device in sizes) else 12_288
     affordable = min(int(free_memory(device) * 0.4) // size for device, size in sizes.items())
     return TreeDecoder(model, trial.with_capacity(max(1024, min(most, affordable))), _steady_length(config), files)
+
+
+def is_full_precision(model: Any, dtype: str) -> bool:
+    """A quantized checkpoint's kernels may round, whatever the dtype."""
+    return dtype == "float32" and getattr(model.config, "quantization_config", None) is None
 
 
 def other_layers(model: Any) -> str:

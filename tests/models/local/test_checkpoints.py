@@ -66,14 +66,27 @@ def test_missing_weights_are_never_random(tiny_model):
         load_lm(tiny_model).engine.backend.load()
 
 
-@pytest.mark.parametrize(
-    ("settings", "package"),
-    [({"quant_method": "bitsandbytes", "load_in_4bit": True}, "bitsandbytes"), ({"quant_method": "hqq"}, "hqq")],
-)
-def test_a_quantized_checkpoint_names_its_package(tiny_model, tocad, settings, package):
-    if find_spec(package):
-        pytest.skip(f"{package} is installed")
-    change_config(tiny_model, quantization_config=settings)
+def test_a_quantized_checkpoint_runs_on_the_fast_path(tiny_model):
+    import transformers
+
+    from tests.support.tiny import plain_generate
+
+    settings = transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4")
+    quantized = transformers.AutoModelForCausalLM.from_pretrained(tiny_model, quantization_config=settings)
+    quantized.save_pretrained("nf4")
+    transformers.AutoTokenizer.from_pretrained(tiny_model).save_pretrained("nf4")
+    lm = load_lm("nf4")
+    assert [lm(prompt, max_tokens=3)[0] for prompt in PROMPTS] == plain_generate("nf4", PROMPTS, 3)
+    assert lm.engine.backend.loaded.no_fast_path is None
+    with pytest.raises(ToCADError, match="already quantized"):
+        load_lm("nf4", dtype="int8")
+
+
+@pytest.mark.parametrize(("method", "package"), [("hqq", "hqq"), ("compressed-tensors", "compressed")])
+def test_a_quantized_checkpoint_names_its_package(tiny_model, tocad, method, package):
+    if find_spec(method.replace("-", "_")):
+        pytest.skip(f"{method} is installed")
+    change_config(tiny_model, quantization_config={"quant_method": method})
     result = tocad("edit", "hello", "--delete", "l", "--model", tiny_model)
     assert (result.status, "not installed" in result.error, package in result.error.lower()) == (1, True, True)
 
