@@ -86,7 +86,7 @@ class Engine:
     def _ask(self, request: ChatRequest) -> Exchange:
         """Call the backend. If thinking turns out to use up a tight limit, ask again with room for it."""
         self.backend.load()
-        may_add_room = not self.settings.max_tokens  # the user's own limit includes the thinking
+        may_add_room = bool(request.max_tokens) and not self.settings.max_tokens  # the user's limit includes thinking
         roomy = may_add_room and (self._seen_thinking or request.reasoning != "none")
         reply, seconds = self._metered(request, roomy=roomy)
         if reply.finish == "thinking" and may_add_room and not roomy:

@@ -47,7 +47,7 @@ class Entry:
         prompts: list[Any] = [
             [name, step.signature.instructions, shown_demos(step, tasks)]
             + ([] if isinstance(step, Step) else [step.signature.dump_state(), step.config])
-            for name, step in self.program.named_predictors()
+            for name, step in all_predictors(self.program)
         ]
         if dspy.settings.adapter is not None:
             prompts.append(type(dspy.settings.adapter).__name__)
@@ -67,11 +67,15 @@ class Entry:
     def leaked_words(self, rows: Sequence[Row]) -> list[str]:
         """The rows' words that a demo asks about, whole or spelt out."""
         seen, tasks = set(), {row["task"] for row in rows}
-        for step in self.program.predictors():
+        for _, step in all_predictors(self.program):
             for demo in shown_demos(step, tasks):
                 for text in (str(demo.get(name, "")).lower() for name in ("word", *step.signature.input_fields)):
                     seen.update([text.replace(" ", ""), *regex.findall(r'in "(\S+)"', text)])
         return sorted({row["word"] for row in rows if row.get("word") and row["word"].lower() in seen})
+
+    @cached_property
+    def predictor_names(self) -> dict[int, str]:
+        return {id(predictor): name for name, predictor in all_predictors(self.program)}
 
     @cached_property
     def _parameters(self) -> tuple[dict[str, bool], bool]:
@@ -90,6 +94,13 @@ class Entry:
         return {"question": False} | named if "question" in fields else named, True
 
 
+def all_predictors(program: Any) -> list[tuple[str, Any]]:
+    """DSPy's own list leaves out those inside a module that has been compiled."""
+    named = program.named_predictors()
+    listed = {id(predictor) for _, predictor in named}
+    return [*named, *(pair for pair in program.named_sub_modules(dspy.Predict) if id(pair[1]) not in listed)]
+
+
 def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
     """Only our own steps choose their demos by task."""
     if not isinstance(step, Step):
@@ -98,4 +109,4 @@ def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def most_demos(program: Any, tasks: Sequence[str]) -> int:
-    return max((len(shown_demos(step, [task])) for step in program.predictors() for task in tasks), default=0)
+    return max((len(shown_demos(step, [task])) for _, step in all_predictors(program) for task in tasks), default=0)

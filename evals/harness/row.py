@@ -67,8 +67,7 @@ class RowRun:
 
 def run_row(entry: Entry, index: int, row: Row) -> RowRun:
     """Raises only what no other row would escape either, such as a bad key or a spent budget."""
-    names = {id(predictor): name for name, predictor in entry.program.named_predictors()}
-    run = RowRun(entry, index, row, CallLog(dspy.settings.lm.model, names))
+    run = RowRun(entry, index, row, CallLog(dspy.settings.lm.model, entry.predictor_names))
     try:
         with run.log.recording():
             prediction = _predict(entry, row)

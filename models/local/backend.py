@@ -134,7 +134,9 @@ class LocalBackend:
             raise ContextLengthError(f"the prompt has {len(prompt)} tokens; the model holds {context}")
         if len(prompt) >= (longest := self.loaded.batcher.decoders[0].max_length):
             self._warn_once(f"warning: prompts of {longest:,} tokens or more take padded `generate`, which is slower.")
-        limit = (request.max_tokens or 0) + request.room or _DEFAULT_MAX_TOKENS
+        decode = chat.decoder_after(prompt)
+        thinks = request.reasoning != "none" or shows_thinking(decode([]))
+        limit = (request.max_tokens or 0) + request.room or _DEFAULT_MAX_TOKENS + self.thinking_room * thinks
         decoding = Decoding(
             max_tokens=min(limit, context - len(prompt)),
             stop=request.stop,
@@ -143,16 +145,15 @@ class LocalBackend:
             top_k=request.top_k or 0,
             seed=hash((self._seed_for(request, prompt), *prompt)),  # one seed must not give every prompt the same draws
         )
-        return Job(prompt, decoding, chat.end_ids, chat.decoder_after(prompt), self._demos_in(request, prompt))
+        return Job(prompt, decoding, chat.end_ids, decode, self._demos_in(request, prompt))
 
     def _demos_in(self, request: ChatRequest, prompt: list[int]) -> tuple[int, ...]:
         """The prompt's tokens up to its last question, if there are earlier ones."""
         if self._prefix_files is None or len(request.turns) < 3:
             return ()
         unasked = self.loaded.chat.encode([*request.turns[:-1], {"role": "user", "content": "\0"}], request.reasoning)
-        return tuple(
-            token for token, _ in takewhile(lambda pair: pair[0] == pair[1], zip(prompt, unasked, strict=False))
-        )
+        agreeing = takewhile(lambda pair: pair[0] == pair[1], zip(prompt, unasked, strict=False))
+        return tuple(token for token, _ in agreeing)
 
     def _seed_for(self, request: ChatRequest, prompt: list[int]) -> int:
         if request.seed is not None or not request.temperature:

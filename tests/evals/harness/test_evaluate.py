@@ -185,6 +185,20 @@ def test_a_configured_adapter_is_not_used_on_our_programs_in_silence(capsys):
     assert "configured with JSONAdapter" in capsys.readouterr().err
 
 
+def test_a_resume_notices_other_demos_inside_a_compiled_part():
+    class Wraps(dspy.Module):
+        def __init__(self, demo):
+            self.part = dspy.LabeledFewShot().compile(tocad.Direct(), trainset=[dspy.Example(**demo)])
+            self.part._compiled = True
+
+        def forward(self, **row):
+            return self.part(**row)
+
+    tocad.evaluate(Wraps(ROWS[0]), ROWS, lm=scripted_lm(), out="run")
+    with pytest.raises(tocad.ToCADError, match=r"programs\.Wraps\.prompts"):
+        tocad.evaluate(Wraps(ROWS[1]), ROWS, lm=scripted_lm(), out="run")
+
+
 def test_a_task_of_another_shape_is_one_entry(monkeypatch, tocad_command):
     def truth(inputs):
         return "Yes" if inputs["item"] in inputs["sentence"].split() else "No"

@@ -98,6 +98,13 @@ def test_limits_of_length(tmp_path):
         lm("a" * 300)
 
 
+def test_a_template_that_always_thinks_gets_room(tmp_path):
+    lm = load_lm(save_tiny(tmp_path, template=CHATML + "<think>"))
+    lm.engine.backend.thinking_room, lm.engine.backend.loaded.chat.end_ids = 20, frozenset()
+    lm("a", max_tokens=3)
+    assert (lm.engine.budget.tokens_out, lm.engine.adaptations) == (3 + 23, {"room for reasoning"})
+
+
 def test_shared_prefixes_and_repeats_are_computed_once(tmp_path):
     lm = load_lm(save_tiny(tmp_path))
     ask_all(lm, ["x" * 300 + letter for letter in "abcd" * 3])
