@@ -7,7 +7,7 @@ from typing import Any
 from tocad.command import Argv, Parser, exit_with
 from tocad.evals import flags
 
-_SAMPLE = 10  # rows per task: about five minutes for the default model on two cores
+_SAMPLE = 10  # rows per task: a few minutes for the default model on two cores
 
 
 def build_parser() -> Parser:

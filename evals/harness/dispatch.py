@@ -74,6 +74,9 @@ class _Scoring:
         self._earlier_calls = engine.budget.calls if engine else 0
 
     def run(self, items: Sequence[Item]) -> None:
+        if self._local:  # the row that starts alone should be a quick one
+            shortest = min(items, key=lambda item: len(str(item.row)))
+            items = [shortest, *(item for item in items if item is not shortest)]
         settings = {"lm": self._lm, "trace": None, "tocad_scoring": True, "tocad_cancelled": self._outcome.done}
         with dspy.context(**settings, **({"disable_history": True} if our_engine(self._lm) else {})):
             context = contextvars.copy_context()
