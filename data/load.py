@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def load_split(
 ) -> datasets.Dataset:
     tasks = list(dict.fromkeys(map(task_named, [tasks] if isinstance(tasks, str) else tasks))) if tasks else None
     if _is_generated(data):
-        return as_dataset(_generated(tasks or PAPER_TASKS, words, split, seed))
+        return as_dataset(_generated(tuple(tasks or PAPER_TASKS), words, split, seed))
     if words != "frequent" or split != "test":
         raise ToCADError("--words and --split choose among generated words, so they cannot go with --data")
     if not isinstance(data, str | os.PathLike):
@@ -92,7 +93,8 @@ def _is_generated(data: Data) -> bool:
     return data is None or (isinstance(data, str) and not data)
 
 
-def _generated(tasks: Sequence[str], words: str, split: str, seed: int) -> list[Row]:
+@lru_cache(maxsize=32)
+def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> list[Row]:
     source = words.strip().lower()
     source = "frequent" if source == "en" else source
     chosen = split_words(source, seed if source == "random" else 0)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -16,6 +17,16 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 settings.register_profile("seeded", derandomize=True, max_examples=80, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Files that are slow throughout import torch, which the quick tests need not wait for."""
+    if config.option.markexpr == "not slow" and collection_path.match("test_*.py"):
+        return "pytestmark = pytest.mark.slow" in collection_path.read_text("utf-8") or None
+
+
+def pytest_collection_finish():
+    gc.freeze()  # otherwise each collection of garbage walks all the imported libraries again
 
 
 @pytest.fixture(autouse=True)

@@ -62,7 +62,6 @@ class Connection:
             return await client.post(path, cast_to=bytes, body=body)
 
     def _client(self) -> openai.AsyncOpenAI:
-        """One per process: a forked child must not share its parent's sockets."""
         if os.getpid() not in self._clients:
             account = {} if self.is_openai else {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
             self._clients[os.getpid()] = openai.AsyncOpenAI(
@@ -71,8 +70,17 @@ class Connection:
                 default_headers=account,  # type: ignore[arg-type]
                 timeout=openai.Timeout(None, connect=10),
                 max_retries=0,  # DSPy retries, and only what can pass
+                http_client=_sockets(os.getpid()),
             )
         return self._clients[os.getpid()]
+
+
+# One of each per process: a forked child must not share its parent's.
+
+
+@cache
+def _sockets(_process: int) -> openai.DefaultAsyncHttpxClient:
+    return openai.DefaultAsyncHttpxClient()
 
 
 @cache
