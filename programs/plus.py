@@ -156,4 +156,4 @@ class ToCADPlus(Program):
         return first_verified([tallied], lambda count: self.count.ask(replies.read_answer, letters=letters) == count)
 
     def _spell(self, text: str) -> Sequence[str]:
-        return list(self.spell_back(text=spaced([text] if text else [])).letters)
+        return self.spell_back.ask_letters(text=spaced([text] if text else []))

@@ -25,7 +25,7 @@ class Atomize(Program):
         self.spell = Step(AtomizeSignature, "atomize", examples, lambda size: 16 + 3 * size)
 
     def forward(self, word: str) -> dspy.Prediction:
-        return dspy.Prediction(letters=self.spell(word=checked_word(word)).letters)
+        return dspy.Prediction(letters=self.spell.ask_letters(word=checked_word(word)))
 
 
 class Manipulate(Program):

@@ -107,7 +107,7 @@ def _speed(lm: Any) -> Check:
 
 def _stages(lm: Any) -> Check:
     row = solved_row("insertion", {"word": "hello", "target": "e", "new": "a"})
-    (record,), _ = score_in_memory(entries_for(["tocad"], [row["task"]], shots=2), as_dataset([row]), lm)
+    (record,), _ = score_in_memory(entries_for("tocad", [row["task"]]), as_dataset([row]), lm)
     lists = [record["stages"][name] for name in ("letters", "edited")]
     outputs = [row["word"], *(None if items is None else " ".join(items) for items in lists), record["answer"]]
     found = " -> ".join("?" if output is None else output for output in outputs)

@@ -7,6 +7,7 @@ import dspy
 
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
 from tocad.programs.calls.demos import is_solved_row, solved_demo
+from tocad.programs.calls.replies import read_letters
 from tocad.signatures.stages import SOLVED_HEADING
 from tocad.threads import in_thread
 
@@ -46,7 +47,14 @@ class Step(dspy.Predict):
     def ask(self, read: Callable[[str], T | None], **inputs: Any) -> T:
         """Call the model and read its last output field. Raises `AdapterParseError` if that fails."""
         *_, field = self.signature.output_fields
-        reply = as_text(field, self(**inputs)[field])
+        return self._read(read, field, as_text(field, self(**inputs)[field]))
+
+    def ask_letters(self, **inputs: Any) -> list[str]:
+        """The adapter has read them, unless the signature types them as text, as release 0.1's pickles do."""
+        letters = self(**inputs).letters
+        return self._read(read_letters, "letters", letters) if isinstance(letters, str) else list(letters)
+
+    def _read(self, read: Callable[[str], T | None], field: str, reply: str) -> T:
         if (value := read(reply)) is None:
             raise unreadable(self.signature, reply, f"the {self.label} step found no {field} in it")
         return value
