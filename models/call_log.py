@@ -12,6 +12,7 @@ from dspy.utils.callback import BaseCallback
 from tocad.files import digest
 from tocad.models.backend import Finish, Reply, Turn, without_system_role
 from tocad.models.cache import Exchange
+from tocad.models.describe import our_engine
 from tocad.models.meter import SharedClock
 from tocad.models.turns import NOT_TEXT, chat_turns
 
@@ -83,7 +84,7 @@ class CallLog(BaseCallback):
         )
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
-        if getattr(instance.engine, "logs_its_calls", False):
+        if our_engine(instance):
             return
         asked = inputs["prompt"] or inputs["options"].get("request")
         turns = chat_turns(asked) if isinstance(asked, Request) else [{"role": "user", "content": asked}]

@@ -26,7 +26,6 @@ class Aborted(lm15.ServerError):
 
 class Engine:
     leaves_room_to_reason = True  # tells programs that they may set tight token limits
-    logs_its_calls = True
     _alive: ClassVar[WeakValueDictionary[str, "Engine"]] = WeakValueDictionary()
 
     def __init__(self, settings: ModelSettings, backend: Backend | None = None) -> None:

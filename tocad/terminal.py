@@ -27,6 +27,11 @@ def describe(error: BaseException) -> str:
     return printable(" ".join(str(getattr(error, "message", None) or error).split()))
 
 
+def describe_with_type(error: BaseException) -> str:
+    """For what a user's code raised, whose message alone may say little."""
+    return f"{type(error).__name__}: {describe(error)}"
+
+
 def aligned(table: Sequence[Sequence[str]]) -> str:
     from tabulate import tabulate
 

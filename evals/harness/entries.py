@@ -17,8 +17,7 @@ from tocad.errors import ToCADError
 from tocad.evals.harness import metric
 from tocad.files import digest
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import question_for
-from tocad.signatures.tasks import WORDINGS
+from tocad.programs.inputs import question_for, wording_of
 
 
 @dataclass
@@ -51,9 +50,7 @@ class Entry:
         ]
         if dspy.settings.adapter is not None:
             prompts.append(type(dspy.settings.adapter).__name__)
-        wordings = [
-            [its.question, its.division and its.division.rule] for its in map(WORDINGS.get, sorted(tasks)) if its
-        ]
+        wordings = [[its.question, its.division and its.division.rule] for its in map(wording_of, sorted(tasks))]
         return {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
 
     def code(self) -> str | None:

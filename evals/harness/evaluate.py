@@ -86,7 +86,7 @@ def _as_lm(lm: Any, entries: Sequence[Entry], seed: int) -> Any:
 
 def _check(entries: Sequence[Entry], selection: Selection) -> None:
     """Say what is doubtful, and refuse what cannot work, before anything is paid for."""
-    rows = selection.rows.to_list()
+    rows = selection.as_list
     for entry in entries:
         for row in {row["task"]: row for row in rows}.values():
             entry.arguments(row)
@@ -115,7 +115,7 @@ def _row_files(folder: Path) -> list[Path]:
 
 
 def _run(entries: Sequence[Entry], selection: Selection, lm: Any, seed: int, folder: Path) -> Run:
-    rows = selection.rows.to_list()
+    rows = selection.as_list
     with open_run(folder, run_settings(entries, selection, lm, seed), partial(resumed, entries, rows)) as writer:
         try:
             _score_missing(entries, rows, lm, writer)

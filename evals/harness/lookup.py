@@ -18,7 +18,7 @@ from tocad.errors import ToCADError
 from tocad.evals.harness.entries import Entry, most_demos
 from tocad.files import digest
 from tocad.programs.registry import PROGRAMS, build_program
-from tocad.terminal import describe
+from tocad.terminal import describe_with_type
 
 
 def entries_for(programs: Any, tasks: Sequence[str], *, shots: int | None = None, seed: int = 0) -> list[Entry]:
@@ -81,7 +81,7 @@ def _as_module(found: Any, name: str, options: dict[str, Any]) -> Any:
         try:
             found = found(**options)
         except Exception as error:
-            raise ToCADError(f"calling {name}() to build the program raised {_raised(error)}") from None
+            raise ToCADError(f"calling {name}() to build the program raised {describe_with_type(error)}") from None
     if not isinstance(found, dspy.Module) or not any(hasattr(type(found), each) for each in ("forward", "aforward")):
         raise ToCADError(f"{name} is not a dspy.Module with a forward method")
     return found
@@ -97,7 +97,7 @@ def _find(spec: str) -> Any:
     try:
         module = _import_file(Path(where).expanduser().resolve()) if is_file else import_module(where)
     except (Exception, SystemExit) as error:
-        raise ToCADError(f"importing {where} raised {_raised(error)}") from None
+        raise ToCADError(f"importing {where} raised {describe_with_type(error)}") from None
     if not hasattr(module, attribute):
         raise ToCADError(f"{where} has no {attribute!r}")
     return getattr(module, attribute)
@@ -115,7 +115,3 @@ def _import_file(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
-
-
-def _raised(error: BaseException) -> str:
-    return f"{type(error).__name__}: {describe(error)}"

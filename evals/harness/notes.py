@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from tocad.evals.harness.store import Record, Run, is_final
+from tocad.evals.harness.schema import is_final
+from tocad.evals.harness.store import Record, Run
 from tocad.programs.calls.replies import read_answer
 
 _ROOM = "Raise the limit with --max-tokens N, or turn thinking off (--reasoning none, or the server's own switch)"

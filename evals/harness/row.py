@@ -17,7 +17,7 @@ from tocad.evals.harness.store import Record
 from tocad.models.call_log import CallLog
 from tocad.models.engine import Aborted
 from tocad.models.meter import BudgetSpent
-from tocad.terminal import describe
+from tocad.terminal import describe, describe_with_type
 
 
 @dataclass
@@ -39,7 +39,7 @@ class RowRun:
         if self.call_error:
             error = describe(self.call_error)
         elif self.program_error:
-            error = f"{type(self.program_error).__name__}: {describe(self.program_error)}"
+            error = describe_with_type(self.program_error)
         return {
             "program": self.entry.name,
             "index": self.index,

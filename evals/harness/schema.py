@@ -74,6 +74,11 @@ class _Prompt(_Open):
     messages: list[dict[str, str]]
 
 
+def is_final(row: dict[str, Any]) -> bool:
+    """A resume runs the other rows again."""
+    return row["status"] not in ("failed", "aborted")
+
+
 def check_settings(settings: Any) -> None:
     _checked(_Settings, settings)
 
@@ -83,7 +88,7 @@ def checked_row(line: Any) -> dict[str, Any]:
     inputs = TASKS[row["task"]].inputs if row["task"] in TASKS else ()
     if absent := [name for name in inputs if not isinstance(row.get(name), str)]:
         raise ValueError(f"{absent[0]}: Field required")
-    if row["status"] not in ("failed", "aborted"):
+    if is_final(row):
         row["correct"] = row["status"] == "correct"
     for call in row["calls"]:
         call["finish"] = call["finish"] or ("length" if call["truncated"] else "stop")

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -11,6 +12,7 @@ import datasets
 
 from tocad import __version__
 from tocad.data.load import Data, load_split, sample
+from tocad.data.tasks import Row
 from tocad.evals.harness.entries import Entry
 from tocad.evals.harness.store import Record
 from tocad.files import digest
@@ -26,9 +28,13 @@ class Selection:
     available: int
     words: str
 
+    @cached_property
+    def as_list(self) -> list[Row]:
+        return list(self.rows.to_list())
+
     @property
     def per_task(self) -> dict[str, int]:
-        return dict(Counter(self.rows.to_dict()["task"]))
+        return dict(Counter(row["task"] for row in self.as_list))
 
 
 def select_rows(
@@ -53,7 +59,7 @@ def run_settings(entries: Sequence[Entry], selection: Selection, lm: Any, seed: 
         "kind": entries[0].kind,
         "model": model_record(lm),
         "seed": seed,
-        "rows": {"per_task": per_task, "fingerprint": digest(selection.rows.to_list())},
+        "rows": {"per_task": per_task, "fingerprint": digest(selection.as_list)},
         "programs": {entry.name: entry.settings(list(per_task)) for entry in entries},
         "code": {entry.name: entry.code() for entry in entries},
         "data": {"source": selection.source, "available": selection.available, "words": selection.words},

@@ -13,6 +13,7 @@ import filelock
 
 from tocad.errors import ToCADError
 from tocad.evals.harness import schema
+from tocad.evals.harness.schema import is_final
 from tocad.files import write_atomically, write_json
 
 Record = dict[str, Any]
@@ -51,11 +52,6 @@ def read_run(folder: Path) -> Run:
             raise ToCADError(f"{folder / 'rows.jsonl'} has {task} rows of {program} that are not this run's")
     prompts = dict(_read_lines(folder / "prompts.jsonl", schema.checked_prompt))
     return Run(folder, settings, list(rows.values()), prompts)
-
-
-def is_final(row: Record) -> bool:
-    """A resume runs the other rows again."""
-    return row["status"] not in ("failed", "aborted")
 
 
 def _read_lines(path: Path, check: Callable[[Any], Any]) -> Iterator[Any]:

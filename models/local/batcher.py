@@ -21,7 +21,8 @@ class Decoder(Protocol):
     max_length: int
     tokens_computed: int
 
-    def step(self, jobs: list[Job], max_rows: int) -> None: ...
+    def step(self, jobs: list[Job], max_rows: int) -> None:
+        """There are at most `max_rows` jobs."""
 
     def reset(self) -> None: ...
 

@@ -25,7 +25,7 @@ class PaddedDecoder:
 
     def step(self, jobs: list[Job], max_rows: int) -> None:
         """Run one batch to its end."""
-        jobs = jobs[: min(max_rows, _MAX_ROWS)]
+        jobs = jobs[:_MAX_ROWS]
         rows = [job.tokens for job in jobs]
         width, device = max(map(len, rows)), self._model.get_input_embeddings().weight.device
         # A short row would otherwise drag a long one past the model's last position.

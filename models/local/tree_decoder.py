@@ -31,9 +31,9 @@ class TreeDecoder:
         self._on_disk: dict[int, bool] = {}  # by hash, for each shared prefix that has been looked for
 
     def step(self, jobs: list[Job], max_rows: int) -> None:
-        for job in jobs[:max_rows]:
+        for job in jobs:
             self._read_prefix(job)
-        plan = self._scheduler.plan(jobs[:max_rows], max_rows * _TOKENS_PER_ROW)
+        plan = self._scheduler.plan(jobs, max_rows * _TOKENS_PER_ROW)
         logits = forward(self._model, self._cache, plan)
         self.tokens_computed += len(plan.nodes)
         for job, row, best in zip(plan.ready, logits, logits.argmax(-1).tolist(), strict=False):
