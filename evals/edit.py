@@ -52,7 +52,6 @@ def _asked_row(args: argparse.Namespace) -> Row:
 def _edit(args: argparse.Namespace) -> None:
     row = _asked_row(args)
 
-    from tocad.data.load import as_dataset
     from tocad.evals.harness.dispatch import score_in_memory
     from tocad.evals.harness.lookup import entries_for
     from tocad.evals.harness.walkthrough import describe_calls, describe_stages
@@ -60,7 +59,7 @@ def _edit(args: argparse.Namespace) -> None:
 
     entries = entries_for([args.program], [row["task"]], shots=args.shots, seed=args.seed)
     (lm,) = flags.chosen_lms(args)
-    (record,), prompts = score_in_memory(entries, as_dataset([row]), lm)
+    (record,), prompts = score_in_memory(entries, [row], lm)
     if args.show_prompts:
         record["calls"] = [{**call, "messages": messages_of(call, prompts)} for call in record["calls"]]
     if args.json:

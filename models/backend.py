@@ -24,6 +24,8 @@ class ChatRequest:
     presence_penalty: float | None = None
     reasoning: str = "none"
     extra_body: dict[str, Any] = field(default_factory=dict)
+    ends_loops: bool = False
+    """Whether a backend may cut off a reply that goes round in circles, as if it had reached its limit."""
     room: int = field(default=0, compare=False)
     """Tokens to allow beyond `max_tokens`, for thinking. A backend may allow fewer, to fit its context."""
     cancelled: Callable[[], bool] = field(default=lambda: False, compare=False)

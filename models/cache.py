@@ -1,11 +1,14 @@
 """Replies by request: a repeated request is answered once."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cache
+from typing import Any
 
 import cachetools
 import diskcache
@@ -40,6 +43,10 @@ class ReplyCache:
         self._recent: cachetools.LRUCache[str, Exchange] | None = cachetools.LRUCache(20_000) if in_memory else None
         self._under_way: dict[str, Future[Exchange | None]] = {}
         self._lock = threading.Lock()
+
+    @property
+    def remembers(self) -> bool:
+        return self._disk is not None or self._recent is not None
 
     def once(self, key: str, ask: Callable[[], Exchange], cancelled: Callable[[], bool]) -> Exchange:
         """The reply to `key`: a kept one, the one that another thread is waiting for, or `ask`'s."""
@@ -76,15 +83,25 @@ class ReplyCache:
 
     def _from_disk(self, key: str) -> Exchange | None:
         with suppress(Exception):  # damage surfaces from sqlite, zlib, json or pydantic
-            if self._disk is not None and (stored := self._disk.get(key)):
+            if self._disk is not None and (stored := _on_disk_thread(self._disk.get, key)):
                 return replace(_STORED.validate_python(stored), cached=True)
         return None
 
     def _to_disk(self, key: str, exchange: Exchange) -> Exchange:
-        with suppress(OSError, sqlite3.Error, diskcache.Timeout):
+        with suppress(OSError, sqlite3.Error, diskcache.Timeout, RuntimeError):  # the last, as Python exits
             if self._disk is not None and exchange.would_repeat:
-                self._disk.set(key, asdict(exchange))
+                _on_disk_thread(self._disk.set, key, asdict(exchange))
         return exchange
+
+
+def _on_disk_thread(work: Callable[..., Any], *arguments: Any) -> Any:
+    """diskcache opens the database anew for each thread, and threads that write at once spin on its lock."""
+    return _disk_thread(os.getpid()).submit(work, *arguments).result()
+
+
+@cache
+def _disk_thread(_process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, "tocad-cache")
 
 
 def _open_disk() -> diskcache.Cache:

@@ -54,9 +54,10 @@ class CallLog(BaseCallback):
         self._open: dict[str, tuple[str, list[Turn], float]] = {}
 
     @contextmanager
-    def recording(self) -> Iterator[None]:
+    def recording(self, *, other_lms: bool = True) -> Iterator[None]:
         """DSPy's settings carry the log, so it follows a program into `dspy.Parallel` and `acall`."""
-        with dspy.context(tocad_log=self, callbacks=[*dspy.settings.callbacks, self]):
+        watching = [self] if other_lms else []  # any callback makes DSPy inspect each call's arguments
+        with dspy.context(tocad_log=self, callbacks=[*dspy.settings.callbacks, *watching]):
             yield
 
     def add(self, model: str, turns: list[Turn], exchange: Exchange) -> None:

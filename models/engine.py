@@ -79,6 +79,7 @@ class Engine:
             presence_penalty=config.presence_penalty,
             reasoning="none" if effort == "off" else effort,
             extra_body={**(self.settings.extra_body or {}), **(config.extensions or {})},
+            ends_loops=bool(dspy.settings.get("tocad_scoring")),  # a reply that is cut off has no answer to score
             cancelled=cancellation(),
         )
 

@@ -12,7 +12,6 @@ import psutil
 from dspy import lm15
 
 from tocad import __version__
-from tocad.data.load import as_dataset
 from tocad.data.tasks import solved_row
 from tocad.evals.checkup.findings import Check, Findings
 from tocad.evals.harness.dispatch import score_in_memory
@@ -25,7 +24,7 @@ from tocad.models.settings import ModelSettings
 from tocad.models.thinking import shows_thinking
 from tocad.terminal import describe
 
-_PACKAGES = ("dspy", "torch", "transformers", "accelerate", "openai", "datasets")
+_PACKAGES = ("dspy", "torch", "transformers", "accelerate", "aiohttp", "datasets")
 _CALLS_AT_ONCE, _TOKENS_EACH = 8, 16
 _SERVER_REMEDY = "Check --model, --base-url and --api-key-env; --extra-body '{\"NAME\": null}' drops a refused field."
 _LOCAL_REMEDY = "If that names no remedy, try another --dtype, or serve the model and use --base-url."
@@ -107,7 +106,7 @@ def _speed(lm: Any) -> Check:
 
 def _stages(lm: Any) -> Check:
     row = solved_row("insertion", {"word": "hello", "target": "e", "new": "a"})
-    (record,), _ = score_in_memory(entries_for("tocad", [row["task"]]), as_dataset([row]), lm)
+    (record,), _ = score_in_memory(entries_for("tocad", [row["task"]]), [row], lm)
     lists = [record["stages"][name] for name in ("letters", "edited")]
     outputs = [row["word"], *(None if items is None else " ".join(items) for items in lists), record["answer"]]
     found = " -> ".join("?" if output is None else output for output in outputs)

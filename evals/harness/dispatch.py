@@ -4,15 +4,14 @@ import contextvars
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-import datasets
 import dspy
 
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
-from tocad.evals.harness.entries import Entry
+from tocad.evals.harness.entries import Entry, check_inputs
 from tocad.evals.harness.metric import exact_match
 from tocad.evals.harness.row import RowRun, run_row
 from tocad.evals.harness.store import Record
@@ -20,7 +19,7 @@ from tocad.models.describe import concurrency_of, our_engine
 from tocad.models.meter import BudgetSpent
 from tocad.threads import wait_for
 
-_CHUNK = 600  # dspy.Evaluate's bookkeeping grows with the square of its rows
+_CHUNK = 64  # dspy.Evaluate's bookkeeping grows with the square of its rows
 _FAILURES_IN_A_ROW = 20
 _CALLS_PER_EXTRA_ROW = 10  # so that one long row does not hold the others back
 
@@ -38,12 +37,15 @@ class Item(NamedTuple):
     row: Row
 
 
-def score(items: Sequence[Item], lm: Any, save: Save) -> None:
-    """Hand each row to `save` as it finishes. A fault that cannot pass is raised at once."""
-    _Scoring(lm, save).run(items)
+def score(items: Sequence[Item], lm: Any, save: Save, *, start_slowly: bool = True) -> None:
+    """Hand each row to `save` as it finishes. A fault that cannot pass is raised at once.
+
+    `start_slowly` gives up some of a local model's speed, so that the first rows are saved soon.
+    """
+    _Scoring(lm, save, start_slowly).run(items)
 
 
-def score_in_memory(entries: Sequence[Entry], rows: datasets.Dataset, lm: Any) -> tuple[list[Record], dict[str, Any]]:
+def score_in_memory(entries: Sequence[Entry], rows: Sequence[Row], lm: Any) -> tuple[list[Record], dict[str, Any]]:
     """The records and prompts of rows that no run keeps. With nothing to resume, a failed call is an error."""
     records: list[Record] = []
     prompts: dict[str, Any] = {}
@@ -52,10 +54,8 @@ def score_in_memory(entries: Sequence[Entry], rows: datasets.Dataset, lm: Any) -
         records.append(record)
         prompts.update(its_prompts)
 
-    listed = rows.to_list()
-    for entry in entries:
-        entry.arguments(listed[0])  # raises if the program takes other inputs
-    score([Item(entry, *pair) for entry in entries for pair in enumerate(listed)], lm, keep)
+    check_inputs(entries, rows)
+    score([Item(entry, *pair) for entry in entries for pair in enumerate(rows)], lm, keep, start_slowly=False)
     errors = [record["error"] for record in records if record["error"]]
     if len(errors) == len(records) or any(record["correct"] is None for record in records):
         raise ToCADError(errors[0] if len(records) == 1 else f"{len(errors)} rows failed ({errors[0]})")
@@ -63,14 +63,16 @@ def score_in_memory(entries: Sequence[Entry], rows: datasets.Dataset, lm: Any) -
 
 
 class _Scoring:
-    def __init__(self, lm: Any, save: Save) -> None:
+    def __init__(self, lm: Any, save: Save, start_slowly: bool) -> None:
         self._lm, self._save = lm, save
         self._outcome: Future[None] = Future()
         self._over_budget: Exception | None = None
         self._finished = self._failures = 0
         self._changed = threading.Condition()
+        self._threads = concurrency_of(lm)
+        self._seats = threading.Semaphore(self._threads)
         engine = our_engine(lm)
-        self._local = engine if engine and not engine.settings.is_remote else None
+        self._local = engine if start_slowly and engine and not engine.settings.is_remote else None
         self._earlier_calls = engine.budget.calls if engine else 0
 
     def run(self, items: Sequence[Item]) -> None:
@@ -88,27 +90,42 @@ class _Scoring:
             self._end(None)
 
     def _evaluate(self, items: Sequence[Item]) -> None:
-        # timeout=0: otherwise the last slow rows are sent, and paid for, twice.
-        threads = concurrency_of(self._lm)
-        evaluator = dspy.Evaluate(devset=[], metric=self._metric, num_threads=threads, timeout=0)
-        examples = [
-            dspy.Example(item=item, place=place, task=item.row["task"], answer=item.entry.expected(item.row))
-            for place, item in enumerate(items)
-        ]
-        chunk = max(_CHUNK, 4 * threads)
+        """Chunks overlap: one starts when the last has seated all its rows, so that a slow row holds back none."""
         try:
-            for start in range(0, len(items), chunk):
-                if not self._stopped():
-                    devset = [example.with_inputs("item", "place") for example in examples[start : start + chunk]]
-                    evaluator(self._program, devset=devset)
+            with ThreadPoolExecutor(self._threads + 1) as pool:
+                for start in range(0, len(items), _CHUNK):
+                    if self._stopped():
+                        break
+                    chunk, seated = items[start : start + _CHUNK], threading.Semaphore(0)
+                    pool.submit(contextvars.copy_context().run, self._evaluate_chunk, chunk, start, seated)
+                    for _ in chunk:
+                        while not (seated.acquire(timeout=0.5) or self._stopped()):
+                            pass
             self._end(self._over_budget)
+        except BaseException as error:
+            self._end(error)
+
+    def _evaluate_chunk(self, items: Sequence[Item], start: int, seated: threading.Semaphore) -> None:
+        def program(item: Item, place: int) -> dspy.Prediction:
+            self._wait_for_turn(place)
+            with self._seats:
+                seated.release()
+                return self._run(item)
+
+        try:
+            examples = [
+                dspy.Example(item=item, place=place, task=item.row["task"], answer=item.entry.expected(item.row))
+                for place, item in enumerate(items, start)
+            ]
+            devset = [example.with_inputs("item", "place") for example in examples]
+            # timeout=0: otherwise the last slow rows are sent, and paid for, twice.
+            dspy.Evaluate(devset=devset, metric=self._metric, num_threads=self._threads, timeout=0)(program)
         except BaseException as error:  # a user's program may even call sys.exit
             self._end(error)
 
     # dspy.Evaluate would log an error in either of the next two and count the row as wrong, so they catch their own.
 
-    def _program(self, item: Item, place: int) -> dspy.Prediction:
-        self._wait_for_turn(place)
+    def _run(self, item: Item) -> dspy.Prediction:
         try:
             if not self._stopped():
                 run = run_row(*item)

@@ -71,6 +71,12 @@ class Entry:
         return sorted({row["word"] for row in rows if row.get("word") and row["word"].lower() in seen})
 
     @cached_property
+    def is_all_ours(self) -> bool:
+        """Whether it calls the run's LM alone, and lets a failed call end the row."""
+        ours = all(type(one).__module__.startswith("tocad.programs.") for _, one in self.program.named_sub_modules())
+        return ours and not any(step.lm for _, step in all_predictors(self.program))
+
+    @cached_property
     def predictor_names(self) -> dict[int, str]:
         return {id(predictor): name for name, predictor in all_predictors(self.program)}
 
@@ -89,6 +95,13 @@ class Entry:
         if method.__module__.startswith("dspy."):  # Predict, ChainOfThought and the like take their signature's inputs
             return {name: field.is_required() for name, field in fields.items()}, False
         return {"question": False} | named if "question" in fields else named, True
+
+
+def check_inputs(entries: Sequence[Entry], rows: Sequence[Row]) -> None:
+    """Raises if a program takes an input that some task does not give."""
+    for row in {row["task"]: row for row in rows}.values():
+        for entry in entries:
+            entry.arguments(row)
 
 
 def all_predictors(program: Any) -> list[tuple[str, Any]]:

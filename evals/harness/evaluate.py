@@ -15,7 +15,7 @@ from tocad.data.load import Data
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.harness.dispatch import Item, score
-from tocad.evals.harness.entries import Entry
+from tocad.evals.harness.entries import Entry, check_inputs
 from tocad.evals.harness.lookup import entries_for
 from tocad.evals.harness.progress import showing_progress
 from tocad.evals.harness.result import Result
@@ -87,9 +87,7 @@ def _as_lm(lm: Any, entries: Sequence[Entry], seed: int) -> Any:
 def _check(entries: Sequence[Entry], selection: Selection) -> None:
     """Say what is doubtful, and refuse what cannot work, before anything is paid for."""
     rows = selection.as_list
-    for entry in entries:
-        for row in {row["task"]: row for row in rows}.values():
-            entry.arguments(row)
+    check_inputs(entries, rows)
     if dspy.settings.adapter and any(isinstance(one, Step) for entry in entries for one in entry.program.predictors()):
         adapter = type(dspy.settings.adapter).__name__
         say(f"warning: DSPy is configured with {adapter}, so our modules use it in place of their compact prompts")

@@ -13,7 +13,6 @@ from typing import Any
 
 import dspy
 
-from tocad.data.load import load_split, sample
 from tocad.errors import ToCADError
 from tocad.evals.harness.entries import Entry, most_demos
 from tocad.files import digest
@@ -71,6 +70,8 @@ def _ours(name: str, tasks: Sequence[str], shots: int | None, seed: int) -> Entr
         return Entry(name, build_program(name), listing.shots)
     if listing.set_by == "shots":
         return Entry(name, build_program(name, shots=shots), shots)
+    from tocad.data.load import load_split, sample  # `datasets` takes a second to import, and `edit` needs none
+
     demos = sample(load_split(tasks=tasks, split="train", seed=seed), shots, seed).to_list() if shots else []
     return Entry(name, build_program(name, demos=demos), shots)
 

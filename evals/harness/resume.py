@@ -38,6 +38,8 @@ def resumed(entries: Sequence[Entry], rows: Sequence[Row], earlier: Run, now: Re
             "They run again; the old lines are in replaced.jsonl."
         )
     settings = earlier.settings | {key: now[key] for key in ("format", "model", "code")}
+    if now["model"].get("revision") is None and (known := earlier.settings["model"].get("revision")):
+        settings["model"] = now["model"] | {"revision": known}  # so that a later resume can still compare
     return replace(earlier, settings=settings | {"price": now["price"] or settings.get("price")}, rows=kept)
 
 

@@ -15,6 +15,7 @@ from tocad.evals.harness.entries import Entry
 from tocad.evals.harness.metric import answer_in
 from tocad.evals.harness.store import Record
 from tocad.models.call_log import CallLog
+from tocad.models.describe import our_engine
 from tocad.models.engine import Aborted
 from tocad.models.meter import BudgetSpent
 from tocad.terminal import describe, describe_with_type
@@ -69,7 +70,7 @@ def run_row(entry: Entry, index: int, row: Row) -> RowRun:
     """Raises only what no other row would escape either, such as a bad key or a spent budget."""
     run = RowRun(entry, index, row, CallLog(dspy.settings.lm.model, entry.predictor_names))
     try:
-        with run.log.recording():
+        with run.log.recording(other_lms=not (entry.is_all_ours and our_engine(dspy.settings.lm))):
             prediction = _predict(entry, row)
         outputs = {name: value for name, value in prediction.items() if name != "answer"}
         run.outputs = to_jsonable_python(outputs, fallback=repr, inf_nan_mode="strings", bytes_mode="base64")

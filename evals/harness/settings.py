@@ -64,6 +64,5 @@ def run_settings(entries: Sequence[Entry], selection: Selection, lm: Any, seed: 
         "code": {entry.name: entry.code() for entry in entries},
         "data": {"source": selection.source, "available": selection.available, "words": selection.words},
         "price": price_of(lm),
-        "versions": {"tocad": __version__}
-        | {name: version(name) for name in ("dspy", "transformers", "torch", "openai")},
+        "versions": {"tocad": __version__} | {name: version(name) for name in ("dspy", "transformers", "torch")},
     }

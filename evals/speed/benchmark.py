@@ -1,24 +1,30 @@
-"""Replay the same real ToCAD and FS-4 requests through several engines, with no reply cache."""
+"""The same programs and rows on several engines, with no reply cache: each one's speed and accuracy."""
 
 import logging
 import multiprocessing
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from typing import Any, TypeVar
 
 from tocad.data.load import load_split, sample
+from tocad.data.tasks import PAPER_TASKS
 from tocad.errors import ToCADError
-from tocad.evals.harness.dispatch import score_in_memory
+from tocad.evals.analysis.statistics import wilson
+from tocad.evals.harness.dispatch import Item
+from tocad.evals.harness.entries import check_inputs
 from tocad.evals.harness.lookup import entries_for
-from tocad.evals.speed import contenders
+from tocad.evals.speed import contenders, machine
+from tocad.evals.speed.contenders import Trial
+from tocad.models.backend import Reply
 from tocad.models.load import build_lm, load_lm
 from tocad.models.settings import API_PREFIX, ModelSettings
 from tocad.terminal import describe, say
 
 T = TypeVar("T")
+_CONTINUOUS = "transformers continuous"
 
 
 @dataclass(frozen=True)
@@ -26,114 +32,136 @@ class BenchSettings:
     """As `tocad bench --help` describes them."""
 
     model: str
+    program: Sequence[str]
     dtype: str
     limit: int
     slow_limit: int
     batch_sizes: Sequence[int]
     against: Sequence[str]
-    base_url: str | None
-    concurrency: int
+    base_url: Sequence[str]
+    concurrency: Sequence[int]
     seed: int
 
     def __post_init__(self) -> None:
         if self.model.startswith(API_PREFIX):
             raise ToCADError("--model must be a local model; give a server with --base-url")
-        if self.dtype == "int8" and self.against:
-            raise ToCADError("the other engines have no matching int8: add --against with no names")
+        if len(self.concurrency) not in (1, len(self.base_url)):
+            raise ToCADError("give one --concurrency, or one for each --base-url")
+
+
+@dataclass
+class _Contender:
+    name: str
+    dtype: str | None
+    run: Callable[[Sequence[Item]], Trial]
+    limit: int
 
 
 def measure(settings: BenchSettings) -> dict[str, Any]:
-    served = ModelSettings(
-        API_PREFIX + settings.model, base_url=settings.base_url, timeout=3600, concurrency=settings.concurrency
-    )
-    remote = settings.base_url and build_lm(served)
-    say("Running the programs, to record their requests.")
-    real = _in_own_process(partial(_record, settings))
-    rows, dtype = real.pop("rows"), real["dtype"]
-    slow_rows = [row for row in rows if row["place"] < settings.slow_limit]
-    engines: dict[str, tuple[Callable[..., Any], list[Any]]] = {
-        "tocad": (partial(contenders.ours, settings.model, dtype), rows)
+    backend = load_lm(settings.model, dtype=settings.dtype).engine.backend
+    _items(settings, 1)  # a wrong program is refused before any engine starts
+    trials: list[tuple[_Contender, Trial, int, int | None]] = []
+    for one in _contenders(settings, backend.dtype):
+        say(f"Running {one.name}.")
+        task = partial(_run, settings, one)
+        try:
+            trial, rows, peak = _in_own_process(task) if one.dtype else task()
+        except Exception as error:
+            if one.name != _CONTINUOUS:  # it does not support every device
+                raise
+            say(f"{one.name} does not run here: {describe(error)}")
+            continue
+        trials.append((one, trial, rows, peak if one.dtype else None))
+    ours = trials[0][1]
+    results = [_result(*trial, ours.outcome.replies, backend.checkpoint.parameters) for trial in trials]
+    for result in results:
+        result["ours_is_faster_by"] = results[0]["rows_per_second"] / result["rows_per_second"]
+    busy = ours.details["full"]["seconds"] + ours.details["nearly_empty"]["seconds"]
+    return {
+        "model": settings.model,
+        "programs": list(settings.program),
+        "machine": machine.machine_name(),
+        "dtype": backend.dtype,
+        "parameters": backend.checkpoint.parameters,
+        "real_run_seconds": ours.outcome.seconds,
+        "overhead": 1 - busy / ours.outcome.seconds,
+        "time": _time_split(**ours.details),
+        "matrix_gflops": machine.matrix_rate(backend.dtype) / 1e9,
+        "engines": results,
     }
+
+
+def _contenders(settings: BenchSettings, dtype: str) -> list[_Contender]:
+    model, theirs = settings.model, machine.best_float_dtype() if dtype == "int8" else dtype
+    found = [_Contender("tocad", dtype, partial(contenders.ours, model, dtype), settings.limit)]
     sizes = [1] if "single" in settings.against else []
     sizes += settings.batch_sizes if "padded" in settings.against else []
     for size in sizes:
-        engines[f"generate, batch {size}"] = (partial(contenders.generate, settings.model, dtype, size), slow_rows)
+        run = partial(contenders.generate, model, theirs, size)
+        found.append(_Contender(f"generate, batch {size}", theirs, run, min(settings.slow_limit, settings.limit)))
     if "continuous" in settings.against:
-        engines["transformers continuous"] = (partial(contenders.continuous, settings.model, dtype), rows)
-    if remote:
-        engines["server"] = (partial(contenders.server, remote), rows)
-
-    rate, results = contenders.matrix_rate(dtype), []
-    for name, (engine, its_rows) in engines.items():
-        say(f"Replaying {len(its_rows)} rows through {name}.")
-        requests, responses = zip(*_by_stage(its_rows), strict=True)
-        task = partial(engine, list(requests))
-        try:
-            replay = task() if name == "server" else _in_own_process(partial(contenders.with_peak, task))
-        except Exception as error:
-            if name != "transformers continuous":  # it does not support every device
-                raise
-            say(f"{name} does not run here: {describe(error)}")
-            continue
-        results.append(_result(name, replay, len(its_rows), responses, 2 * real["parameters"] / rate))
-    for result in results:
-        result["ours_is_faster_by"] = results[0]["rows_per_second"] / result["rows_per_second"]
-    return {"model": settings.model, **real, "matrix_gflops": rate / 1e9, "engines": results}
+        found.append(_Contender(_CONTINUOUS, theirs, partial(contenders.continuous, model, theirs), settings.limit))
+    for url, calls in zip(settings.base_url, cycle(settings.concurrency)):
+        lm = build_lm(ModelSettings(API_PREFIX + model, base_url=url, timeout=3600, concurrency=calls))
+        name = f"server {url}, {calls} at once" if len(settings.base_url) > 1 else "server"
+        found.append(_Contender(name, None, partial(contenders.server, lm), settings.limit))
+    return found
 
 
-def _record(settings: BenchSettings) -> dict[str, Any]:
-    """A real run, through DSPy and the harness. Time when the engine stands idle is their overhead."""
+def _items(settings: BenchSettings, limit: int) -> list[Item]:
+    entries = entries_for(settings.program, PAPER_TASKS, seed=settings.seed)
+    rows = sample(load_split(split="dev"), limit, settings.seed).to_list()
+    check_inputs(entries, rows)
+    return [Item(entry, *pair) for entry in entries for pair in enumerate(rows)]
+
+
+def _run(settings: BenchSettings, contender: _Contender) -> tuple[Trial, int, int]:
+    """Also gives the number of rows, and the peak memory."""
     logging.disable(logging.WARNING)
-    lm = load_lm(settings.model, dtype=settings.dtype)
-    engine, exchanges = lm.engine.backend, {}
-    answer = engine.complete
+    items = _items(settings, contender.limit)
+    with machine.watching_memory() as peak:
+        return contender.run(items), len(items), peak[0]
 
-    def listen(request: Any) -> Any:
-        response = answer(request)
-        exchanges[request.turns[-1]["content"], response.tokens_in] = (replace(request, cancelled=bool), response)
-        return response
 
-    engine.complete = listen
-    engine.load()
-    data = sample(load_split(split="dev"), settings.limit, settings.seed)
-    entries = entries_for(["tocad", "fs4"], [])
-    started = time.perf_counter()
-    records, _ = score_in_memory(entries, data, lm)
-    seconds = time.perf_counter() - started
-    per_task = len(data) // 3
+def _result(
+    contender: _Contender, trial: Trial, rows: int, peak: int | None, ours: dict[str, Reply], parameters: int
+) -> dict[str, Any]:
+    outcome, share = trial.outcome, None
+    if trial.tokens_computed and contender.dtype:
+        share = 2 * parameters * trial.tokens_computed / outcome.seconds / machine.matrix_rate(contender.dtype)
     return {
-        "dtype": engine.dtype,
-        "parameters": engine.checkpoint.parameters,
-        "real_run_seconds": seconds,
-        "overhead": 1 - engine.loaded.batcher.busy_seconds / seconds,
-        "rows": [
-            {
-                "place": row["index"] % per_task,
-                "calls": [exchanges[c["question"], c["tokens_in"]] for c in row["calls"]],
-            }
-            for row in sorted(records, key=lambda row: (row["program"], row["index"]))
-        ],
+        "engine": contender.name,
+        "dtype": contender.dtype,
+        "rows": rows,
+        "requests": len(outcome.replies),
+        "rows_per_second": rows / outcome.seconds,
+        "accuracy": outcome.correct / rows,
+        "interval": wilson(outcome.correct, rows),
+        "tokens_requested": sum((one.tokens_in or 0) + (one.tokens_out or 0) for one in outcome.replies.values()),
+        "tokens_computed": trial.tokens_computed,
+        "share_of_matrix_rate": share,
+        "peak_gb": peak and peak / 1e9,
+        "same_text": sum(key in ours and _same_text(ours[key], reply) for key, reply in outcome.replies.items()),
     }
 
 
-def _by_stage(rows: list[dict[str, Any]]) -> list[tuple[Any, Any]]:
-    """Like prompts side by side, as a real run sends them; that suits every engine's prefix cache."""
-    calls = [call for row in rows for call in row["calls"]]
-    return sorted(calls, key=lambda call: [turn["content"] for turn in call[0].turns[:2]])
+def _same_text(ours: Reply, theirs: Reply) -> bool:
+    if ours.finish == theirs.finish == "length":  # ours cuts a loop off sooner
+        return theirs.text.strip().startswith(ours.text.strip())
+    return ours.text.strip() == theirs.text.strip()
 
 
-def _result(name: str, replay: Any, rows: int, responses: Any, seconds_per_token_at_peak: float) -> dict[str, Any]:
-    computed = replay.tokens_computed
+def _time_split(full: dict[str, Any], nearly_empty: dict[str, Any], drafts_rejected: int) -> dict[str, Any]:
+    """The engine's time is its tokens, times a token's cost in a full step, plus what nearly empty steps add."""
+    tokens = full["tokens"] + nearly_empty["tokens"] - drafts_rejected
+    priced = full if full["tokens"] else nearly_empty
+    cost = priced["seconds"] / max(1, priced["tokens"])
     return {
-        "engine": name,
-        "rows": rows,
-        "requests": len(responses),
-        "rows_per_second": rows / replay.seconds,
-        "tokens_requested": sum(response.tokens_in + response.tokens_out for response in responses),
-        "tokens_computed": computed,
-        "share_of_matrix_rate": computed and computed * seconds_per_token_at_peak / replay.seconds,
-        "peak_gb": replay.peak_bytes and replay.peak_bytes / 1e9,
-        "same_text": sum(a.strip() == b.text.strip() for a, b in zip(replay.replies, responses, strict=True)),
+        "tokens": tokens,
+        "seconds_per_token": cost,
+        "nearly_empty_steps": nearly_empty["steps"],
+        "nearly_empty_seconds": full["seconds"] + nearly_empty["seconds"] - tokens * cost,
+        "drafts_rejected": drafts_rejected,
     }
 
 

@@ -1,126 +1,137 @@
-"""The engines that the benchmark compares. Each replays the same requests in a process of its own."""
+"""The engines that the benchmark compares. Each runs the same programs on the same rows."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import partial
-from threading import Event, Thread
+from itertools import groupby
 from typing import Any
 
-import psutil
 import torch
 import transformers
 
-from tocad.models.backend import ChatRequest
+from tocad.errors import ToCADError
+from tocad.evals.harness.dispatch import Item, score
+from tocad.evals.speed.waves import Outcome, key_of, run_in_waves
+from tocad.models.backend import ChatRequest, Reply
 from tocad.models.load import load_lm
 from tocad.models.local import devices, weights
 from tocad.models.local.chat import ChatFormat
 from tocad.models.local.checkpoint import find_checkpoint
 
+_DEFAULT_MAX_TOKENS = 1024
+
 
 @dataclass
-class Replay:
-    seconds: float
-    replies: list[str]
+class Trial:
+    outcome: Outcome
     tokens_computed: int | None = None
-    peak_bytes: int | None = None
+    """Without drafted tokens that the model turned down."""
+    details: dict[str, Any] = field(default_factory=dict)
 
 
-@contextmanager
-def watching_memory() -> Iterator[list[int]]:
-    """Yields a list whose one item is the highest resident size so far."""
-    process, done = psutil.Process(), Event()
-    peak = [process.memory_info().rss]
+def ours(model: str, dtype: str, items: Sequence[Item]) -> Trial:
+    """A real run. Unlike the others, it is timed with DSPy and the harness."""
+    lm, outcome = load_lm(model, dtype=dtype), Outcome()
+    backend, records = lm.engine.backend, []
+    answer = backend.complete
 
-    def watch() -> None:
-        while not done.wait(0.05):
-            peak[0] = max(peak[0], process.memory_info().rss)
+    def listen(request: ChatRequest) -> Reply:
+        outcome.replies[key := key_of(request)] = answer(request)
+        return outcome.replies[key]
 
-    Thread(target=watch, daemon=True).start()
-    try:
-        yield peak
-    finally:
-        done.set()
-
-
-def with_peak(replay: Callable[[], Replay]) -> Replay:
-    with watching_memory() as peak:
-        return replace(replay(), peak_bytes=peak[0])
-
-
-def ours(model: str, dtype: str, requests: list[ChatRequest]) -> Replay:
-    lm = load_lm(model, dtype=dtype)
-    lm.engine.backend.load()
-    return replace(server(lm, requests), tokens_computed=lm.engine.backend.loaded.batcher.tokens_computed)
-
-
-def server(lm: Any, requests: list[ChatRequest]) -> Replay:
-    """Straight to the backend, past the reply cache."""
+    backend.complete = listen
+    backend.load()
     started = time.perf_counter()
+    score(items, lm, lambda record, _: records.append(record), start_slowly=False)
+    outcome.seconds = time.perf_counter() - started
+    if errors := [record["error"] for record in records if record["error"]]:
+        raise ToCADError(f"{len(errors)} rows failed ({errors[0]})")
+    outcome.correct = sum(record["correct"] for record in records)
+    batcher = backend.loaded.batcher
+    rejected = sum(decoder.drafts_rejected for decoder in batcher.decoders)
+    details = {"full": vars(batcher.full), "nearly_empty": vars(batcher.nearly_empty), "drafts_rejected": rejected}
+    return Trial(outcome, batcher.tokens_computed - rejected, details)
+
+
+def server(lm: Any, items: Sequence[Item]) -> Trial:
     with ThreadPoolExecutor(lm.engine.concurrency) as pool:
-        replies = [reply.text for reply in pool.map(lm.engine.backend.complete, requests)]
-    return Replay(time.perf_counter() - started, replies)
+        return Trial(run_in_waves(items, lambda requests: list(pool.map(lm.engine.backend.complete, requests))))
 
 
-def generate(model: str, dtype: str, batch_size: int, requests: list[ChatRequest]) -> Replay:
+def generate(model: str, dtype: str, batch_size: int, items: Sequence[Item]) -> Trial:
     """Stock `generate`. Prompts are sorted by length first, which keeps padding low."""
-    network, chat, prompts = _stock(model, dtype, requests)
-    order = sorted(range(len(requests)), key=lambda index: len(prompts[index]))
-    replies, computed, started = [""] * len(requests), 0, time.perf_counter()
-    for first in range(0, len(order), batch_size):
-        batch = order[first : first + batch_size]
-        width = max(len(prompts[index]) for index in batch)
-        tensor = partial(torch.tensor, device=network.device)
-        limits = tensor([requests[index].max_tokens for index in batch])
-        output = network.generate(
-            input_ids=tensor([[0] * (width - len(prompts[index])) + prompts[index] for index in batch]),
-            attention_mask=tensor([[0] * (width - len(prompts[index])) + [1] * len(prompts[index]) for index in batch]),
-            max_new_tokens=int(limits.max()),
-            stopping_criteria=[lambda ids, _scores, ends=width + limits, **_: ids.shape[1] >= ends],
+    stock, computed = _Stock(model, dtype), []
+    tensor = partial(torch.tensor, device=stock.network.device)
+
+    def answer_batch(requests: list[ChatRequest]) -> list[Reply]:
+        prompts = [stock.chat.encode(request.turns) for request in requests]
+        width, limits = max(map(len, prompts)), [_limit(request) for request in requests]
+        heat, ends = requests[0].temperature, width + tensor(limits)
+        output = stock.network.generate(
+            input_ids=tensor([[0] * (width - len(prompt)) + prompt for prompt in prompts]),
+            attention_mask=tensor([[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]),
+            max_new_tokens=max(limits),
+            stopping_criteria=[lambda ids, _scores, **_: ids.shape[1] >= ends],
+            **({"do_sample": True, "temperature": heat, "top_k": 0} if heat else {}),
         )
-        computed += output.numel() - len(batch)
-        for index, ids in zip(batch, output[:, width:].tolist(), strict=True):
-            replies[index] = chat.decode(ids)
-    return Replay(time.perf_counter() - started, replies, computed)
+        computed.append(output.numel() - len(requests))
+        written = zip(prompts, output[:, width:].tolist(), limits, strict=True)
+        return [stock.reply(prompt, ids[:limit]) for prompt, ids, limit in written]
+
+    def answer(requests: list[ChatRequest]) -> list[Reply]:
+        replies: dict[str, Reply] = {}
+        ordered = sorted(requests, key=lambda one: (one.temperature or 0, len(stock.chat.encode(one.turns))))
+        for _, group in groupby(ordered, lambda one: one.temperature):
+            alike = list(group)
+            for first in range(0, len(alike), batch_size):
+                batch = alike[first : first + batch_size]
+                replies.update(zip(map(key_of, batch), answer_batch(batch), strict=True))
+        return [replies[key_of(request)] for request in requests]
+
+    outcome = run_in_waves(items, answer)
+    return Trial(outcome, sum(computed))
 
 
-def continuous(model: str, dtype: str, requests: list[ChatRequest]) -> Replay:
-    """transformers' own continuous batching, with prefix sharing on."""
-    network, chat, prompts = _stock(model, dtype, requests)
+def continuous(model: str, dtype: str, items: Sequence[Item]) -> Trial:
+    """transformers' own continuous batching, with prefix sharing on. It answers every request greedily."""
+    stock = _Stock(model, dtype)
     config = transformers.ContinuousBatchingConfig(page_size=32, num_blocks=512, max_batch_tokens=512)
-    replies = [""] * len(requests)
-    with network.continuous_batching_context_manager(continuous_batching_config=config) as manager:
-        started = time.perf_counter()
-        for index, request in enumerate(requests):
-            manager.add_request(prompts[index], str(index), max_new_tokens=request.max_tokens)
-        for _ in requests:
-            result = manager.get_result(timeout=3600)
-            if result is None or result.error:
-                raise RuntimeError(result.error if result else "its thread stopped")
-            replies[int(result.request_id)] = chat.decode(result.generated_tokens)
-        return Replay(time.perf_counter() - started, replies)
+    with stock.network.continuous_batching_context_manager(continuous_batching_config=config) as manager:
+
+        def answer(requests: list[ChatRequest]) -> list[Reply]:
+            prompts, replies = {key_of(one): stock.chat.encode(one.turns) for one in requests}, {}
+            for request in requests:
+                manager.add_request(prompts[key_of(request)], key_of(request), max_new_tokens=_limit(request))
+            for _ in requests:
+                result = manager.get_result(timeout=3600)
+                if result is None or result.error:
+                    raise RuntimeError(result.error if result else "its thread stopped")
+                replies[result.request_id] = stock.reply(prompts[result.request_id], result.generated_tokens)
+            return [replies[key] for key in prompts]
+
+        return Trial(run_in_waves(items, answer))
 
 
-def matrix_rate(dtype: str) -> float:
-    """The machine's best rate on a large matrix product, in operations per second."""
-    device, size = devices.best_device(), 2048
-    x = torch.randn(size, size, device=device, dtype=torch.float32 if dtype == "int8" else getattr(torch, dtype))
-    times = []
-    for _ in range(8):
-        started = time.perf_counter()
-        (x @ x)[0, 0].item()  # reading a value waits for the device
-        times.append(time.perf_counter() - started)
-    return 2 * size**3 / min(times)
+def _limit(request: ChatRequest) -> int:
+    return request.max_tokens or _DEFAULT_MAX_TOKENS
 
 
-def _stock(model: str, dtype: str, requests: list[ChatRequest]) -> tuple[Any, ChatFormat, list[list[int]]]:
-    checkpoint = find_checkpoint(model)
-    network = weights.load_stock_model(checkpoint, dtype).to(devices.best_device())
-    chat = ChatFormat(weights.load_tokenizer(checkpoint), network.generation_config)
-    ends = sorted(chat.end_ids)
-    network.generation_config = transformers.GenerationConfig(
-        do_sample=False, use_cache=True, eos_token_id=ends, pad_token_id=ends[0]
-    )
-    return network, chat, [chat.encode(request.turns) for request in requests]
+class _Stock:
+    """The model as transformers loads it, without its folder's decoding defaults."""
+
+    def __init__(self, model: str, dtype: str) -> None:
+        checkpoint = find_checkpoint(model)
+        self.network = weights.load_stock_model(checkpoint, dtype).to(devices.best_device())
+        self.chat = ChatFormat(weights.load_tokenizer(checkpoint), self.network.generation_config)
+        ends = sorted(self.chat.end_ids)
+        self.network.generation_config = transformers.GenerationConfig(
+            do_sample=False, use_cache=True, eos_token_id=ends, pad_token_id=ends[0]
+        )
+
+    def reply(self, prompt: list[int], ids: list[int]) -> Reply:
+        end = next((place for place, token in enumerate(ids) if token in self.chat.end_ids), None)
+        if end is None:
+            return Reply(self.chat.decode(ids), "length", len(prompt), len(ids))
+        return Reply(self.chat.decode(ids[:end]), "stop", len(prompt), end + 1)

@@ -7,6 +7,8 @@ from typing import Any
 import dspy
 from dspy.adapters.base import Prompt
 from dspy.lm15 import Message
+from gepa.strategies.proposal_sampling import IndependentSampling
+from gepa.strategies.proposal_selection import BestImprovement
 
 from tocad.data.letters import letters_of
 from tocad.evals.analysis.diagnosis import first_failed_stage, true_edit
@@ -16,6 +18,7 @@ from tocad.programs.calls.replies import without_thinking
 
 _DEMOS_PER_TASK = 4
 _PROPOSAL_TOKENS = 160
+_MOST_PROPOSALS = 4
 _NO_ERROR_LIMIT = 10**9  # calls past the budget fail, and must not cost the candidates found so far
 
 
@@ -95,6 +98,19 @@ def feedback(gold: Any, pred: Any, trace: Any = None, pred_name: Any = None, pre
     return dspy.Prediction(score=0.0, feedback=f"{where} {outcome}, and should have given {wanted!r}.")
 
 
+def _run_ahead(problem: Problem, train: list[dspy.Example]) -> None:
+    """Bootstrapping runs one row at a time, until enough are right. Run those rows together, so that it finds their
+    replies cached. A round takes only as many as must still come out right, so no call is wasted."""
+    if not problem.teacher.engine.cache.remembers:
+        return
+    missing = problem.demos
+    while batch := train[:missing]:
+        evaluator = dspy.Evaluate(devset=batch, metric=exact_match, num_threads=problem.threads, timeout=0)
+        with dspy.context(lm=problem.teacher):
+            missing -= sum(bool(score) for *_, score in evaluator(problem.program).results)
+        train = train[len(batch) :]
+
+
 def _bootstrap(problem: Problem) -> Any:
     optimizer = dspy.BootstrapFewShot(
         metric=exact_match,
@@ -103,7 +119,8 @@ def _bootstrap(problem: Problem) -> Any:
         max_labeled_demos=0,  # raw rows do not have a stage's fields
         max_errors=_NO_ERROR_LIMIT,
     )
-    return optimizer.compile(problem.program, trainset=problem.train[: problem.runs])
+    _run_ahead(problem, train := problem.train[: problem.runs])
+    return optimizer.compile(problem.program, trainset=train)
 
 
 def _mipro(problem: Problem) -> Any:
@@ -122,9 +139,10 @@ def _mipro(problem: Problem) -> Any:
         max_errors=_NO_ERROR_LIMIT,
         seed=problem.seed,
     )
+    _run_ahead(problem, train := problem.train[: max(2, problem.runs // 4 // candidates)])
     return optimizer.compile(
         problem.program,
-        trainset=problem.train[: max(2, problem.runs // 4 // candidates)],
+        trainset=train,
         valset=problem.dev,
         num_trials=trials,
         minibatch=False,
@@ -142,11 +160,13 @@ def _gepa(problem: Problem) -> Any:
             proposals[name] = reply.new_instruction or candidate[name]
         return proposals
 
+    # One proposal is tried on three rows, too few to fill a batch. Where the budget allows, a round tries several.
+    at_once = max(1, min(_MOST_PROPOSALS, problem.runs // (2 * len(problem.dev) + 12)))
+    last_round = len(problem.dev) + 6 * (at_once - 1)  # it may overshoot by so many runs
     optimizer = dspy.GEPA(
         metric=feedback,
-        max_metric_calls=max(
-            len(problem.dev) + 1, problem.runs * 7 // 8 - len(problem.dev)
-        ),  # it overshoots by a round
+        max_metric_calls=max(len(problem.dev) + 1, problem.runs * 7 // 8 - last_round),
+        gepa_kwargs={"sampling_strategy": IndependentSampling(at_once), "selection_strategy": BestImprovement()},
         reflection_lm=problem.writer,
         instruction_proposer=propose,
         num_threads=problem.threads,

@@ -97,5 +97,5 @@ def _examples(entry: Entry, rows: Sequence[Row]) -> list[Any]:
 
 def _dev_score(entry: Entry, rows: datasets.Dataset, lm: Any) -> tuple[int, int]:
     """How many rows are right, and how many calls that took."""
-    records, _ = score_in_memory([entry], rows, lm)
+    records, _ = score_in_memory([entry], rows.to_list(), lm)
     return sum(record["correct"] for record in records), sum(len(record["calls"]) for record in records)

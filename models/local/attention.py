@@ -106,14 +106,15 @@ def _attend(
     key_heads, device = key.shape[1], query.device  # a large model's layers lie on several devices
     cache = tree_step.cache.write(layer, tree_step.slots.to(device), torch.cat([key[0], value[0]], -1).transpose(0, 1))
     result = query.new_empty(tokens, heads, value.shape[-1])
+    dtype = tree_step.cache.read_as or query.dtype
     for block in tree_step.blocks:
         rows, slots = block.queries.to(device), block.slots.to(device)
-        read = cache.index_select(0, slots).to(query.dtype).transpose(0, 1)
+        read = cache.index_select(0, slots).to(dtype).transpose(0, 1)
         # Query heads that share a key head become extra rows, so keys are never repeated.
-        queries = query[0].index_select(1, rows).view(1, key_heads, -1, size)
-        mask = block.mask(window.size, heads // key_heads, query.dtype).to(device)
+        queries = query[0].index_select(1, rows).to(dtype).view(1, key_heads, -1, size)
+        mask = block.mask(window.size, heads // key_heads, dtype).to(device)
         mixed = _mix(queries, read[None, ..., :size], read[None, ..., size:], mask, options)
-        result[rows] = mixed.reshape(heads, len(rows), -1).transpose(0, 1)
+        result[rows] = mixed.to(result.dtype).reshape(heads, len(rows), -1).transpose(0, 1)
     return result[None], None
 
 
@@ -123,7 +124,8 @@ def _mix(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, options: d
         return scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
     # Gemma 2 squashes its scores, which no fused kernel of PyTorch's does.
     scores = queries @ keys.mT * (scale or queries.shape[-1] ** -0.5)
-    return torch.softmax(torch.tanh(scores / cap) * cap + mask, -1, dtype=torch.float32).to(values.dtype) @ values
+    wide = torch.promote_types(scores.dtype, torch.float32)
+    return torch.softmax(torch.tanh(scores / cap) * cap + mask, -1, dtype=wide).to(values.dtype) @ values
 
 
 AttentionInterface.register(NAME, _attend)

@@ -21,9 +21,10 @@ from tocad.models.local import devices, disk, memory, weights
 from tocad.models.local.batcher import Batcher, Decoder
 from tocad.models.local.chat import ChatFormat
 from tocad.models.local.checkpoint import Checkpoint
+from tocad.models.local.drafts import Drafter
 from tocad.models.local.fast_path import NoFastPath, tree_decoder_for
+from tocad.models.local.int8 import Int8Linear
 from tocad.models.local.job import Decoding, Job
-from tocad.models.local.linear import Int8Linear
 from tocad.models.local.padded_decoder import PaddedDecoder
 from tocad.models.settings import DEFAULT_MODEL, ModelSettings
 from tocad.models.thinking import final_channel, shows_thinking
@@ -68,7 +69,12 @@ class LocalBackend:
         self._loaded: Loaded | None = None
         # Prompts reach the disk only where replies do. A GPU computes a prefix sooner than it could read one.
         keeps_prefixes = settings.cache and devices.best_device() == "cpu" and disk.is_worth_keeping(checkpoint)
-        versions = [__version__, torch.__version__, transformers.__version__, Int8Linear.METHOD]
+        versions = [
+            __version__,
+            torch.__version__,
+            transformers.__version__,
+            devices.has_onednn() and Int8Linear.method(),
+        ]
         self._prefix_files = disk.PrefixFiles([self.identity, versions]) if keeps_prefixes else None
         self._warn_once = cache(say)
 
@@ -144,8 +150,11 @@ class LocalBackend:
             top_p=1.0 if request.top_p is None else request.top_p,
             top_k=request.top_k or 0,
             seed=hash((self._seed_for(request, prompt), *prompt)),  # one seed must not give every prompt the same draws
+            longest_loop=_longest_loop(request),
         )
-        return Job(prompt, decoding, chat.end_ids, decode, self._demos_in(request, prompt))
+        return Job(
+            prompt, decoding, chat.end_ids, decode, self._demos_in(request, prompt), Drafter(request.turns, chat)
+        )
 
     def _demos_in(self, request: ChatRequest, prompt: list[int]) -> tuple[int, ...]:
         """The prompt's tokens up to its last question, if there are earlier ones."""
@@ -161,3 +170,10 @@ class LocalBackend:
         with self._lock:  # asking again gives another sample, and the same ones in every process
             self._draws[key := hash(tuple(prompt))] += 1
             return hash((self._settings.seed, self._draws[key]))
+
+
+def _longest_loop(request: ChatRequest) -> int | None:
+    """A word such as "aaaaaaaa" has a true reply that repeats, for up to three tokens per byte of its question."""
+    if not request.ends_loops or request.temperature:  # sampling can leave a loop
+        return None
+    return max(48, 3 * len(request.turns[-1]["content"].encode()))

@@ -3,23 +3,26 @@
 import atexit
 import threading
 import time
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import torch
 
 from tocad.errors import Cancelled, ToCADError
-from tocad.models.local.devices import attention_kernels
+from tocad.models.local.devices import attention_kernels, best_device
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.job import Job
 from tocad.models.local.shutdown import exiting
 
 _GATHER_SECONDS = 0.02  # lets threads that start together share their first step
 _THREAD_NAME = "tocad-engine"
+_FULL_STEP = 64 if best_device() == "cpu" else 256  # tokens; with fewer, reading the weights is much of a step's time
 
 
 class Decoder(Protocol):
     max_length: int
     tokens_computed: int
+    drafts_rejected: int
 
     def step(self, jobs: list[Job], max_rows: int) -> None:
         """There are at most `max_rows` jobs."""
@@ -27,11 +30,18 @@ class Decoder(Protocol):
     def reset(self) -> None: ...
 
 
+@dataclass
+class StepTally:
+    steps: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+
+
 class Batcher:
     def __init__(self, decoders: list[Decoder], max_rows: int) -> None:
         """A job goes to the first decoder that holds its length."""
         self.decoders, self.max_rows = decoders, max_rows
-        self.busy_seconds = 0.0
+        self.full, self.nearly_empty = StepTally(), StepTally()
         self._jobs: list[Job] = []
         self._stepping: list[Job] = []
         self._suspects: int | None = None
@@ -61,7 +71,7 @@ class Batcher:
     def _work(self) -> None:
         time.sleep(_GATHER_SECONDS)
         while jobs := self._unfinished():
-            started = time.perf_counter()
+            started, earlier = time.perf_counter(), self.tokens_computed
             decoder = self._decoder_for(jobs[0])
             rows = min(self.max_rows, self._suspects or self.max_rows)
             self._stepping = [job for job in jobs if self._decoder_for(job) is decoder][:rows]
@@ -72,7 +82,13 @@ class Batcher:
                 decoder.reset()
                 self._recover(error)
             self._trim_heap()
-            self.busy_seconds += time.perf_counter() - started
+            self._count_step(self.tokens_computed - earlier, time.perf_counter() - started)
+
+    def _count_step(self, tokens: int, seconds: float) -> None:
+        tally = self.full if tokens >= _FULL_STEP else self.nearly_empty
+        tally.steps += 1
+        tally.tokens += tokens
+        tally.seconds += seconds
 
     def _decoder_for(self, job: Job) -> Decoder:
         return next(decoder for decoder in self.decoders if len(job.prompt) + len(job.generated) < decoder.max_length)

@@ -52,8 +52,11 @@ class ChatFormat:
             pieces = self.render(turns, reasoning).split(_CUT)
         except jinja2.TemplateError as error:
             raise ToCADError(f"the model's chat template refuses the prompt: {error}") from error
-        with self._lock:  # the template has already written any BOS
-            return [id_ for piece in pieces for id_ in self._tokenizer.encode(piece, add_special_tokens=False)]
+        return [id_ for piece in pieces for id_ in self.encode_text(piece)]
+
+    def encode_text(self, text: str) -> list[int]:
+        with self._lock:  # the template writes any BOS
+            return list(self._tokenizer.encode(text, add_special_tokens=False))
 
     def decode(self, ids: list[int]) -> str:
         visible = [id_ for id_ in ids if id_ not in self._hidden_ids and id_ not in self.end_ids]

@@ -5,13 +5,13 @@ Any trouble with these files costs only time.
 
 import os
 import shutil
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
+import xxhash
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -80,9 +80,8 @@ def _write(path: Path, tensors: list[Tensor]) -> None:
 
 
 def _checksum(tensors: list[Tensor]) -> dict[str, str]:
-    crc = 0
+    checksum = xxhash.xxh3_64()
     for tensor in tensors:
-        crc = zlib.crc32(
-            tensor.view(torch.uint8).numpy().data, zlib.crc32(f"{tensor.shape}{tensor.dtype}".encode(), crc)
-        )
-    return {"crc32": str(crc)}
+        checksum.update(f"{tensor.shape}{tensor.dtype}".encode())
+        checksum.update(tensor.view(torch.uint8).numpy().data)
+    return {"xxh3": checksum.hexdigest()}

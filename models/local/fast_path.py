@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from tocad.models.local.devices import free_memory
+from tocad.models.local.devices import free_memory, has_onednn
 from tocad.models.local.disk import PrefixFiles
 from tocad.models.local.scheduler import Scheduler
 from tocad.models.local.token_cache import TokenCache
@@ -31,7 +31,9 @@ def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeD
     cache_dtype = torch.float16 if dtype == "int8" else getattr(torch, dtype)
     if dtype == "int8" and config.model_type.startswith(("qwen2", "gemma")):
         cache_dtype = torch.float32  # their keys are too large for float16's precision
-    trial = TokenCache(128, cache_dtype)
+    # The order of attention's sums follows the batch. In float32 that moves the last bit, which the next
+    # layer's 8-bit input can turn into a whole level, and so into another reply.
+    trial = TokenCache(128, cache_dtype, read_as=torch.float64 if dtype == "int8" and has_onednn() else None)
     try:
         error = _trial_error(model, trial)
     except Exception as fault:  # any architecture may be behind this call
@@ -67,8 +69,10 @@ def _trial_error(model: Any, cache: TokenCache) -> float:
         text.tokens = tokens
     ours = forward(model, cache, scheduler.plan(texts, cache.capacity)).float()
     device = model.get_input_embeddings().weight.device
-    own = [model(torch.tensor([tokens], device=device), use_cache=False).logits[0, -1] for tokens in _TRIAL_TEXTS]
-    theirs = torch.stack(own).float()
+    longest = max(map(len, _TRIAL_TEXTS))  # one pass; padding at the end cannot reach the tokens before it
+    padded = torch.tensor([tokens + [1] * (longest - len(tokens)) for tokens in _TRIAL_TEXTS], device=device)
+    own = zip(model(padded, use_cache=False).logits, _TRIAL_TEXTS, strict=True)
+    theirs = torch.stack([scores[len(tokens) - 1] for scores, tokens in own]).float()
     return float(((ours - theirs).std(-1) / theirs.std(-1)).max())
 
 

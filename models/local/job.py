@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -22,6 +23,8 @@ class Decoding:
     top_p: float = 1.0
     top_k: int = 0
     seed: int = 0
+    longest_loop: int | None = None
+    """A reply is cut off once it has gone round one cycle for so many tokens."""
 
     @property
     def is_greedy(self) -> bool:
@@ -41,6 +44,7 @@ class Job:
     decode: Callable[[list[int]], str]
     shared: tuple[int, ...] = ()
     """The start of the prompt that later calls will have too, if it is worth keeping on disk."""
+    drafter: Callable[[list[int], list[int]], list[int]] | None = None
     generated: list[int] = field(default_factory=list)
     truncated: bool = False
     reply: Future[str] = field(default_factory=Future)
@@ -48,6 +52,12 @@ class Job:
     @property
     def tokens(self) -> list[int]:
         return self.prompt + self.generated
+
+    def draft(self) -> list[int]:
+        """A guess at the next tokens. A token that would end the reply needs no scores, so the guess stops there."""
+        guess = self.drafter(self.prompt, self.generated) if self.drafter else []
+        room = self.decoding.max_tokens - len(self.generated) - 1
+        return list(takewhile(lambda token: token not in self.end_ids, guess[:room]))
 
     def choose(self, logits: Tensor) -> int:
         """The next token. A draw depends on the seed and the position alone, not on the batch."""
@@ -64,7 +74,7 @@ class Job:
         """Take a token, and hand over the reply if it is the last."""
         self.generated.append(token)
         ended = token in self.end_ids
-        full = len(self.generated) >= self.decoding.max_tokens
+        full = len(self.generated) >= self.decoding.max_tokens or _loops(self.generated, self.decoding.longest_loop)
         if not (ended or full or self.decoding.stop):
             return
         text = self.decode(self.generated)
@@ -77,6 +87,14 @@ class Job:
     def fail(self, error: Exception) -> None:
         with suppress(InvalidStateError):
             self.reply.set_exception(error)
+
+
+def _loops(tokens: list[int], length: int | None) -> bool:
+    """Whether the last `length` tokens are one cycle, four times or more."""
+    if length is None or len(tokens) < length:
+        return False
+    ending = tokens[-length:]
+    return any(ending[period:] == ending[:-period] for period in range(1, length // 4 + 1))
 
 
 def _first_stop(text: str, stops: tuple[str, ...]) -> int | None:

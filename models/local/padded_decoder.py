@@ -18,7 +18,7 @@ class PaddedDecoder:
     def __init__(self, model: Any) -> None:
         self._model = model
         model.generation_config = GenerationConfig()  # a folder's own decoding defaults never apply
-        self.tokens_computed = 0
+        self.tokens_computed = self.drafts_rejected = 0
 
     def reset(self) -> None:
         """Nothing is kept between steps."""

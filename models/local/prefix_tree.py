@@ -38,10 +38,14 @@ class PrefixTree:
             path.append(node)
 
     def grow(self, path: list[Node], token: int) -> Node:
-        """Add a node to the end of `path`. The caller has checked `available`."""
+        """Add a node to the end of `path`, cached or new. The caller has checked `available`."""
         parent = path[-1] if path else self._root
-        slot = self._free.pop() if self._free else self._evict()
-        node = parent.children[token] = Node(token, slot, len(path), parent, users=1)
+        if token not in parent.children:
+            slot = self._free.pop() if self._free else self._evict()
+            parent.children[token] = Node(token, slot, len(path), parent)
+        node = parent.children[token]
+        node.users += 1
+        self._idle.pop(node, None)
         path.append(node)
         return node
 

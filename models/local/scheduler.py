@@ -31,17 +31,20 @@ class Plan(Generic[J]):
     nodes: dict[Node, int] = field(default_factory=dict)
     """The tokens to compute, with their packed indices."""
     runs: list[Run] = field(default_factory=list)
-    ready: dict[J, int] = field(default_factory=dict)
-    """The jobs that get their next token, and the packed index of the scores for it."""
+    ready: dict[J, list[int]] = field(default_factory=dict)
+    """The jobs that get their next token. Each has the packed index of its last token, then those of its draft."""
 
 
 class Scheduler(Generic[J]):
     def __init__(self, capacity: int) -> None:
         self._tree = PrefixTree(capacity)
         self._paths: dict[J, list[Node]] = {}
+        self._drafted: list[Node] = []
 
     def plan(self, jobs: list[J], budget: int) -> Plan[J]:
         """Oldest job first, until `budget` tokens are planned. Jobs that are no longer listed give up their slots."""
+        self._tree.release(self._drafted)  # those that were right stay cached, where their jobs find them
+        self._drafted = []
         listed = set(jobs)
         for gone in [job for job in self._paths if job not in listed]:
             self._tree.release(self._paths.pop(gone))
@@ -61,8 +64,20 @@ class Scheduler(Generic[J]):
             if len(nodes) > start:
                 plan.runs.append(Run(path, start, len(nodes) - start))
             if len(path) == len(tokens):
-                plan.ready[job] = nodes[path[-1]]
+                plan.ready[job] = [nodes[path[-1]]]
         return plan
+
+    def add_draft(self, plan: Plan[J], job: J, draft: list[int]) -> None:
+        """Also compute a ready job's guessed tokens, as far as there are free slots."""
+        path, start = list(self._paths[job]), len(plan.nodes)
+        for token in draft:
+            if path[-1].children.get(token) in plan.nodes or not self._tree.available:
+                break
+            self._drafted.append(node := self._tree.grow(path, token))
+            plan.ready[job].append(len(plan.nodes))
+            plan.nodes[node] = len(plan.nodes)
+        if len(plan.nodes) > start:
+            plan.runs.append(Run(path, start, len(plan.nodes) - start))
 
     def adopt(self, tokens: list[int]) -> list[Node]:
         """Add a prefix whose keys and values are at hand. Returns the new nodes, whose slots the caller must fill."""

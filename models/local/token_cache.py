@@ -9,8 +9,9 @@ from torch import Tensor, nn
 class TokenCache:
     """Each layer's tensor takes its shape and device from the first keys that the layer writes."""
 
-    def __init__(self, capacity: int, dtype: torch.dtype) -> None:
-        self.capacity, self._dtype = capacity, dtype
+    def __init__(self, capacity: int, dtype: torch.dtype, read_as: torch.dtype | None = None) -> None:
+        """`read_as` is the dtype in which attention computes, if not the model's."""
+        self.capacity, self._dtype, self.read_as = capacity, dtype, read_as
         self.layers: dict[nn.Module, Tensor] = {}
 
     def write(self, layer: nn.Module, slots: Tensor, entries: Tensor) -> Tensor:
@@ -22,7 +23,7 @@ class TokenCache:
 
     def with_capacity(self, capacity: int) -> "TokenCache":
         """An empty cache for the same layers."""
-        other = TokenCache(capacity, self._dtype)
+        other = TokenCache(capacity, self._dtype, self.read_as)
         other.layers = {layer: own.new_empty((capacity, *own.shape[1:])) for layer, own in self.layers.items()}
         return other
 

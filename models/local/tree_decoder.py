@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from tocad.models.local import attention
+from tocad.models.local.devices import best_device
 from tocad.models.local.disk import PrefixFiles
 from tocad.models.local.job import Job
 from tocad.models.local.scheduler import Plan, Scheduler
 from tocad.models.local.token_cache import TokenCache
 
 _TOKENS_PER_ROW = 4  # of a step's budget
+_LONGEST_DRAFT = 12
 
 
 class TreeDecoder:
@@ -22,7 +25,9 @@ class TreeDecoder:
     ) -> None:
         self._model, self._cache, self._files = model, cache, files
         self.max_length = min(cache.capacity, max_length or cache.capacity)
-        self.tokens_computed = 0
+        self.tokens_computed = self.drafts_rejected = 0
+        self.draft_room = 32 if best_device() == "cpu" else 512
+        """Drafted tokens per step, shared among its jobs: about as many as cost little beside reading the weights."""
         self.reset()
 
     def reset(self) -> None:
@@ -34,11 +39,20 @@ class TreeDecoder:
         for job in jobs:
             self._read_prefix(job)
         plan = self._scheduler.plan(jobs, max_rows * _TOKENS_PER_ROW)
+        if plan.ready and (length := min(_LONGEST_DRAFT, self.draft_room // len(jobs) - 1)) > 0:
+            for job in plan.ready:
+                self._scheduler.add_draft(plan, job, job.draft()[: min(length, self.max_length - len(job.tokens) - 1)])
         logits = forward(self._model, self._cache, plan)
         self.tokens_computed += len(plan.nodes)
-        for job, row, best in zip(plan.ready, logits, logits.argmax(-1).tolist(), strict=False):
+        tokens, choices = [node.token for node in plan.nodes], zip(logits, logits.argmax(-1).tolist(), strict=True)
+        for job, places in plan.ready.items():
             self._write_prefix(job)
-            job.append(best if job.decoding.is_greedy else job.choose(row))
+            for place, (scores, best) in enumerate(list(islice(choices, len(places)))):
+                # A drafted token's scores count only if the model chose that token itself.
+                if place and (job.reply.done() or job.generated[-1] != tokens[places[place]]):
+                    self.drafts_rejected += len(places) - place
+                    break
+                job.append(best if job.decoding.is_greedy else job.choose(scores))
 
     def _read_prefix(self, job: Job) -> None:
         if not (self._files and job.shared) or job.generated or hash(job.shared) in self._on_disk:
@@ -58,7 +72,8 @@ class TreeDecoder:
 
 
 def forward(model: Any, cache: TokenCache, plan: Plan[Any]) -> Tensor:
-    """The next token's scores, for each ready job in turn."""
+    """The scores at each ready job's places, in turn."""
+    wanted = [place for places in plan.ready.values() for place in places]
     device = model.get_input_embeddings().weight.device
     columns = [(node.token, node.position, node.slot) for node in plan.nodes]
     tokens, positions, slots = torch.tensor(columns, device=device).T
@@ -67,7 +82,7 @@ def forward(model: Any, cache: TokenCache, plan: Plan[Any]) -> Tensor:
             input_ids=tokens[None],
             position_ids=positions[None],
             use_cache=False,
-            logits_to_keep=torch.tensor(list(plan.ready.values()) or [0]),  # on the CPU, it indexes any device
+            logits_to_keep=torch.tensor(wanted or [0]),  # on the CPU, it indexes any device
             tree_step=attention.Step(cache, slots, attention.plan_blocks(plan.runs, device)),
         ).logits[0]
     return logits

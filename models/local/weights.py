@@ -13,7 +13,8 @@ from tocad.errors import Cancelled, ToCADError
 from tocad.models.local import devices, disk, memory
 from tocad.models.local.checkpoint import Checkpoint
 from tocad.models.local.heap import HeapTrimmer
-from tocad.models.local.linear import Int8Linear, Int8WeightLinear, PackedLinear, WidenedLinear
+from tocad.models.local.int8 import Int8Linear, Int8WeightLinear, share_inputs
+from tocad.models.local.linear import PackedLinear, WidenedLinear
 from tocad.models.local.shutdown import exiting
 
 _Replacement = type[Int8Linear] | type[Int8WeightLinear] | type[PackedLinear] | type[WidenedLinear]
@@ -127,7 +128,7 @@ def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement) -> 
         bias = None if module.bias is None else module.bias.float()
         if issubclass(kind, Int8Linear | Int8WeightLinear):
             levels, scales = disk.quantized_layer(
-                checkpoint, kind.METHOD, name, lambda: kind.quantize(weight_of(module))
+                checkpoint, kind.method(), name, lambda: kind.quantize(weight_of(module))
             )
             model.set_submodule(name, kind(levels, scales, bias))
         else:
@@ -138,6 +139,7 @@ def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement) -> 
     sizes = {name: module.weight.numel() for name, module in model.named_modules() if type(module) is nn.Linear}
     with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
         list(pool.map(replace, sorted(sizes, key=lambda name: -sizes[name])))
+    share_inputs(model)
 
     # Everything else computes in float32. A plain embedding table is widened as it is read.
     embedding = model.get_input_embeddings()

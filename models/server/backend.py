@@ -5,13 +5,12 @@ import time
 from dataclasses import replace
 from typing import Any
 
-import openai
 from dspy import lm15
 
 from tocad.errors import ToCADError
 from tocad.models.backend import ChatRequest, Reply
 from tocad.models.server import refusals
-from tocad.models.server.connection import Connection
+from tocad.models.server.connection import Connection, Refusal, Unreachable
 from tocad.models.server.replies import read_completion
 from tocad.models.server.requests import NO_SYSTEM_ROLE, Dialect
 from tocad.models.server.throttle import Throttle
@@ -47,7 +46,7 @@ class ServerBackend:
             try:
                 reply = self._exchange(request, body, limit)
                 break
-            except openai.APIStatusError as error:
+            except Refusal as error:
                 if refusals.is_filtered(error):
                     return Reply("", "filtered", 0, 0)
                 if refusals.ran_out_while_thinking(error):
@@ -73,7 +72,7 @@ class ServerBackend:
             reply = read_completion(completion, self._name, limit)
         except TimeoutError:
             raise lm15.TransportError(f"no whole reply from {url} in {self._timeout:g} s: raise --timeout") from None
-        except openai.APIConnectionError as error:
+        except Unreachable as error:
             raise lm15.TransportError(redact(f"no reply from {url}: {error}")) from None
         except (LookupError, TypeError, AttributeError):
             raise lm15.ServerError(f"{url} sent something that is not a chat completion") from None
@@ -86,19 +85,19 @@ class ServerBackend:
             served = self._listing()["data"]
             named = [model for model in served if model["id"] in (self._name, f"{self._name}:latest")] or served
             return " ".join(sorted({str(model.get("root") or model["id"]) for model in named}))[:500] or None
-        except openai.APIConnectionError as error:
-            reason = self.connection.redact(str(error.__cause__ or error))
+        except Unreachable as error:
+            reason = self.connection.redact(str(error))
             raise ToCADError(f"cannot reach the server at {self.connection.url}: {reason}") from None
-        except (TimeoutError, openai.APIStatusError, lm15.ServerError, LookupError, TypeError, AttributeError):
+        except (TimeoutError, Refusal, lm15.ServerError, LookupError, TypeError, AttributeError):
             return None  # the listing is optional, and restricted keys may not read it
 
     def _listing(self) -> Any:
         for backoff in _LISTING_WAITS:
             try:
                 return self.connection.send("/models", None, 10)
-            except openai.APIStatusError as error:
-                if error.status_code == 501 or not refusals.is_passing(error):
+            except Refusal as error:
+                if error.status == 501 or not refusals.is_passing(error):
                     raise
-                asked = refusals.retry_after(error.response.headers)
+                asked = refusals.retry_after(error.headers)
                 time.sleep(backoff if asked is None else asked)
         return self.connection.send("/models", None, 10)

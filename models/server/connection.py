@@ -1,16 +1,21 @@
-"""HTTP to one server, through OpenAI's client: where the key may go, and a deadline on each whole call."""
+"""HTTP to one server: where the key may go, and a deadline on each whole call."""
 
 import asyncio
+import atexit
 import json
 import os
 import re
+import ssl
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import openai
+import aiohttp  # OpenAI's own client takes five times the CPU per call, which limits a run on a fast server
+import truststore
 from dspy import lm15
 
 from tocad.errors import ToCADError
@@ -18,6 +23,24 @@ from tocad.threads import wait_for
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com")
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+
+
+class Unreachable(Exception):
+    """No HTTP reply came."""
+
+
+class Refusal(Exception):
+    """A reply with an error status. `details` is OpenAI's error object, or else the reply's text as its message."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], content: bytes) -> None:
+        super().__init__(status)
+        self.status, self.headers = status, headers
+        body: Any = content.decode(errors="replace").strip()
+        with suppress(ValueError):
+            body = json.loads(body)
+        body = body.get("error", body) if isinstance(body, dict) else body
+        self.details: dict[str, Any] = body if isinstance(body, dict) else {"message": body or "no reason given"}
 
 
 class Connection:
@@ -34,10 +57,16 @@ class Connection:
             raise ToCADError("no API key: set OPENAI_API_KEY and give no --base-url, or name one with --api-key-env")
         if not (self._key.isascii() and self._key.isprintable()):
             raise ToCADError("the API key holds characters that no key has: copy it again")
-        self._clients: dict[int, openai.AsyncOpenAI] = {}
+        self._headers = {"Authorization": f"Bearer {self._key or 'none'}"}
+        if self.is_openai:
+            self._headers |= {header: os.environ[name] for header, name in _ACCOUNT_HEADERS.items() if os.getenv(name)}
+        # aiohttp's own reading of the environment would also send a password from ~/.netrc.
+        proxies = {} if proxy_bypass(urlsplit(self.url).netloc) else getproxies()
+        proxy = proxies.get(urlsplit(self.url).scheme) or proxies.get("all")
+        self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
     def send(self, path: str, body: Any, timeout: float, cancelled: Callable[[], bool] = lambda: False) -> Any:
-        """POST `body`, or GET if it is None. Raises `TimeoutError`, or the client's errors."""
+        """POST `body`, or GET if it is None. Raises `TimeoutError`, `Unreachable` or `Refusal`."""
         # A blocking client can only limit each read, which a reply that trickles in never reaches.
         call = asyncio.run_coroutine_threadsafe(self._send(path, body, timeout), _event_loop(os.getpid()))
         try:
@@ -55,32 +84,39 @@ class Connection:
         return re.sub(r"\bsk-[\w-]*\*+[\w-]*", "[key]", text)  # OpenAI echoes a bad key's two ends
 
     async def _send(self, path: str, body: Any, timeout: float) -> bytes:
-        client = self._client()
-        async with asyncio.timeout(timeout):
-            if body is None:
-                return await client.get(path, cast_to=bytes)
-            return await client.post(path, cast_to=bytes, body=body)
-
-    def _client(self) -> openai.AsyncOpenAI:
-        if os.getpid() not in self._clients:
-            account = {} if self.is_openai else {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
-            self._clients[os.getpid()] = openai.AsyncOpenAI(
-                base_url=self.url,
-                api_key=self._key or "none",  # left empty, the client would send OPENAI_API_KEY
-                default_headers=account,  # type: ignore[arg-type]
-                timeout=openai.Timeout(None, connect=10),
-                max_retries=0,  # DSPy retries, and only what can pass
-                http_client=_sockets(os.getpid()),
-            )
-        return self._clients[os.getpid()]
+        method, session = "GET" if body is None else "POST", _session(os.getpid())
+        request = session.request(method, self.url + path, json=body, headers=self._headers, proxy=self._proxy)
+        try:
+            async with asyncio.timeout(timeout), request as reply:
+                content = await reply.read()
+        except aiohttp.ClientResponseError as error:  # its own text names the proxy's URL, password and all
+            raise Unreachable(error.message or type(error).__name__) from None
+        except aiohttp.ClientError as error:
+            raise Unreachable(str(error) or type(error).__name__) from None
+        if reply.status >= 300:
+            raise Refusal(reply.status, reply.headers, content)
+        return content
 
 
 # One of each per process: a forked child must not share its parent's.
 
 
 @cache
-def _sockets(_process: int) -> openai.DefaultAsyncHttpxClient:
-    return openai.DefaultAsyncHttpxClient()
+def _session(process: int) -> aiohttp.ClientSession:
+    certificates = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # the system's own
+    session = aiohttp.ClientSession(
+        # vLLM and llama-server close an idle connection after five seconds.
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ssl=certificates),
+        timeout=aiohttp.ClientTimeout(total=None, sock_connect=10),
+        cookie_jar=aiohttp.DummyCookieJar(),
+    )
+
+    @atexit.register
+    def close() -> None:
+        if os.getpid() == process:
+            asyncio.run_coroutine_threadsafe(session.close(), _event_loop(process)).result()
+
+    return session
 
 
 @cache

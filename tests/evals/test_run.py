@@ -153,7 +153,7 @@ from tocad.cli import dispatch
 for command in {list(_COMMANDS)}:
     with contextlib.suppress(SystemExit):
         dispatch([command, "--help"])
-print(sys.modules.keys() & {{"dspy", "torch", "transformers", "datasets", "openai", "numpy"}})
+print(sys.modules.keys() & {{"dspy", "torch", "transformers", "datasets", "aiohttp", "numpy"}})
 """
     out, _ = start_python("-c", code).communicate()
     assert out.count("examples:") == len(_COMMANDS)

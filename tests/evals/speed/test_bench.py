@@ -2,12 +2,37 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
-def test_the_benchmark_replays_the_same_requests(tocad, tiny_model, monkeypatch):
+
+@pytest.fixture
+def bench(tocad, tiny_model, monkeypatch):
     monkeypatch.setattr("tocad.evals.speed.benchmark._in_own_process", lambda task: task())
-    argv = ["--limit", 1, "--slow-limit", 1, "--batch-sizes", 4, "--json"]
-    engines = json.loads(tocad("bench", "--model", tiny_model, *argv).out)["engines"]
-    ours, single, padded = engines[:3]
+    monkeypatch.setattr("tocad.evals.speed.machine._SIZE", 256)
+    return lambda *more: tocad("bench", "--model", tiny_model, "--limit", 1, "--slow-limit", 1, *more)
+
+
+def test_in_float32_the_engines_write_the_same_text(bench):
+    report = json.loads(bench("--batch-sizes", 4, "--json").out)
+    ours, single, padded = report["engines"][:3]
     assert ours["same_text"] == single["same_text"] == ours["requests"] == padded["requests"]
     assert ours["tokens_computed"] < single["tokens_computed"] <= single["tokens_requested"]
+    time = report["time"]
+    in_engine = time["tokens"] * time["seconds_per_token"] + time["nearly_empty_seconds"]
+    assert in_engine == pytest.approx(report["real_run_seconds"] * (1 - report["overhead"]))
+
+
+def test_each_engine_is_scored_on_its_own_replies(bench, serve):
+    servers = ["--base-url", serve().url, serve().url, "--concurrency", 1, 4]
+    done = bench("--program", "tocad-plus", "--dtype", "int8", "--against", "single", *servers, "--json")
+    ours, single, *served = json.loads(done.out)["engines"]
+    assert (ours["dtype"], single["dtype"] in ("float32", "bfloat16")) == ("int8", True)
+    assert [engine["accuracy"] for engine in (ours, single, *served)] == [0, 0, 1, 1]
+
+
+def test_the_table_splits_the_time(bench):
+    assert "nearly empty steps" in bench("--program", "fs4", "--against").out
+
+
+def test_concurrency_must_fit_the_servers(bench):
+    assert "one for each --base-url" in bench("--concurrency", 1, 2).error

@@ -1,4 +1,5 @@
 import json
+import threading
 from pathlib import Path
 
 import dspy
@@ -42,6 +43,17 @@ def test_each_optimizer_improves_within_its_budget(serve, tocad, optimizer):
         f"direct ({optimizer})" in tocad("run", *student.flags, "--load", "saved.json", "--limit", 1, "--out", "r").out
     )
     assert all(row["correct"] for row in saved_rows("r"))
+
+
+def test_bootstrapping_asks_for_rows_together_and_for_none_twice(serve, tocad):
+    together = threading.Barrier(12, timeout=10)  # four demos for each of three tasks
+
+    def gather(body, number):
+        if 3 < number <= 15:  # after the three dev rows
+            together.wait()
+
+    outcome = optimize(tocad, serve(gather), "direct", "bootstrap")
+    assert (together.broken, outcome["spent"]["calls"]) == (False, 3 + 12 + 3)
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

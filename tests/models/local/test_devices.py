@@ -8,7 +8,7 @@ import transformers
 
 from tocad import ToCADError
 from tocad.models.local import devices
-from tocad.models.local.linear import Int8WeightLinear
+from tocad.models.local.int8 import Int8WeightLinear
 
 pytestmark = pytest.mark.slow
 

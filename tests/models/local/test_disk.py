@@ -15,10 +15,10 @@ def keeping_small_models(monkeypatch):
 @pytest.fixture
 def start(tiny_model, monkeypatch):
     """Loads the model in int8, and gives a reply and the number of layers that were quantized for it."""
-    from tocad.models.local import linear
+    from tocad.models.local import int8
 
-    quantized, quantize = [], linear._quantize_weight
-    monkeypatch.setattr(linear, "_quantize_weight", lambda *a, **k: quantized.append(1) or quantize(*a, **k))
+    quantized, quantize = [], int8._quantize_weight
+    monkeypatch.setattr(int8, "_quantize_weight", lambda *a, **k: quantized.append(1) or quantize(*a, **k))
 
     def start():
         quantized.clear()
@@ -58,7 +58,7 @@ def after_demos(folder, demo, question, **options):
     backend = load_lm(folder, **{"cache": True, **options}).engine.backend
     turns = [("user", "a long demo " * 10), ("assistant", demo), ("user", question)]
     reply = backend.complete(ChatRequest([{"role": role, "content": text} for role, text in turns], max_tokens=12))
-    return reply.text, backend.loaded.batcher.tokens_computed
+    return reply.text, backend.loaded.batcher.tokens_computed - backend.loaded.batcher.decoders[0].drafts_rejected
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])

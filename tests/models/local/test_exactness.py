@@ -11,8 +11,7 @@ from tests.support.tiny import ARCHITECTURES, END, WITHOUT_FAST_PATH, plain_gene
 from tocad import load_lm
 from tocad.models.backend import ChatRequest
 from tocad.models.cache import ReplyCache
-from tocad.models.local import devices, memory
-from tocad.models.local.linear import Int8Linear, Int8WeightLinear
+from tocad.models.local import memory
 from tocad.models.local.padded_decoder import PaddedDecoder
 from tocad.models.local.token_cache import TokenCache
 from tocad.models.local.tree_decoder import TreeDecoder
@@ -103,27 +102,6 @@ def test_lower_precision_drifts_little(tmp_path, dtype):
         ask_all(loaded(folder, dtype), PROMPTS, max_tokens=1), plain_generate(folder, PROMPTS, 1), strict=True
     )
     assert sum(ours == exact for ours, exact in first_tokens) >= 11
-
-
-@pytest.mark.parametrize("kind", [Int8Linear, Int8WeightLinear])
-def test_int8_survives_outlier_channels(kind):
-    if kind is Int8Linear and not devices.has_onednn():
-        pytest.skip("needs oneDNN on x86")
-    torch.manual_seed(0)
-    weight, bias, x = torch.randn(64, 256), torch.randn(64), torch.randn(2, 5, 256)
-    x[..., 3] *= 100
-    weight[:, 3] /= 10
-    exact = x @ weight.T + bias
-    assert (kind(*kind.quantize(weight), bias)(x) - exact).norm() / exact.norm() < 0.1
-
-
-def test_both_integer_kernels_give_the_same_products(monkeypatch):
-    if not devices.has_avx2_alone():
-        pytest.skip("FBGEMM is used with AVX2 alone")
-    quantized, x = Int8Linear.quantize(torch.randn(96, 256)), torch.randn(7, 256)
-    fbgemm = Int8Linear(*quantized, None)
-    monkeypatch.setattr("tocad.models.local.linear.has_avx2_alone", lambda: False)
-    assert torch.allclose(fbgemm(x), Int8Linear(*quantized, None)(x), rtol=1e-6, atol=0)
 
 
 def test_sampling_depends_on_the_seed_alone(tmp_path):

@@ -21,8 +21,9 @@ class Text:
     texts,
     st.integers(1, 20),
     st.integers(18, 90),
+    st.lists(st.integers(0, 2), max_size=4),
 )
-def test_every_job_ends_and_reads_only_its_own_tokens(asked, adopted, budget, capacity):
+def test_every_job_ends_and_reads_only_its_own_tokens(asked, adopted, budget, capacity, draft):
     jobs, scheduler, slots = [Text(list(tokens), count) for tokens, count in asked], Scheduler(capacity), {}
     for step in range(1000):
         if not (jobs := [job for job in jobs if job.to_write]):
@@ -31,11 +32,16 @@ def test_every_job_ends_and_reads_only_its_own_tokens(asked, adopted, budget, ca
             slots |= {node.slot: adopted[: node.position + 1] for node in scheduler.adopt(adopted)}
         plan = scheduler.plan(jobs, budget)
         assert 0 < len(plan.nodes) <= budget
+        for job in plan.ready:
+            scheduler.add_draft(plan, job, draft)
+        assert list(plan.nodes.values()) == list(range(len(plan.nodes)))
         for run in plan.runs:
             slots |= {node.slot: [n.token for n in run.path[: node.position + 1]] for node in run.path[-run.count :]}
         for job in plan.ready:
             read = [slots[slot] for slot in scheduler.slots_of(job)]
             assert read == [job.tokens[: length + 1] for length in range(len(job.tokens))]
+            scored = [slots[list(plan.nodes)[place].slot] for place in plan.ready[job]]
+            assert scored == [job.tokens + draft[:length] for length in range(len(scored))]
         for job in plan.ready:
             job.tokens.append(step % 3)
             job.to_write -= 1

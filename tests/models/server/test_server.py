@@ -213,6 +213,41 @@ def test_a_listing_that_fails_once_does_not_stop_a_resume(serve, run):
     assert json.loads(Path("run/settings.json").read_bytes())["model"]["revision"] == "mock"
 
 
+def test_a_listing_that_is_refused_does_not_erase_the_known_revision(serve, run):
+    run(server := serve())
+    server.listing_faults = [refusal(403)]
+    assert run(server).status == 0
+    server.serves = "another"
+    assert "model.revision was mock, now another" in run(server).error
+
+
+def test_the_environments_proxy_is_used_unless_it_is_waived(serve, monkeypatch):
+    server, proxy = serve(), serve()
+    monkeypatch.setenv("http_proxy", f"127.0.0.1:{proxy.port}")
+    for waived, counts in (("", (0, 1)), ("127.0.0.1", (1, 1))):
+        monkeypatch.setenv("no_proxy", waived)
+        load_lm("openai/mock", base_url=server.url)("Hello")
+        assert (len(server.bodies), len(proxy.bodies)) == counts
+
+
+def test_a_redirect_to_another_server_does_not_take_the_key_along(serve):
+    first, second = serve(lambda body, number: (307, {})), serve()
+    first.reply_headers = {"Location": f"{second.url}/chat/completions"}
+    load_lm("openai/mock", base_url=first.url, api_key=KEY)("Hello")
+    assert (KEY in str(first.headers), KEY in str(second.headers), len(second.bodies)) == (True, False, 1)
+
+
+def test_a_slow_row_holds_back_no_other(serve, run):
+    others_done = threading.Event()
+
+    def fault(body, number):
+        if number == 1:
+            return None if others_done.wait(20) else refusal(400)
+        return others_done.set() if number == 150 else None
+
+    assert run(serve(fault), "--concurrency", 2, limit=150).status == 0
+
+
 def test_ollamas_default_tag_is_matched(serve):
     server = serve()
     server.serves = "other:latest mock:latest"
