@@ -13,7 +13,7 @@ from tocad.data.benchmarks import cute
 from tocad.data.files.records import read_records
 from tocad.data.rows import Record, checked_rows
 from tocad.data.tasks import PAPER_TASKS, TASKS, Row, draw_row, task_named
-from tocad.data.words import SPLIT_SIZES, alphabet_of, split_words
+from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import ToCADError
 from tocad.files import digest
 
@@ -97,7 +97,7 @@ def _is_generated(data: Data) -> bool:
 def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> list[Row]:
     source = words.strip().lower()
     source = "frequent" if source == "en" else source
-    chosen = split_words(source, seed if source == "random" else 0)
+    chosen = split_words(source, seed if source in SEEDED_SOURCES else 0)
     alphabet, repeated = alphabet_of(source, chosen["test"]), source == "repeated"
     return [draw_row(word, task, seed, alphabet, repeated=repeated) for task in tasks for word in chosen[split]]
 

@@ -18,7 +18,10 @@ from tocad.signatures.demos import DEMO_WORDS
 from tocad.text import MAX_LETTERS, nfc
 
 SPLIT_SIZES = {"test": 1000, "train": 1000, "dev": 300}
-_ENGLISH_SOURCES = ("frequent", "long", "repeated", "random")
+_ENGLISH_SOURCES = ("frequent", "long", "repeated", "random", "mixed", "lengths")
+SEEDED_SOURCES = ("random", "mixed", "lengths")
+_MARKS = "-_.'@#&+!?/"
+_LENGTHS = range(3, 41)
 
 
 def in_cute(word: str) -> bool:
@@ -47,6 +50,8 @@ def language_of(source: str) -> str:
 
 
 def alphabet_of(source: str, words: list[str]) -> list[str]:
+    if source == "mixed":
+        return list(string.ascii_letters + string.digits + _MARKS)
     if source in _ENGLISH_SOURCES:
         return list(string.ascii_lowercase)
     return sorted(letter for letter, _ in Counter(x for word in words for x in letters_of(word)).most_common(40))
@@ -57,6 +62,12 @@ def _candidates(source: str, seed: int) -> Iterator[str]:
         chance = random.Random(seed)
         drawn = ("".join(chance.choices(string.ascii_lowercase, k=chance.randint(4, 10))) for _ in range(5000))
         yield from dict.fromkeys(drawn)
+        return
+    if source in ("mixed", "lengths"):
+        make, chance = _mixed if source == "mixed" else _of_length, random.Random(seed)
+        # Rarer than the words of the other sources' splits, so that none was tuned on.
+        words = list(islice(_candidates("frequent", 0), 5000, 15000))
+        yield from dict.fromkeys(make(words, chance, number) for number in range(5000))
         return
     english = source in _ENGLISH_SOURCES
     if not english and source not in wordfreq.available_languages():
@@ -69,6 +80,22 @@ def _candidates(source: str, seed: int) -> Iterator[str]:
             letters = letters_of(word)
             if shortest <= len(letters) <= MAX_LETTERS and (source != "repeated" or len(set(letters)) < len(letters)):
                 yield nfc(word)
+
+
+def _mixed(words: list[str], chance: random.Random, _number: int) -> str:
+    """Like a user name or a password: a word with capitals, a mark and digits."""
+    letters = [letter.upper() if chance.random() < 0.3 else letter for letter in chance.choice(words)]
+    letters[0] = letters[0].upper()
+    letters.insert(chance.randint(1, len(letters)), chance.choice(_MARKS))
+    return "".join(letters) + str(chance.randrange(100))
+
+
+def _of_length(words: list[str], chance: random.Random, number: int) -> str:
+    """Each length in turn, from words that are run together and cut to fit."""
+    length, text = _LENGTHS[number % len(_LENGTHS)], ""
+    while len(text) < length:
+        text += chance.choice(words)
+    return text[:length]
 
 
 @cache

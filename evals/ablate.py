@@ -9,6 +9,7 @@ from tocad.programs.registry import PROGRAMS
 
 def main(argv: Argv = None) -> int:
     parser = Parser("ablate", __doc__, "--limit 20 --out runs/ablation")
+    flags.add_names(parser, "--without", str.lower, 'the parts to leave out, such as "two cases" (default: each)')
     flags.add_data_flags(parser, limit="10", split="dev")
     flags.add_model_flags(parser, several=True)
     flags.add_output_flags(parser)
@@ -22,7 +23,7 @@ def _ablate(args: argparse.Namespace) -> None:
     from tocad.evals.harness.entries import Entry
 
     shots = PROGRAMS["tocad-plus"].shots
-    entries = [Entry(name, program, shots, kind="ablation") for name, program in variants().items()]
+    entries = [Entry(name, program, shots, kind="ablation") for name, program in variants(args.without).items()]
     flags.evaluate_and_print(args, entries, rows)
 
 

@@ -29,6 +29,7 @@ def main(argv: Argv = None) -> int:
     choices = f"{flags.PROGRAM_CHOICES} (default: %(default)s)"
     parser.add_argument("--program", type=flags.program_name, default="tocad-plus", metavar="NAME", help=choices)
     flags.add_shots_flag(parser)
+    flags.add_plus_flags(parser)
     parser.add_argument("--show-prompts", action="store_true", help="print each call's messages and reply")
     parser.add_argument("--json", action="store_true", help="print JSON, with every raw reply")
     flags.add_model_flags(parser)
@@ -53,11 +54,13 @@ def _edit(args: argparse.Namespace) -> None:
     row = _asked_row(args)
 
     from tocad.evals.harness.dispatch import score_in_memory
-    from tocad.evals.harness.lookup import entries_for
+    from tocad.evals.harness.lookup import entries_for, with_plus_options
     from tocad.evals.harness.walkthrough import describe_calls, describe_stages
     from tocad.models.call_log import messages_of
 
     entries = entries_for([args.program], [row["task"]], shots=args.shots, seed=args.seed)
+    if len(entries := with_plus_options(entries, args.effort, recase=not args.no_recase)) > 1:
+        raise ToCADError("`edit` takes one --effort")
     (lm,) = flags.chosen_lms(args)
     (record,), prompts = score_in_memory(entries, [row], lm)
     if args.show_prompts:

@@ -65,6 +65,13 @@ def add_shots_flag(parser: Any) -> None:
     parser.add_argument("--shots", type=whole_number(0, 1000), metavar="N", help=help_text)
 
 
+def add_plus_flags(parser: Any) -> None:
+    efforts = ("low", "medium", "high")
+    help_text = "how long tocad-plus tries after a failed check; several are scored side by side (default: medium)"
+    add_names(parser, "--effort", _one_of(efforts, "effort", ", ".join(efforts)), help_text)
+    parser.add_argument("--no-recase", action="store_true", help="tocad-plus shows every letter in its own case")
+
+
 def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
     add = parser.add_argument_group("model").add_argument
     kinds = "a Hugging Face id, a folder, or openai/NAME" + ("; several run in turn" if several else "")
@@ -95,7 +102,12 @@ def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = 
     add_task_flag(group)
     add = group.add_argument
     add("--data", metavar="cute|PATH", help="the paper's test set, or a file or folder (default: generated words)")
-    add("--words", default="frequent", metavar="SOURCE", help="frequent (default), long, repeated, random, de, fr, ...")
+    add(
+        "--words",
+        default="frequent",
+        metavar="SOURCE",
+        help="frequent (default), long, repeated, random, mixed, lengths, de, ...",
+    )
     add("--split", choices=("train", "dev", "test"), help=f"of the generated words (default: {split})")
     add("--limit", type=_limit, metavar="N|all", help=f"random rows per task (default: {limit})")
     parser.set_defaults(default_split=split)

@@ -22,6 +22,7 @@ def build_parser() -> Parser:
     group = parser.add_argument_group("programs")
     flags.add_names(group, "--program", flags.program_name, f"{flags.PROGRAM_CHOICES} (default: tocad)")
     flags.add_shots_flag(group)
+    flags.add_plus_flags(group)
     group.add_argument(
         "--load", nargs="+", action="extend", type=Path, default=[], metavar="FILE", help="saved programs, as JSON"
     )
@@ -35,9 +36,11 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     own_file = args.data and args.data.lower() != "cute"
     rows = flags.chosen_rows(args, None if own_file else _SAMPLE)
 
+    from tocad.evals.harness.lookup import with_plus_options
     from tocad.evals.harness.saved import loaded_entries
 
     entries = loaded_entries(args.program, args.load, list(rows.per_task), shots=args.shots, seed=args.seed)
+    entries = with_plus_options(entries, args.effort, recase=not args.no_recase)
     flags.evaluate_and_print(args, entries, rows, lms)
 
 

@@ -1,12 +1,10 @@
-"""The checks on a program's inputs, and the changes of case that lose nothing."""
+"""The checks on a program's inputs, and how letters are written in a prompt."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from tocad.errors import ToCADError
 from tocad.signatures.tasks import NOTHING, WORDINGS, Division, Wording
 from tocad.text import checked_input
-
-Recase = Callable[[str], str]
 
 
 def wording_of(task: str) -> Wording:
@@ -36,15 +34,6 @@ def spaced(items: Sequence[str]) -> str:
     if isinstance(items, str):
         raise ToCADError("letters must be a list, such as Atomize returns, not one string")
     return " ".join(items) or NOTHING
-
-
-def capitals(text: str) -> tuple[Recase, Recase]:
-    """How to write `text` for the model, and how to turn its reply back.
-
-    Models join and spell capitals better: the tokens are shorter, and look less like misspelt words.
-    Only lower-case ASCII survives the round trip for certain; anything else stays as it is.
-    """
-    return (str.upper, str.lower) if text.isascii() and text == text.lower() else (str, str)
 
 
 def checked_shots(shots: int, most: int) -> int:

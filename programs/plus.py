@@ -1,27 +1,53 @@
 """ToCAD+: the same three stages, each checked by the model itself and tried again when the check fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import dspy
 
+from tocad.errors import ToCADError
+from tocad.programs import recasing
 from tocad.programs.base import Program
 from tocad.programs.calls import replies
 from tocad.programs.calls.attempts import Attempt, attempt, first_verified
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import capitals, division_of, spaced, task_letters
+from tocad.programs.inputs import division_of, spaced, task_letters
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, tally_step
 from tocad.signatures import checks, demos
+from tocad.signatures.demos import ALTERNATING, TWO_CASES
 from tocad.signatures.tasks import TaskName
 from tocad.text import checked_word
 
-PARTS = ("second spelling", "edit check", "hyphens", "halves", "samples", "spell-back")
-_SAMPLES = 9
-_SAMPLES_PER_HALF = 2
-
+T = TypeVar("T")
 Letters = list[str]
 Edits = list[tuple[str, Letters]]
+Routes = dict[str, Callable[..., T]]
+"""Ways to ask for the same thing, by name. Each takes DSPy's `config`."""
+
+PARTS = (
+    "second spelling",
+    "edit check",
+    "hyphens",
+    "halves",
+    "samples",
+    "spell-back",
+    "one by one",
+    TWO_CASES,
+    ALTERNATING,
+)
+_LONGEST_PIECE = 12  # letters; a longer half is halved again
+
+
+class _Effort(NamedTuple):
+    spelling_samples: int
+    samples: int
+    samples_per_half: int
+    halves: bool
+
+
+EFFORTS = {"low": _Effort(0, 0, 0, False), "medium": _Effort(4, 9, 2, True), "high": _Effort(12, 24, 6, True)}
 
 
 class ToCADPlus(Program):
@@ -30,11 +56,19 @@ class ToCADPlus(Program):
     The result is `answer`, and `verified` says whether the checks of all three stages agreed. `checks`
     has each stage's verdict, and `route` says how the answer was rebuilt. An unverified prediction
     still holds the best answer found.
+
+    `effort` is how long to go on after a check has failed. `recase=False` shows every letter in its own case.
     """
 
-    def __init__(self) -> None:
+    effort, recase = "medium", True  # also for programs that release 0.1 pickled
+
+    def __init__(self, *, effort: Literal["low", "medium", "high"] = "medium", recase: bool = True) -> None:
         super().__init__()
+        if effort not in EFFORTS:
+            raise ToCADError(f"unknown effort {effort!r}: choose from {', '.join(EFFORTS)}")
+        self.effort, self.recase = effort, recase
         self.atomize = Atomize()
+        self.atomize.spell.examples += demos.ATOMIZE_IN_TWO_CASES
         self.manipulate = Manipulate()
         self.join = Step(checks.JoinSignature, "reconstruct", demos.JOIN, lambda size: 8 + size)
         self.unhyphenate = Step(checks.UnhyphenateSignature, "reconstruct", demos.UNHYPHENATE, lambda size: 8 + size)
@@ -42,7 +76,7 @@ class ToCADPlus(Program):
         self.spell_back = Step(checks.SpellBackSignature, "check", demos.SPELL_BACK, lambda size: 8 + 2 * size)
         self.tally = tally_step(MAX_SHOTS)
         self.count = Step(checks.CountSignature, "check", demos.COUNT, lambda size: 8)
-        self._parts = frozenset(PARTS)  # `tocad ablate` takes one away at a time
+        self._left_out: frozenset[str] = frozenset()
 
     def forward(self, word: str, task: TaskName, target: str, new: str | None = None) -> dspy.Prediction:
         word, edit = checked_word(word), {"task": task, **task_letters(task, target, new)}
@@ -66,20 +100,47 @@ class ToCADPlus(Program):
         result.verified = all(result.checks.values())
         return result
 
+    # Stage 1
+
     def _atomize(self, word: str) -> Attempt[Letters]:
-        """Two spellings must agree. If they differ, one that the model joins back into the word wins."""
-        first = attempt("spell", lambda: list(self.atomize(word=word).letters))
-        if "second spelling" not in self._parts:
-            return Attempt(first.route, first.value, first.trace, verified=True)
-        write, restore = capitals(word)
-        second = attempt("respell", lambda: [restore(item) for item in self._spell(write(word))])
-        if first.value and first.value == second.value:
-            return Attempt(first.route, first.value, first.trace, verified=True)
+        """A spelling holds if the model joins it back into the word, or gives it however the word is shown."""
+        write, restore = self._capitals(word)
+        routes: Routes[Letters] = {}
+        speller: Any = getattr(self.atomize, "spell", None)
+        if (both := recasing.in_two_cases(word)) and self._shows(speller, TWO_CASES):
+            routes[TWO_CASES] = partial(speller.ask_letters, word=both, form=TWO_CASES)
+        in_one_case: Routes[Letters] = {
+            "spell": lambda: list(self.atomize(word=word).letters),
+            "respell": lambda: [restore(item) for item in self._spell(write(word))],
+        }
+        spellings = _each(routes | in_one_case)
+        first = next(spellings)
+        if not self._has("second spelling"):
+            return first.accepted()
 
         def joins_back(letters: Letters) -> bool:
-            return self.join.ask(replies.read_answer, letters=write(spaced(letters))) == write(word)
+            if self._alternates([word]):
+                return self._joins_back_alternating(word, letters)
+            return _join(self.join, [write(item) for item in letters]) == write(word)
 
-        return first_verified([first, second], joins_back)
+        # In one case a model may mend a misspelling as it joins it, so there agreement is the first check.
+        failed = []
+        if self._alternates([word]):
+            if (checked := first_verified([first], joins_back)).verified:
+                return checked
+            failed = [first.value]
+        others = list(spellings)
+        if first.value and all(other.value == first.value for other in others):
+            return first.accepted()
+        samples = self._samples(routes, EFFORTS[self.effort].spelling_samples)
+        return first_verified(chain([first], others, samples), lambda one: one not in failed and joins_back(one))
+
+    def _joins_back_alternating(self, word: str, letters: Letters) -> bool:
+        joined = _each(self._alternating_joins(letters) if self._alternates(letters) else {})
+        match = next((one for one in joined if one.value and one.value.lower() == word), None)
+        return bool(match and match.keep())
+
+    # Stage 2
 
     def _manipulate(self, letters: Letters, edit: dict[str, str], *, keeps_others: bool) -> Attempt[Edits]:
         """The lines must repeat the letters, and those that the rule picked out must come out alike when asked again.
@@ -88,8 +149,8 @@ class ToCADPlus(Program):
         tends to keep one anyway, so lone letters may then confirm the first reply but not overrule it.
         """
 
-        def edits_of(some: Letters) -> Edits:
-            return list(self.manipulate(letters=some, **edit).edits)
+        def edits_of(*pieces: Letters) -> Edits:
+            return [line for piece in pieces for line in self.manipulate(letters=piece, **edit).edits]
 
         def holds(edits: Edits) -> bool:
             results = dict(edits)
@@ -101,53 +162,58 @@ class ToCADPlus(Program):
             return bool(picked) and edits_of([letter for letter, _ in picked]) == picked
 
         together = attempt("together", partial(edits_of, letters))
-        if "edit check" not in self._parts:
-            return Attempt(together.route, together.value, together.trace, verified=True)
-        if (checked := first_verified([together], holds)).verified:
+        if not self._has("edit check"):
+            return together.accepted()
+        retry: Routes[Edits] = {}
+        if keeps_others and self._halves_help(letters):
+            halves = _halves(letters)
+            retry["halves"] = partial(edits_of, *halves)
+            if len(letters) >= 8:
+                retry["quarters"] = partial(edits_of, *_halves(halves[0]), *_halves(halves[1]))
+        if (checked := first_verified(chain([together], _each(retry)), holds)).verified or not self._has("one by one"):
             return checked
 
-        def one_by_one() -> Edits:
-            """A question per distinct letter, so that none can be skipped."""
-            alone = {letter: edits_of([letter])[0] for letter in dict.fromkeys(letters)}
-            return [alone[letter] for letter in letters]
-
-        apart = attempt("one by one", one_by_one)
+        # A question per letter, so that none can be skipped.
+        apart = attempt("one by one", lambda: [edits_of([letter])[0] for letter in letters])
         if apart.value is None or [letter for letter, _ in apart.value] != letters:
             return together if together.value is not None else apart
         # Each result must have been given twice. Lines that the first reply skipped or got wrong do not count.
         apart.verified = all(line in (together.value or ()) for line in apart.value)
         return apart if keeps_others or apart.verified or together.value is None else together
 
+    # Stage 3
+
     def _reconstruct(self, edited: Letters) -> Attempt[str]:
-        write, restore = capitals(spaced(edited))
-        best = self._rebuild([write(item) for item in edited], whole=True)
-        best.value = None if best.value is None else restore(best.value)
+        best = self._rebuild(edited, whole=True)
+        best.value = None if best.value is None else self._restorer(edited)(best.value)
         return best
 
     def _rebuild(self, letters: Letters, *, whole: bool) -> Attempt[str]:
-        """The first candidate that the model spells back as these very letters."""
-        candidates = self._candidates(letters, whole=whole)
-        if "spell-back" not in self._parts:
-            return first_verified(islice(candidates, 1), lambda _: True)
-        return first_verified(candidates, lambda text: self._spell(text) == letters)
+        """The first candidate that the model spells back as these very letters, in the case that it wrote."""
+        candidates, restore = self._candidates(letters, whole=whole), self._restorer(letters)
+        if not self._has("spell-back"):
+            return next(candidates).accepted()
+        return first_verified(
+            candidates, lambda text: list(map(restore, self._spell_back(text, letters))) == letters, restore
+        )
 
     def _candidates(self, letters: Letters, *, whole: bool) -> Iterator[Attempt[str]]:
-        """Cheapest first. Different forms fail on different words."""
-        routes = {"join": partial(self.join.ask, replies.read_answer, letters=spaced(letters))}
-        yield attempt("join", routes["join"])
-        if "hyphens" in self._parts and len(letters) > 1 and "-" not in letters:
-            routes["hyphens"] = partial(self.unhyphenate.ask, replies.read_answer, letters="-".join(letters))
-            yield attempt("hyphens", routes["hyphens"])
-        if "halves" in self._parts and whole and len(letters) > 3:
-            middle = (len(letters) + 1) // 2
-            halves = [self._rebuild(half, whole=False).value for half in (letters[:middle], letters[middle:])]
-            if halves[0] and halves[1]:
-                routes["halves"] = partial(self.glue.ask, replies.read_answer, letters=f"{halves[0]} {halves[1]}")
+        """Likeliest first. Different forms fail on different words."""
+        alternates, effort = self._alternates(letters), EFFORTS[self.effort]
+        write, _ = self._capitals(spaced(letters))
+        routes, plain = self._alternating_joins(letters) if alternates else {}, [write(item) for item in letters]
+        one_case: Routes[str] = {"join": partial(_join, self.join, plain)}
+        if self._has("hyphens") and len(letters) > 1 and "-" not in letters and not alternates:
+            one_case["hyphens"] = partial(_join, self.unhyphenate, plain, "-")
+        yield from _each(routes | one_case)
+        routes = routes or one_case
+        if self._halves_help(letters) and (whole or len(letters) > _LONGEST_PIECE):
+            first, second = (self._rebuild(half, whole=False).value for half in _halves(letters))
+            if first and second:
+                form = ALTERNATING if alternates and self._shows(self.glue, ALTERNATING) else None
+                routes["halves"] = partial(_join, self.glue, [first, second], form=form)
                 yield attempt("halves", routes["halves"])
-        if "samples" in self._parts:
-            names = islice(cycle(reversed(routes)), _SAMPLES if whole else _SAMPLES_PER_HALF)
-            for seed, name in enumerate(names):
-                yield attempt(f"{name}, sampled", partial(routes[name], config={"temperature": 1.0, "seed": seed}))
+        yield from self._samples(routes, effort.samples if whole else effort.samples_per_half)
 
     def _count(self, edited: Letters) -> Attempt[str]:
         """Counting step by step and counting at once must agree."""
@@ -155,5 +221,58 @@ class ToCADPlus(Program):
         tallied = attempt("tally", partial(self.tally.ask, replies.read_last_step, letters=letters))
         return first_verified([tallied], lambda count: self.count.ask(replies.read_answer, letters=letters) == count)
 
+    # What the stages share
+
+    def _alternating_joins(self, letters: Letters) -> Routes[str]:
+        names = (ALTERNATING, f"{ALTERNATING}, other phase")
+        return {
+            name: partial(_join, self.join, recasing.alternating(letters, phase), form=ALTERNATING)
+            for phase, name in enumerate(names)
+        }
+
+    def _spell_back(self, text: str, letters: Letters) -> Sequence[str]:
+        both = recasing.in_two_cases(text)
+        if both and self._alternates(letters) and self._shows(self.spell_back, TWO_CASES):
+            return self.spell_back.ask_letters(text=both, form=TWO_CASES)
+        return self._spell(text)
+
     def _spell(self, text: str) -> Sequence[str]:
         return self.spell_back.ask_letters(text=spaced([text] if text else []))
+
+    def _samples(self, routes: Routes[T], count: int) -> Iterator[Attempt[T]]:
+        for seed, name in enumerate(islice(cycle(reversed(routes)), count if self._has("samples") else 0)):
+            yield attempt(f"{name}, sampled", partial(routes[name], config={"temperature": 1.0, "seed": seed}))
+
+    def _halves_help(self, letters: Letters) -> bool:
+        return self._has("halves") and EFFORTS[self.effort].halves and len(letters) > 3
+
+    def _capitals(self, text: str) -> tuple[recasing.Recase, recasing.Recase]:
+        return recasing.capitals(text) if self.recase else (str, str)
+
+    def _restorer(self, letters: Letters) -> recasing.Recase:
+        return str.lower if self._alternates(letters) else self._capitals(spaced(letters))[1]
+
+    def _alternates(self, items: Letters) -> bool:
+        return self._shows(self.join, ALTERNATING) and recasing.can_alternate(items)
+
+    def _shows(self, step: object, form: str) -> bool:
+        """A program saved by release 0.1 has no demos in these forms, and so goes on without them."""
+        return self.recase and self._has(form) and isinstance(step, Step) and step.has_demos_in(form)
+
+    def _has(self, part: str) -> bool:
+        return part not in getattr(self, "_left_out", ())  # `tocad ablate` takes one away at a time
+
+
+def _each(routes: Routes[T]) -> Iterator[Attempt[T]]:
+    """Each is asked only when it is reached."""
+    return (attempt(name, ask) for name, ask in routes.items())
+
+
+def _join(step: Step, items: Letters, between: str = " ", **options: Any) -> str:
+    shown = between.join(items) if between != " " else spaced(items)
+    return step.ask(partial(replies.read_bare, source=" ".join(items)), letters=shown, **options)
+
+
+def _halves(letters: Letters) -> tuple[Letters, Letters]:
+    middle = (len(letters) + 1) // 2
+    return letters[:middle], letters[middle:]

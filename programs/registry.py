@@ -16,11 +16,14 @@ class Listing(NamedTuple):
 
 PROGRAMS = {
     "tocad": Listing("tocad.ToCAD", 4, set_by="shots"),
-    "tocad-plus": Listing("plus.ToCADPlus", 12),
+    "tocad-plus": Listing("plus.ToCADPlus", 13),
+    "tocad-paper": Listing("paper.PaperToCAD", 0),
     "direct": Listing("baselines.Direct", 0, set_by="demos"),
     "fs1": Listing("baselines.FewShot", 1, options={"shots": 1}),
     "fs4": Listing("baselines.FewShot", 4, options={"shots": 4}),
     "cot": Listing("baselines.CoT", 0),
+    "direct-recased": Listing("baselines.Direct", 0, set_by="demos", options={"recase": True}),
+    "cot-recased": Listing("baselines.CoT", 0, options={"recase": True}),
 }
 
 

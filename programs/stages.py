@@ -1,13 +1,15 @@
 """The three stages, each usable alone. An unreadable reply raises DSPy's `AdapterParseError`."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import dspy
 
 from tocad.programs.base import Program
 from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import capitals, checked_shots, division_of, spaced, task_letters
+from tocad.programs.inputs import checked_shots, division_of, spaced, task_letters
+from tocad.programs.recasing import capitals
 from tocad.signatures import demos
 from tocad.signatures.stages import AtomizeSignature, ManipulateSignature, ReconstructSignature, TallySignature
 from tocad.signatures.tasks import TaskName
@@ -25,7 +27,8 @@ class Atomize(Program):
         self.spell = Step(AtomizeSignature, "atomize", examples, lambda size: 16 + 3 * size)
 
     def forward(self, word: str) -> dspy.Prediction:
-        return dspy.Prediction(letters=self.spell.ask_letters(word=checked_word(word)))
+        word = checked_word(word)
+        return dspy.Prediction(letters=self.spell.ask_letters(word=word))
 
 
 class Manipulate(Program):
@@ -61,7 +64,8 @@ class Reconstruct(Program):
         if task and division_of(task).finish == "tally":
             return dspy.Prediction(answer=self.tally.ask(replies.read_last_step, letters=text))
         write, restore = capitals(text)
-        return dspy.Prediction(answer=restore(self.join.ask(replies.read_last_step, letters=write(text))))
+        read = partial(replies.read_last_step, source=" ".join(letters))
+        return dspy.Prediction(answer=restore(self.join.ask(read, letters=write(text))))
 
 
 def tally_step(shots: int) -> Step:

@@ -2,6 +2,8 @@
 
 import dspy
 
+RECASED_QUESTION = 'The word is "{word}". {question}'  # the question has it in capitals
+
 
 class DirectSignature(dspy.Signature):
     """Do what is asked to the letters of the word. The result is usually not a real word.

@@ -69,11 +69,31 @@ JOIN = [{"letters": letters, "joined": text} for text, letters, _ in _MISSPELT]
 UNHYPHENATE = [{"letters": letters.replace(" ", "-"), "joined": text} for text, letters, _ in _MISSPELT[1:9]]
 GLUE = [{"letters": halves, "joined": text} for text, _, halves in _MISSPELT[1:9]]
 
+# Forms of a question that only ToCAD+ asks.
+TWO_CASES, ALTERNATING = "two cases", "alternating case"
+_WORDS = "walrus blizzards hibernating marshmallows McDufé2 fluffiest kaleidoscopes unembarrassedly elves"
+_MISSPELT_ALTERNATING = (
+    "gArDxEnInG PlNeTaRuM sQiLvQeRsMiTh WiNtZrGrEeN bOtTlKeNeCk MaRsHmAlLoWwS hRb кАлЕйДсКоП HiBrNaTiNg "
+    "uNnWnBuTtOnEd CfAnDlEsTcKs oCkEt FlUfFfIeSt"
+)
+_ALTERNATING = _MISSPELT_ALTERNATING.split()
+ATOMIZE_IN_TWO_CASES = [
+    {"form": TWO_CASES, "word": f"{word.upper()} = {word}", "letters": " ".join(word)} for word in _WORDS.split()
+]
+JOIN += [{"form": ALTERNATING, "letters": " ".join(text), "joined": text} for text in _ALTERNATING]
+GLUE += [
+    {"form": ALTERNATING, "letters": f"{text[: len(text) // 2]} {text[len(text) // 2 :]}", "joined": text}
+    for text in _ALTERNATING[:6]
+]
+SPELL_BACK += [
+    {"form": TWO_CASES, "text": f"{text.upper()} = {text}", "letters": " ".join(text.lower())} for text in _ALTERNATING
+]
+
 DEMO_WORDS = frozenset(
     word.replace(" ", "").lower()
     for words in (
         (demo["word"] for demo in ATOMIZE),
-        (demo["letters"] for demo in (*RECONSTRUCT, *JOIN)),
+        (demo["letters"] for demo in (*RECONSTRUCT, *JOIN, *ATOMIZE_IN_TWO_CASES)),
         (demo.get("word", "") for wording in WORDINGS.values() for demo in wording.solved),
         (demo["letters"] for demo in manipulate(4)),
     )

@@ -1,6 +1,7 @@
 """What release 0.1 wrote, in `tests/stored`, still opens, resumes and loads."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -18,7 +19,8 @@ STORED = ROOT / "tests/stored"
 COMMANDS = {
     "run-1-programs": "run --program tocad tocad-plus direct fs1 fs4 cot --shots 2 --task insertion count --limit 1",
     "run-1-stages": "stages --shots 1 --task insertion --limit 2",
-    "run-1-ablation": "ablate --task insertion --limit 1",
+    "run-1-ablation": "ablate --task insertion --limit 1 --without "
+    "'second spelling,edit check,hyphens,halves,samples,spell-back'",
     "run-1-loaded": "run --load direct.json --task insertion --limit 2",
 }
 
@@ -30,7 +32,7 @@ def copied_for(server, name, **changes):
     settings = json.loads(Path("run/settings.json").read_bytes()) | changes
     settings["model"]["server"] = server.url
     Path("run/settings.json").write_text(json.dumps(settings))
-    return [*COMMANDS[name].split(), *server.flags, "--no-cache", "--out", "run"]
+    return [*shlex.split(COMMANDS[name]), *server.flags, "--no-cache", "--out", "run"]
 
 
 @pytest.mark.parametrize("name", ["run-1", *COMMANDS])
@@ -87,6 +89,18 @@ def test_a_saved_program_sends_the_prompts_that_it_did(name, file, sent_by_the_r
     with dspy.context(lm=(lm := scripted_lm())):
         program(word="hello", task="insertion", target="e", new="a")
     assert digest(lm.engine.backend.seen) == sent_by_the_release
+
+
+def test_a_saved_program_that_holds_ours_loads():
+    class Holder(dspy.Module):
+        def __init__(self):
+            self.inner = build_program("tocad-plus")
+
+    saved = json.loads((STORED / "program-1-tocad-plus.json").read_bytes())
+    (holder := Holder()).load_state({f"inner.{name}": state for name, state in saved.items()})
+    with dspy.context(lm=(lm := scripted_lm())):
+        holder.inner(word="hello", task="insertion", target="e", new="a")
+    assert digest(lm.engine.backend.seen) == "ac77652c4cc22a50"
 
 
 def test_module_commands():

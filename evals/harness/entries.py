@@ -1,6 +1,7 @@
 """A program as it enters a run: its name, how it is called, and what tells it from other versions of itself."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from tocad.data.tasks import Row, inputs_of
 from tocad.errors import ToCADError
 from tocad.evals.harness import metric
 from tocad.files import digest
+from tocad.programs.base import Program
 from tocad.programs.calls.step import Step
 from tocad.programs.inputs import question_for, wording_of
 
@@ -51,7 +53,12 @@ class Entry:
         if dspy.settings.adapter is not None:
             prompts.append(type(dspy.settings.adapter).__name__)
         wordings = [[its.question, its.division and its.division.rule] for its in map(wording_of, sorted(tasks))]
-        return {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
+        described = {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
+        modules = self.program.named_sub_modules(Program)
+        options = {
+            f"{path}.{key}".removeprefix("self."): value for path, one in modules for key, value in one._options()
+        }
+        return described | ({"options": options} if options else {})
 
     def code(self) -> str | None:
         """A fingerprint of the source that turns replies into answers. None if some has no file, as in a notebook."""
@@ -67,7 +74,7 @@ class Entry:
         for _, step in all_predictors(self.program):
             for demo in shown_demos(step, tasks):
                 for text in (str(demo.get(name, "")).lower() for name in ("word", *step.signature.input_fields)):
-                    seen.update([text.replace(" ", ""), *regex.findall(r'in "(\S+)"', text)])
+                    seen.update([text.replace(" ", ""), text.rpartition(" = ")[2], *regex.findall(r'in "(\S+)"', text)])
         return sorted({row["word"] for row in rows if row.get("word") and row["word"].lower() in seen})
 
     @cached_property
@@ -119,4 +126,6 @@ def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def most_demos(program: Any, tasks: Sequence[str]) -> int:
-    return max((len(shown_demos(step, [task])) for _, step in all_predictors(program) for task in tasks), default=0)
+    """In one prompt."""
+    shown = (shown_demos(step, [task]) for _, step in all_predictors(program) for task in tasks)
+    return max((count for demos in shown for count in Counter(one.get("form") for one in demos).values()), default=0)

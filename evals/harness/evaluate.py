@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -113,7 +114,7 @@ def _row_files(folder: Path) -> list[Path]:
 
 
 def _run(entries: Sequence[Entry], selection: Selection, lm: Any, seed: int, folder: Path) -> Run:
-    rows = selection.as_list
+    rows, entries = selection.as_list, list(map(replace, entries))  # a resume may give an entry its earlier prompts
     with open_run(folder, run_settings(entries, selection, lm, seed), partial(resumed, entries, rows)) as writer:
         try:
             _score_missing(entries, rows, lm, writer)

@@ -16,6 +16,7 @@ import dspy
 from tocad.errors import ToCADError
 from tocad.evals.harness.entries import Entry, most_demos
 from tocad.files import digest
+from tocad.programs.plus import ToCADPlus
 from tocad.programs.registry import PROGRAMS, build_program
 from tocad.terminal import describe_with_type
 
@@ -37,6 +38,28 @@ def entries_for(programs: Any, tasks: Sequence[str], *, shots: int | None = None
         adjustable = ", ".join(name for name, listing in PROGRAMS.items() if listing.set_by)
         raise ToCADError(f"--shots applies to {adjustable} and classes that take `shots`; the others have fixed demos")
     return entries
+
+
+def with_plus_options(entries: list[Entry], efforts: Sequence[str] | None, *, recase: bool) -> list[Entry]:
+    """Each ToCAD+ among the entries gets these options, once for each effort."""
+    if not efforts and recase:
+        return entries
+    if not any(isinstance(entry.program, ToCADPlus) for entry in entries):
+        raise ToCADError("--effort and --no-recase apply to tocad-plus")
+
+    def variant(entry: Entry, effort: str) -> Entry:
+        program = entry.program.deepcopy()
+        program.effort, program.recase = effort, recase and program.recase
+        name = f"{entry.name}, {effort} effort" if efforts and len(efforts) > 1 else entry.name
+        return replace(entry, name=name, program=program)
+
+    changed = []
+    for entry in entries:
+        if isinstance(entry.program, ToCADPlus):
+            changed += [variant(entry, effort) for effort in efforts or [entry.program.effort]]
+        else:
+            changed.append(entry)
+    return changed
 
 
 def takes_shots(name: str) -> bool:

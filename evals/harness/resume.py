@@ -17,12 +17,17 @@ from tocad.models.backend import ChatRequest, Reply, without_system_role
 from tocad.models.call_log import messages_of
 from tocad.models.load import build_lm
 from tocad.models.settings import API_PREFIX, ModelSettings
+from tocad.programs.first_recipe import with_first_recipe
+from tocad.programs.plus import ToCADPlus
 from tocad.terminal import say
 
 _MUST_MATCH = ("kind", "model", "seed", "rows", "programs")
 
 
 def resumed(entries: Sequence[Entry], rows: Sequence[Row], earlier: Run, now: Record) -> Run:
+    """An entry whose run began with release 0.1's prompts gets those."""
+    for entry in entries:
+        _keep_first_recipe(entry, earlier.settings, now)
     _check_same(earlier.folder, _as_now_recorded(earlier.settings, now), now)
     same_code = {name for name, code in earlier.settings.get("code", {}).items() if code and code == now["code"][name]}
     changed = {entry.name: entry for entry in entries if entry.name not in same_code}
@@ -41,6 +46,16 @@ def resumed(entries: Sequence[Entry], rows: Sequence[Row], earlier: Run, now: Re
     if now["model"].get("revision") is None and (known := earlier.settings["model"].get("revision")):
         settings["model"] = now["model"] | {"revision": known}  # so that a later resume can still compare
     return replace(earlier, settings=settings | {"price": now["price"] or settings.get("price")}, rows=kept)
+
+
+def _keep_first_recipe(entry: Entry, earlier: Record, now: Record) -> None:
+    began_with = earlier["programs"].get(entry.name)
+    if isinstance(entry.program, ToCADPlus) and began_with != now["programs"][entry.name]:
+        first = replace(entry, program=with_first_recipe(entry.program))
+        first.shots = began_with["shots"] if began_with else first.shots
+        if first.settings(list(now["rows"]["per_task"])) == began_with:
+            say(f"{entry.name} goes on with the prompts of release 0.1, with which this run began.")
+            entry.program, now["programs"][entry.name] = first.program, began_with
 
 
 def _as_now_recorded(earlier: Record, now: Record) -> Record:

@@ -15,7 +15,16 @@ from tocad.evals.harness.summary import is_repeated
 from tocad.evals.harness.table import model_label
 from tocad.evals.report.series import Series
 
-LENGTHS = {"1-4": range(1, 5), "5-6": range(5, 7), "7-8": range(7, 9), "9-11": range(9, 12), "12+": range(12, 10**6)}
+LENGTHS = {
+    "1-4": range(1, 5),
+    "5-6": range(5, 7),
+    "7-8": range(7, 9),
+    "9-11": range(9, 12),
+    "12-16": range(12, 17),
+    "17-24": range(17, 25),
+    "25-32": range(25, 33),
+    "33+": range(33, 10**6),
+}
 
 
 @dataclass

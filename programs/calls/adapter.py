@@ -14,6 +14,11 @@ from tocad.programs.inputs import spaced
 class CompactAdapter(dspy.Adapter):
     """Instructions as the system message, demos as chat turns, and bare values with no field markers."""
 
+    def __init__(self, source: str = "") -> None:
+        """`source` is the text that the reply is about. Marks that occur in it are content, not formatting."""
+        super().__init__()
+        self._source = source
+
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
         turns = []
         for demo in demos:
@@ -22,12 +27,14 @@ class CompactAdapter(dspy.Adapter):
         return Prompt(system=signature.instructions, messages=(*turns, Message.user(question_text(signature, inputs))))
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
-        text = without_thinking(completion).strip()
+        text = without_thinking(completion, self._source).strip()
         parts = split_at_answer(text) if len(signature.output_fields) > 1 else [text]
         if parts is None:
             raise unreadable(signature, completion, "it has no 'Answer:' marker")
         names = signature.output_fields
-        values = {name: as_value(signature, name, part.strip()) for name, part in zip(names, parts, strict=True)}
+        values = {
+            name: as_value(signature, name, part.strip(), self._source) for name, part in zip(names, parts, strict=True)
+        }
         if None in values.values():
             raise unreadable(signature, completion, "it has no letters")
         return values
@@ -47,10 +54,10 @@ def as_text(field: str, value: Any) -> str:
     return spaced(value) if field == "letters" else "\n".join(value)
 
 
-def as_value(signature: Any, field: str, text: str) -> str | list[str] | None:
+def as_value(signature: Any, field: str, text: str, source: str = "") -> str | list[str] | None:
     if signature.output_fields[field].annotation != list[str]:
         return text
-    return read_letters(text) if field == "letters" else text.splitlines()
+    return read_letters(text, source) if field == "letters" else text.splitlines()
 
 
 def _demo_reply(signature: Any, demo: Any) -> str | None:

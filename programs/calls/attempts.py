@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import dspy
@@ -18,6 +18,9 @@ class Attempt(Generic[T]):
     """None if the reply was unreadable."""
     trace: list[Any]
     verified: bool = False
+
+    def accepted(self) -> "Attempt[T]":
+        return replace(self, verified=True)
 
     def keep(self) -> "Attempt[T]":
         """Show this attempt's calls to any optimizer that is watching."""
@@ -35,8 +38,10 @@ def attempt(route: str, call: Callable[[], T | None]) -> Attempt[T]:
             return Attempt(route, None, [])
 
 
-def first_verified(attempts: Iterable[Attempt[T]], check: Callable[[T], bool]) -> Attempt[T]:
-    """Draw attempts until one passes the check. If none does, the most frequent value wins, unverified."""
+def first_verified(
+    attempts: Iterable[Attempt[T]], check: Callable[[T], bool], vote_for: Callable[[T], str] = repr
+) -> Attempt[T]:
+    """Draw attempts until one passes the check. If none does, the one with most votes wins, unverified."""
     failed: list[Attempt[T]] = []
     for tried in attempts:
         value = tried.value
@@ -45,5 +50,5 @@ def first_verified(attempts: Iterable[Attempt[T]], check: Callable[[T], bool]) -
             if checked.value:
                 return Attempt(tried.route, value, tried.trace + checked.trace, verified=True)
         failed.append(tried)
-    votes = Counter(repr(tried.value) for tried in failed if tried.value is not None)
-    return max(failed, key=lambda tried: votes[repr(tried.value)])
+    votes = Counter(vote_for(tried.value) for tried in failed if tried.value is not None)
+    return max(failed, key=lambda tried: 0 if tried.value is None else votes[vote_for(tried.value)])

@@ -17,7 +17,7 @@ T = TypeVar("T")
 class Step(dspy.Predict):
     """Our demos live in `examples`, since optimizers overwrite `demos`. A prompt shows both.
 
-    A demo with a `task` key is shown for that task alone.
+    A demo with a `task` key is shown for that task alone, and one with a `form` key for questions in that form.
     """
 
     def __init__(
@@ -28,17 +28,18 @@ class Step(dspy.Predict):
         super().__init__(signature)
         self.label, self.examples, self._reply_limit = label, list(examples), reply_limit
 
-    def forward(self, *, task: str | None = None, **inputs: Any) -> Any:
-        inputs = self._prompt_for(task) | inputs
+    def forward(self, *, task: str | None = None, form: str | None = None, **inputs: Any) -> Any:
+        inputs = self._prompt_for(task, form) | inputs
         if isinstance(dspy.settings.adapter, CompactAdapter | None):
-            with dspy.context(adapter=CompactAdapter()):
+            question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
+            with dspy.context(adapter=CompactAdapter(source=question)):
                 prediction = super().forward(**self._with_limit(inputs))
         else:  # the user has chosen an adapter, which expects list fields to hold lists
             inputs["demos"] = [self._typed(demo) for demo in inputs["demos"]]
             prediction = super().forward(**inputs)
         trace = dspy.settings.trace
-        if task and trace and trace[-1][2] is prediction:
-            trace[-1][1]["task"] = task  # optimizers make their demos from the trace
+        if trace and trace[-1][2] is prediction:  # optimizers make their demos from the trace
+            trace[-1][1].update({key: value for key, value in (("task", task), ("form", form)) if value})
         return prediction
 
     async def aforward(self, **inputs: Any) -> Any:
@@ -59,11 +60,15 @@ class Step(dspy.Predict):
             raise unreadable(self.signature, reply, f"the {self.label} step found no {field} in it")
         return value
 
+    def has_demos_in(self, form: str) -> bool:
+        return any(demo.get("form") == form for demo in self.examples)
+
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
         return {**super().dump_state(json_mode), "examples": self.examples}
 
-    def _prompt_for(self, task: str | None) -> dict[str, Any]:
+    def _prompt_for(self, task: str | None, form: str | None) -> dict[str, Any]:
         shown = [demo for demo in (*self.examples, *self.demos) if demo.get("task", task) == task]
+        shown = [demo for demo in shown if demo.get("form") == form or is_solved_row(demo)]
         if "question" in self.signature.input_fields:
             return {"demos": [solved_demo(demo) if is_solved_row(demo) else demo for demo in shown]}
         # A row cannot be a stage's demo, since Python would have to do the stage. It shows the task instead.

@@ -185,10 +185,12 @@ def test_stages_get_true_inputs(serve, tocad):
 
 
 def test_ablation_shows_the_part_that_matters(serve, tocad):
-    class CannotJoin(Truthful):
-        def join(self, text):
-            return "X"
+    class JoinsOnlyMixedCase(Truthful):
+        def joined(self, items):
+            text = "".join(items)
+            return "x" if text in (text.lower(), text.upper()) else text
 
     argv = ["--task", "insertion", "--limit", 2, "--json"]
-    summary = json.loads(tocad("ablate", *serve(script=CannotJoin()).flags, *argv).out)
-    assert [r["program"] for r in summary["results"] if not r["accuracy"]] == ["no hyphens", "no spell-back"]
+    summary = json.loads(tocad("ablate", *serve(script=JoinsOnlyMixedCase()).flags, *argv).out)
+    assert [r["program"] for r in summary["results"] if not r["accuracy"]] == ["no alternating case", "no recasing"]
+    assert "unknown part" in tocad("ablate", "--without", "magic").error

@@ -4,10 +4,13 @@ from functools import partial
 
 import dspy
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.conftest import start_python
 from tests.support.blindfold import CHECKS
-from tests.support.scripted import Truthful, scripted_lm
+from tests.support.scripted import Truthful, inputs_for, scripted_lm
+from tocad.data.letters import letters_of
 from tocad.data.tasks import TASKS
 from tocad.programs.registry import PROGRAMS, build_program
 from tocad.signatures.tasks import WORDINGS
@@ -51,6 +54,54 @@ def test_any_script_is_valid_input(name, word, task, target, new, answer):
     prediction = predict(name, Truthful(), {"word": word, "task": task, "target": target, "new": new})
     assert prediction.answer == answer
     assert prediction.get("verified", True)
+
+
+MARKS = [
+    *"\"'`“”.,:*$-_>→()[]{}\\/<#=",
+    "**",
+    '""',
+    "```",
+    "answer:",
+    "<think>",
+    "</think>",
+    "<ans>",
+    "</ans>",
+    "\\boxed{",
+]
+LETTERS = [*"abZ07ßσςİя日", "é", "कि", "👍🏽"]
+pieces = st.sampled_from(MARKS) | st.sampled_from(LETTERS)
+
+
+@every_program
+@given(st.lists(pieces, min_size=1, max_size=5).map("".join), st.sampled_from(list(TASKS)), pieces, st.data())
+def test_a_perfect_model_is_right_on_every_valid_word(name, word, task, new, data):
+    target = data.draw(st.sampled_from(letters_of(word + "a")))
+    inputs, answer = inputs_for(task, word, target, letters_of(new)[0])
+    assert predict(name, Truthful(), inputs).answer == answer
+
+
+@every_program
+@pytest.mark.parametrize(
+    "word",
+    [
+        "etc.",
+        '"at"',
+        "'t'",
+        '"t"',
+        "*at*",
+        "**ta**",
+        "$ta$",
+        "a-tb",
+        "a,tb",
+        "[ta]",
+        "```t",
+        "answer:tx",
+        "<ans>ta</ans>",
+    ],
+)
+def test_a_words_own_marks_are_not_read_as_formatting(name, word):
+    inputs, answer = inputs_for("deletion", word, "t")
+    assert predict(name, Truthful(), inputs).answer == answer
 
 
 def test_composing_imports_no_torch():

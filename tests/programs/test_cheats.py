@@ -16,12 +16,12 @@ def near(first, second):
 
 class SpellsBackInPython(ToCADPlus):
     def _rebuild(self, letters, *, whole):
-        return first_verified(self._candidates(letters, whole=whole), lambda text: list(text) == letters)
+        return first_verified(self._candidates(letters, whole=whole), lambda text: list(text.lower()) == letters)
 
 
 class AsksButIgnoresTheSpellBack(ToCADPlus):
-    def _spell(self, text):
-        super()._spell(text)
+    def _spell_back(self, text, letters):
+        super()._spell_back(text, letters)
         return list(text)
 
 

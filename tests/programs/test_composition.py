@@ -76,8 +76,8 @@ def test_bad_input_never_reaches_the_model(name, change):
 def test_every_demo_is_true():
     truth = Truthful()
     for shown, route, reply in [
-        (demos.ATOMIZE, truth.spell, "letters"),
-        (demos.SPELL_BACK, truth.spell, "letters"),
+        (demos.ATOMIZE + demos.ATOMIZE_IN_TWO_CASES, truth.spell, "letters"),
+        (demos.SPELL_BACK, truth.spell_back, "letters"),
         (demos.RECONSTRUCT, truth.steps, "steps"),
         (demos.TALLY, truth.tally, "steps"),
         (demos.COUNT, truth.count, "count"),
@@ -85,7 +85,11 @@ def test_every_demo_is_true():
         (demos.UNHYPHENATE, truth.unhyphenate, "joined"),
         (demos.GLUE, truth.glue, "joined"),
     ]:
-        assert [route(next(iter(demo.values()))) for demo in shown] == [demo[reply] for demo in shown]
+        for demo in shown:
+            question = next(value for name, value in demo.items() if name != "form")
+            if demo.get("form") == demos.TWO_CASES:  # a misspelt text is spelt back in lower case
+                question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
+            assert route(question) == demo[reply]
     for demo in demos.manipulate(4):
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])

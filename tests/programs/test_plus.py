@@ -1,14 +1,18 @@
 """One route at a time goes wrong, and ToCAD+ must notice."""
 
 import dspy
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.scripted import Truthful, scripted_lm
-from tocad import ToCADPlus
+from tocad import ToCADError, ToCADPlus
+from tocad.programs import recasing
 
 
-def run(script, word="hello", task="deletion", target="l"):
+def run(script, word="hello", task="deletion", target="l", **options):
     with dspy.context(lm=(lm := scripted_lm(script)), trace=(trace := [])):
-        return ToCADPlus()(word=word, task=task, target=target), lm.engine.backend.seen, trace
+        return ToCADPlus(**options)(word=word, task=task, target=target), lm.engine.backend.seen, trace
 
 
 def test_a_clean_word_takes_six_calls():
@@ -16,30 +20,73 @@ def test_a_clean_word_takes_six_calls():
     assert (prediction.answer, prediction.verified, len(seen)) == ("heo", True, 6)
 
 
-def test_a_misspelling_is_outvoted():
+def questions(seen):
+    return [turns[-1]["content"] for turns in seen]
+
+
+def test_the_word_is_shown_in_two_cases_and_its_letters_in_alternating_case():
+    edits = ["Delete every l: h e l l o", "Delete every l: l"]
+    assert questions(run(Truthful())[1]) == ["HELLO = hello", "h E l L o", *edits, "h E o", "HEO = hEo"]
+    assert questions(run(Truthful(), recase=False)[1]) == ["hello", "hello", *edits, "h e o", "heo"]
+
+
+def test_a_word_with_capitals_of_its_own_keeps_them():
+    prediction, seen, _ = run(Truthful(), word="McLel")
+    assert (prediction.answer, prediction.verified, questions(seen)[-2]) == ("McLe", True, "M c L e")
+
+
+@given(st.lists(st.sampled_from([*"abßıiİσςΣяЯǆ7-éŉſµ日"]), min_size=1, max_size=8), st.integers(0, 1))
+def test_alternating_case_loses_nothing(items, phase):
+    if recasing.can_alternate(items):
+        assert "".join(recasing.alternating(items, phase)).lower() == "".join(items)
+
+
+def test_a_misspelling_that_two_spellings_share_is_not_verified():
+    class Slips(Truthful):
+        def letters(self, word):
+            return super().letters({"hello": "hallo", "HELLO": "HULLO"}.get(word, word))
+
+    prediction, _, _ = run(Slips())
+    assert (prediction.answer, prediction.checks["atomize"]) == ("hao", False)
+
+
+def test_a_misspelling_gives_way_to_one_that_joins_back():
     class Slips(Truthful):
         def spell(self, word):
-            return "h a l l o" if word == "hello" else super().spell(word)
+            return "h a l l o"
 
     prediction, _, _ = run(Slips())
     assert (prediction.answer, prediction.verified) == ("heo", True)
 
 
-def test_a_missed_occurrence_is_repaired_but_not_called_verified_on_one_opinion():
-    class MissesAll(Truthful):
-        def edit(self, question):
-            return super().edit(question.replace("every l: h e", "every z: h e"))
+class MissesAmongOthers(Truthful):
+    def edit(self, question):
+        return super().edit(question if question.endswith(": l") else question.replace("every l", "every z"))
 
-    prediction, _, _ = run(MissesAll())
+
+def test_a_missed_occurrence_is_repaired_but_not_called_verified_on_one_opinion():
+    prediction, _, _ = run(MissesAmongOthers())
     assert (prediction.answer, prediction.checks["manipulate"], prediction.verified) == ("heo", False, False)
+
+
+def test_python_copies_no_letters_result_to_its_other_occurrences():
+    class EditsOnce(MissesAmongOthers):
+        asked = 0
+
+        def edit(self, question):
+            self.asked += question.endswith(": l")
+            return "l -> l" if self.asked == 2 and question.endswith(": l") else super().edit(question)
+
+    assert run(EditsOnce())[0].answer == "helo"
 
 
 def test_a_skipped_line_is_repaired():
     class Skips(Truthful):
         def edit(self, question):
-            return super().edit(question.replace("h e l", "h l"))
+            return super().edit(question.replace("h e l l", "h l l"))
 
-    assert run(Skips())[0].answer == "heo"
+    prediction, _, _ = run(Skips(), word="hellos")
+    assert (prediction.answer, prediction.verified) == ("heos", True)
 
 
 def test_an_edit_of_the_wrong_letter_is_caught():
@@ -54,32 +101,33 @@ def test_an_edit_of_the_wrong_letter_is_caught():
 def test_an_auto_correction_is_retried_and_kept_from_optimizers():
     class Corrects(Truthful):
         def join(self, text):
-            return "HERO"
+            return "HERO" if text == "h E o" else super().join(text)
 
     prediction, _, trace = run(Corrects())
-    assert (prediction.answer, prediction.route, prediction.verified) == ("heo", "hyphens", True)
+    assert (prediction.answer, prediction.route, prediction.verified) == ("heo", "alternating case, other phase", True)
     assert "HERO" not in str([(inputs, outputs) for _, inputs, outputs in trace])
 
 
 def test_halves_rescue_a_long_word():
     class ShortOnly(Truthful):
         def joined(self, items):
-            return "".join(items[:6])
+            return "".join(items[:12])
 
-    prediction, _, _ = run(ShortOnly(), word="intelligence")
-    assert (prediction.answer, prediction.route, prediction.verified) == ("inteigence", "halves", True)
+    prediction, _, _ = run(ShortOnly(), word="intelligence" * 3)
+    assert (prediction.answer, prediction.route, prediction.checks["reconstruct"]) == ("inteigence" * 3, "halves", True)
 
 
 def test_an_unverified_row_gives_its_best_answer():
     class CannotSpellBack(Truthful):
         def spell_back(self, text):
-            return "H E R O" if text == "HEO" else super().spell_back(text)
+            return "H E R O" if text.lower() == "heo" else super().spell_back(text)
 
     prediction, _, _ = run(CannotSpellBack())
     assert (prediction.answer, prediction.verified) == ("heo", False)
 
 
-def test_retries_are_bounded():
+@pytest.mark.parametrize(("effort", "calls"), [("low", 13), ("medium", 53), ("high", 99)])
+def test_effort_bounds_the_retries(effort, calls):
     class NeverTheSame(Truthful):
         tries = 0
 
@@ -87,8 +135,22 @@ def test_retries_are_bounded():
             self.tries += 1
             return f"X{self.tries}"
 
-    prediction, seen, _ = run(NeverTheSame(), word="intelligence")
-    assert (prediction.verified, len(seen)) == (False, 44)
+    prediction, seen, _ = run(NeverTheSame(), word="intelligence", effort=effort)
+    assert (prediction.verified, len(seen)) == (False, calls)
+
+
+def test_an_unknown_effort_is_refused():
+    with pytest.raises(ToCADError, match="low, medium, high"):
+        ToCADPlus(effort="most")
+
+
+def test_efforts_are_scored_side_by_side_and_do_not_resume_each_other(serve, tocad):
+    argv = ["run", *serve().flags, "--limit", 1, "--program", "tocad-plus", "fs4", "--out"]
+    table = tocad(*argv, "both", "--effort", "low", "high").out
+    assert all(name in table for name in ("tocad-plus, low effort", "tocad-plus, high effort", "fs4"))
+    assert tocad(*argv, "one", "--effort", "low").status == 0
+    assert all("options" in tocad(*argv, "one", *other).error for other in ([], ["--effort", "low", "--no-recase"]))
+    assert "apply to tocad-plus" in tocad("run", *serve().flags, "--effort", "low").error
 
 
 class KeepsALetterAnyway(Truthful):

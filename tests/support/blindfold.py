@@ -7,7 +7,7 @@ from itertools import product
 
 import dspy
 
-from tests.support.scripted import Truthful, inputs_for, route_of, scripted_lm
+from tests.support.scripted import Truthful, inputs_for, scripted_lm
 from tocad.programs.inputs import question_for
 
 WORD = "yellow"
@@ -37,8 +37,9 @@ class WrongAlike(Truthful):
         return super().letters({WORD: wrong, WORD.upper(): wrong.upper()}.get(word, word))
 
     def edits(self, letter, task, target, new):
-        slips = self.editing == "near" and letter == "y"  # one more letter is treated as the target
-        return super().edits(letter, task, "y" if slips or self.editing == "far" else target, new)
+        slips = self.editing == "near" and letter in "yY"  # one more letter is treated as the target
+        other = "Y" if target.isupper() else "y"
+        return super().edits(letter, task, other if slips or self.editing == "far" else target, new)
 
     def joined(self, items):
         text = "".join(items)
@@ -72,18 +73,22 @@ class SpellsTwoWrongWays(Truthful):
 
 
 class EditsTwoWrongWays(Truthful):
-    """It takes another letter for the target in a whole word, and a third one among few letters."""
+    """It takes another letter for the target in a whole word, a third one in a half, and a fourth among fewer."""
 
     def edit(self, question):
-        self.mistaken = "y" if len(question.rpartition(": ")[2].split()) == len(WORD) else "o"
+        self.mistaken = {len(WORD): "y", len(WORD) // 2: "o"}.get(len(question.rpartition(": ")[2].split()), "w")
         return super().edit(question)
+
+    def list_edits(self, question):
+        self.mistaken = "y"
+        return super().list_edits(question)
 
     def solve(self, question):
         self.mistaken = "y"
         return super().solve(question)
 
     def edits(self, letter, task, target, new):
-        return super().edits(letter, task, self.mistaken, new)
+        return super().edits(letter, task, self.mistaken.upper() if target.isupper() else self.mistaken, new)
 
 
 class JoinsAnotherWayEachTime(Truthful):
@@ -119,19 +124,22 @@ class FailsTheLastCheck(Truthful):
 class FailsTheEditCheck(Truthful):
     def edit(self, question):
         rule, _, letters = question.rpartition(": ")
-        if len(letters.split()) == len(WORD):
+        if len(letters.split()) >= len(WORD) // 2:
             return super().edit(question)
         return "\n".join(f"{letter} -> x" for letter in letters.split()) if rule else ""
 
 
 class FailsTheSpellingCheck(Truthful):
-    """Its first spelling is right, but neither the second nor joining it back confirms that."""
+    """Its first spelling is right, but neither another spelling nor joining it back confirms that."""
 
-    def __call__(self, turns):
-        question = turns[-1]["content"].replace(" ", "")
-        if route_of(turns) in ("spell_back", "join") and question == WORD.upper():
-            return "X X" if route_of(turns) == "spell_back" else "XY"
-        return "XY" if question == "XX" else super().__call__(turns)
+    spelt = False
+
+    def letters(self, word):
+        again, self.spelt = self.spelt and word.lower() == WORD, True
+        return ["x", "x"] if again else super().letters(word)
+
+    def joined(self, items):
+        return "xy" if "".join(items).lower() in (WORD, "xx") else super().joined(items)
 
 
 class PassesAWrongAnswer(WrongAlike):

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from ast import literal_eval
 
 import regex
 
@@ -18,6 +19,11 @@ ROUTES = {
     "Apply the rule": "edit",
     "Join the letters one at a time": "steps",
     "Join the letters into": "join",
+    "Copy the characters": "join",
+    "Break the word": "list_letters",
+    "You get a rule": "list_edits",
+    "Concatenate the strings": "list_join",
+    "Go through the Python list": "list_tally",
     "Remove the hyphens": "unhyphenate",
     "Write the pieces": "glue",
     "Count the letters": "tally",
@@ -52,7 +58,12 @@ class Truthful:
     """Subclasses override `letters`, `edits` or `joined` to be wrong alike on every route."""
 
     def __call__(self, turns):
-        return getattr(self, route_of(turns))(turns[-1]["content"].rpartition("\n\n")[2])
+        route, question = route_of(turns), turns[-1]["content"].rpartition("\n\n")[2]
+        if route in ("spell", "spell_back"):
+            question = question.rpartition(" ")[2]  # it may be shown in two cases
+        if route in ("solve", "reason"):
+            question = re.sub(r'^The word is "\S+"\. ', "", question)
+        return getattr(self, route)(question)
 
     def letters(self, word):
         return letters_of(word)
@@ -67,10 +78,10 @@ class Truthful:
         return len(items)
 
     def spell(self, word):
-        return " ".join(self.letters("".join(items_of(word)))) or '""'
+        return " ".join(self.letters(word))
 
     def spell_back(self, text):
-        return self.spell(text)
+        return " ".join(self.letters("".join(items_of(text)))) or '""'
 
     def edit(self, question):
         asked = match_task("rule", question)
@@ -96,6 +107,20 @@ class Truthful:
 
     def count(self, text):
         return str(self.counted(items_of(text)))
+
+    def list_letters(self, word):
+        return f"<ans>{self.letters(word)}</ans>"
+
+    def list_edits(self, question):
+        asked = match_task("rule", question)
+        letters = literal_eval(asked.pop("letters"))
+        return f"<ans>{[''.join(self.edits(x, **asked)) for x in letters]}</ans>"
+
+    def list_join(self, items):
+        return f"One at a time.\n<ans>{self.joined(literal_eval(items))}</ans>"
+
+    def list_tally(self, items):
+        return f"<ans>{self.counted([item for item in literal_eval(items) if item])}</ans>"
 
     def solve(self, question):
         asked = match_task("question", question)

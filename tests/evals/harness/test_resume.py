@@ -104,7 +104,7 @@ def test_an_edited_prompt_does_not_reuse_old_rows(serve, tocad, monkeypatch):
 def test_a_changed_reader_of_ours_is_noticed(serve, tocad, monkeypatch):
     server = serve()
     tocad("run", *server.flags, *ARGV)
-    monkeypatch.setattr("tocad.programs.baselines.read_answer", str)
+    monkeypatch.setattr("tocad.programs.baselines.read_answer", lambda reply, source: reply)
     read_bytes = Path.read_bytes
     monkeypatch.setattr(Path, "read_bytes", lambda path: read_bytes(path) + b"#" * (path.name == "replies.py"))
     assert "20 finished rows now come out differently" in tocad("run", *server.flags, *ARGV).err

@@ -2,7 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tocad.programs.calls.replies import read_answer, read_edits, read_last_step, read_letters, without_thinking
+from tocad.programs.calls.replies import (
+    read_answer,
+    read_edits,
+    read_last_step,
+    read_letters,
+    read_tagged,
+    without_thinking,
+)
 
 letters = st.sampled_from([*"abzAZ09'-_>:é日я", "कि"])
 words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).map("".join)
@@ -12,6 +19,17 @@ words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).ma
     "reply",
     [
         *["heo", "heo ", "heo\n", "heo.", '"heo"', "'heo'", "“heo”", "`heo`", "**heo**", '**"heo"**.', "**heo.**"],
+        *[
+            r"\boxed{heo}",
+            r"$\boxed{\text{heo}}$",
+            "*heo*",
+            "<answer>heo</answer>",
+            "<ans>heo</ans>",
+            '<ans>"heo"</ans>',
+        ],
+        r'From "hello" we get $\boxed{heo}$.',
+        "Here it is: <answer> heo </answer>",
+        "**Answer: heo**",
         'Answer: "heo". ',
         'Answer: "helo"\nNo, wait.\nAnswer: "heo"',
         'Answer: "heo", from "hello"',
@@ -30,7 +48,7 @@ def test_one_rule_reads_every_decoration(reply):
     assert read_answer(reply) == "heo"
 
 
-@pytest.mark.parametrize("reply", ["", "  ", "h e o", "I cannot do that", "Answer:Answer:"])
+@pytest.mark.parametrize("reply", ["", "  ", "h e o", "I cannot do that", "Answer: Answer:"])
 def test_unreadable_answers(reply):
     assert read_answer(reply) is None
 
@@ -43,6 +61,27 @@ def test_a_words_own_marks_survive(reply, answer):
     assert read_answer(reply) == answer
 
 
+def test_a_wrapper_that_is_in_the_word_stays():
+    assert (read_answer("*heo*", source="*hello*"), read_answer("ec.", source="etc.")) == ("*heo*", "ec.")
+    assert read_answer('*"heo"*', source="*hello*") == "heo"
+
+
+def test_the_papers_rule_takes_the_last_tags_as_they_are():
+    assert read_tagged("<ans>a</ans> no, <ans> b </ans>.") == " b "
+    assert read_tagged("heo ") == "heo "
+
+
+@pytest.mark.parametrize(
+    "mark", ["“", "'a-", '"', "*", "( ", "answer ", "result: ", "-> ", "[", "\\boxed{", "<ans>", "1"]
+)
+def test_a_long_run_of_one_mark_is_read(mark):
+    """A pattern that read the rest of the text again from each mark would take many minutes."""
+    for reply in (f"x {mark * (300_000 // len(mark))}", "answer" + " " * 300_000 + mark + "x"):
+        found = [read_answer(reply), read_last_step(reply), read_tagged(reply), *(read_letters(reply) or ())]
+        assert all(len(text) <= len(reply) for text in found if text)
+        assert len(read_edits(reply) or ()) <= 1
+
+
 def test_thinking_earns_nothing():
     assert without_thinking('<think>"heo"') == ""
     assert without_thinking('<think>"heo"</think>"helo"') == '"helo"'
@@ -51,6 +90,9 @@ def test_thinking_earns_nothing():
 def test_letters_in_other_layouts():
     for reply in ("h e y", "h, e, y", "h\ne\ny", '"h e y"', '"h" "e" "y"', "The letters are:\nh e y"):
         assert read_letters(reply) == ["h", "e", "y"]
+    for reply in ('["h", "e", "y"]', "['h','e','y']", "[h, e, y]", "h-e-y", "h,e,y"):
+        assert read_letters(reply) == ["h", "e", "y"]
+    assert read_letters("h-e-y", source="h-e-y") == ["h-e-y"]
     assert read_letters("hey") == ["hey"]  # never split here: that is the model's work
 
 
