@@ -1,23 +1,30 @@
 """Datasets: generated from a seed, or read from CUTE, a file or the user's own rows; then sampled."""
 
 import os
-from collections import Counter
+import re
+import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import datasets
 
 from tocad.data.benchmarks import cute
+from tocad.data.files import typed
+from tocad.data.files.columns import Columns
 from tocad.data.files.records import read_records
-from tocad.data.rows import Record, checked_rows
-from tocad.data.tasks import PAPER_TASKS, TASKS, Row, draw_row, task_named
+from tocad.data.rows import Record, checked_rows, checked_words, is_bare_word
+from tocad.data.sampling import chosen_places, sample
+from tocad.data.tasks import PAPER_TASKS, Row, draw_row, task_named
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import ToCADError
-from tocad.files import digest
 
 Data = str | os.PathLike[str] | Iterable[Any] | None
+Words = list[str]
+_HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
+_FILE_ENDINGS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".gz", ".parquet", ".arrow", ".xlsx")
 
 
 def load_dataset(
@@ -27,60 +34,41 @@ def load_dataset(
     words: str = "frequent",
     seed: int = 0,
     limit: int | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> datasets.DatasetDict:
     """Rows of `word, task, target, new, answer`, all text.
 
     With no `data`, the splits `train`, `dev` and `test` are generated offline from `words` and `seed`.
-    `data="cute"`, or a path, gives a `test` split alone. `limit` takes that many random rows per task
-    from each split: the ones that `tocad run --limit` scores.
+    `data="cute"`, a path or a Hub id gives a `test` split alone; `columns={"word": "Term"}` maps its
+    names. `limit` takes that many random rows per task from each split: those that `tocad run --limit` scores.
     """
-    names = SPLIT_SIZES if _is_generated(data) else ["test"]
-    splits = {name: load_split(data, tasks=tasks, words=words, split=name, seed=seed) for name in names}
-    return datasets.DatasetDict({k: rows if limit is None else sample(rows, limit, seed) for k, rows in splits.items()})
+    options: dict[str, Any] = {"tasks": tasks, "words": words, "seed": seed, "columns": columns}
+    splits = {
+        name: load_split(data, split=name, **options)
+        if limit is None
+        else load_sample(data, limit, split=name, **options)[0]
+        for name in (SPLIT_SIZES if _is_generated(data) else ["test"])
+    }
+    return datasets.DatasetDict(splits)
 
 
 def load_split(
-    data: Data = None,
-    *,
-    tasks: Sequence[str] | None = None,
-    words: str = "frequent",
-    split: str = "test",
-    seed: int = 0,
+    data: Data = None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
 ) -> datasets.Dataset:
-    tasks = list(dict.fromkeys(map(task_named, [tasks] if isinstance(tasks, str) else tasks))) if tasks else None
-    if _is_generated(data):
-        return as_dataset(_generated(tuple(tasks or PAPER_TASKS), words, split, seed))
-    if words != "frequent" or split != "test":
-        raise ToCADError("--words and --split choose among generated words, so they cannot go with --data")
-    if not isinstance(data, str | os.PathLike):
-        return as_dataset(checked_rows("the data", list(_given_records(data)), tasks, seed, unit="row"))
-    path = Path(data).expanduser()
-    if str(data).lower() == "cute":
-        files = {task: cute.downloaded_file(task) for task in tasks or PAPER_TASKS}
-    elif path.is_dir():
-        files = {task: cute.file_in(path, task) for task in tasks or PAPER_TASKS}
-    else:
-        return as_dataset(_file_rows(path, tasks, seed))
-    return as_dataset([row for task, file in files.items() for row in _file_rows(file, [task], seed)])
+    """All the rows, in their own order."""
+    rows, words = _read(data, tasks := _task_names(tasks), seed, **source)
+    return as_dataset(rows or _drawn(words, tasks, seed))
 
 
-def sample(rows: datasets.Dataset, limit: int | None, seed: int) -> datasets.Dataset:
-    """Up to `limit` random rows per task.
-
-    The order depends on a row's first input alone, which is its word. So tasks get the same words and
-    share their atomize calls, and a larger sample contains a smaller one.
-    """
-    if limit is not None and (not isinstance(limit, int) or limit < 1):
-        raise ToCADError(f"limit must be a whole number from 1 up, or None, not {limit!r}")
-    columns = rows.to_dict()
-    by_task: dict[str, list[tuple[str, int]]] = {}
-    seen: Counter[tuple[str, str]] = Counter()
-    for index, task in enumerate(columns["task"]):
-        word = columns[TASKS[task].inputs[0]][index]
-        seen[task, word] += 1
-        by_task.setdefault(task, []).append((digest([seed, word, seen[task, word]]), index))
-    chosen = [index for ranked in by_task.values() for _, index in sorted(ranked)[:limit]]
-    return rows.select(chosen)
+def load_sample(
+    data: Data, limit: int | None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
+) -> tuple[datasets.Dataset, int]:
+    """`sample` of `load_split`, and the number of rows that there are. Only the chosen words are made into rows."""
+    rows, words = _read(data, tasks := _task_names(tasks), seed, **source)
+    if rows:
+        return sample(as_dataset(rows), limit, seed), len(rows)
+    chosen = [words[place] for place in chosen_places(words, limit, seed)]
+    return as_dataset(_drawn(chosen, tasks, seed)), len(words) * len(tasks or PAPER_TASKS)
 
 
 def as_dataset(rows: Sequence[Row]) -> datasets.Dataset:
@@ -102,24 +90,69 @@ def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> lis
     return [draw_row(word, task, seed, alphabet, repeated=repeated) for task in tasks for word in chosen[split]]
 
 
-def _file_rows(path: Path, tasks: Sequence[str] | None, seed: int) -> list[Row]:
-    return checked_rows(path, cute.with_our_columns(path, list(read_records(path))), tasks, seed)
+def _task_names(tasks: Sequence[str] | None) -> list[str] | None:
+    return list(dict.fromkeys(map(task_named, [tasks] if isinstance(tasks, str) else tasks))) if tasks else None
 
 
-def _given_records(data: Any) -> Iterator[Record]:
-    """From a `Dataset`, or a list of dicts, `dspy.Example`s or words."""
-    if isinstance(data, datasets.DatasetDict):
-        if "test" not in data:
-            raise ToCADError(f"the data has no test split: choose one of {', '.join(data)}, as in data[NAME]")
-        data = data["test"]
-    if isinstance(data, Mapping) or not isinstance(data, Iterable) or hasattr(data, "columns"):
-        raise ToCADError(f"data must be a datasets.Dataset, a list of dicts or a path, not a {type(data).__name__}")
-    for number, row in enumerate(data):
-        if isinstance(row, str):
-            row = {"word": row}
-        if not hasattr(row, "items"):
-            raise ToCADError(f"the data, row {number}: expected a dict, not {row!r:.40}")
-        cells = {str(name).strip().lower(): "" if value is None else value for name, value in row.items()}
-        if not isinstance(cells.get("word", ""), str):  # 7 may once have been "007"
-            raise ToCADError(f"the data, row {number}: the word must be text, not {cells['word']!r:.40}")
-        yield number, {name: str(value) for name, value in cells.items()}
+def _drawn(words: Words, tasks: Sequence[str] | None, seed: int) -> list[Row]:
+    alphabet = list(string.ascii_lowercase)
+    return [draw_row(word, task, seed, alphabet) for task in tasks or PAPER_TASKS for word in words]
+
+
+def _read(
+    data: Data,
+    tasks: Sequence[str] | None,
+    seed: int,
+    *,
+    words: str = "frequent",
+    split: str = "test",
+    columns: Mapping[str, str] | None = None,
+) -> tuple[list[Row], Words]:
+    """Its rows; or its words, if it is a plain list of them."""
+    if _is_generated(data):
+        if columns:
+            raise ToCADError("--columns names the columns of --data")
+        return _generated(tuple(tasks or PAPER_TASKS), words, split, seed), []
+    names, dataset = Columns(columns), _dataset_in(data)
+    source = data if isinstance(data, str | os.PathLike) else "the data"
+    if words != "frequent" or (split != "test" and dataset is None):
+        raise ToCADError("--words and --split choose among generated words, so they cannot go with --data")
+    if dataset is not None:
+        return _checked(source, typed.dataset_records(source, dataset, split, names), tasks)
+    if not isinstance(data, str | os.PathLike):
+        if isinstance(data, Mapping) or not isinstance(data, Iterable) or hasattr(data, "columns"):
+            raise ToCADError(f"data must be a datasets.Dataset, a list of dicts or a path, not a {type(data).__name__}")
+        return _checked(source, typed.mapping_records(source, enumerate(data), names, "row"), tasks)
+    path = Path(data).expanduser()
+    if str(data).lower() == "cute":
+        files = {task: cute.downloaded_file(task) for task in tasks or PAPER_TASKS}
+    elif path.is_dir():
+        files = {task: cute.file_in(path, task) for task in tasks or PAPER_TASKS}
+    else:
+        return _checked(path, read_records(path, names), tasks)
+    read = {task: _checked(file, read_records(file, names), [task]) for task, file in files.items()}
+    return [row for task, (rows, its_words) in read.items() for row in rows or _drawn(its_words, [task], seed)], []
+
+
+def _dataset_in(data: Data) -> Any:
+    """The `Dataset` or `DatasetDict` that `data` is or names, if any."""
+    if not isinstance(data, str | os.PathLike):
+        return data if isinstance(data, datasets.Dataset | datasets.DatasetDict) else None
+    path = Path(data).expanduser()
+    if str(data).lower() != "cute" and any((path / name).is_file() for name in ("state.json", "dataset_dict.json")):
+        return typed.saved_dataset(path)
+    # A mistyped path should fail as one, and not be sent to the Hub.
+    could_be_a_path = path.parent.exists() or path.suffix.lower() in _FILE_ENDINGS
+    return (
+        typed.hub_dataset(data) if isinstance(data, str) and _HUB_ID.fullmatch(data) and not could_be_a_path else None
+    )
+
+
+def _checked(source: object, records: Iterator[Record], tasks: Sequence[str] | None) -> tuple[list[Row], Words]:
+    if (first := next(records, None)) is None:
+        raise ToCADError(f"{source} has no rows")
+    if "input1" in first[1]:
+        return checked_rows(source, cute.with_our_columns(Path(str(source)), [first, *records]), tasks), []
+    if is_bare_word(first):
+        return [], checked_words(source, chain([first], records))
+    return checked_rows(source, chain([first], records), tasks), []

@@ -1,37 +1,50 @@
 """From records of text, whatever their source, to checked rows with true answers."""
 
-import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
-from tocad.data.tasks import PAPER_TASKS, TASKS, Row, draw_row, solved_row, task_named
+from tocad.data.tasks import TASKS, Row, solved_row, task_named
 from tocad.errors import ToCADError
 from tocad.signatures.tasks import WORDINGS
 from tocad.text import checked_word
 
-Record = tuple[int, dict[str, str]]
-"""A line or row number, and the cells under their lower-case column names."""
+Record = tuple[str, dict[str, str]]
+"""Its place, such as "line 3", and the cells under our column names."""
 _ANSWER_COLUMNS = ("answer", "label")
+_ROW_COLUMNS = {"task", "target", "new", *_ANSWER_COLUMNS}
 
 
-def checked_rows(
-    source: object, records: Sequence[Record], tasks: Sequence[str] | None, seed: int, *, unit: str = "line"
-) -> list[Row]:
-    """All the rows of `tasks`. With None: the records' own tasks, or the paper's where they name none."""
-    if not records:
-        raise ToCADError(f"{source} has no rows")
-    words_only = not any(cells.keys() & {"task", "target", "new", *_ANSWER_COLUMNS} for _, cells in records)
-    words, rows = [], []
-    for number, cells in records:
-        try:
-            if words_only:
-                words.append(checked_word(cells.get("word", "")))
-            else:
-                rows.append(checked_row(cells))
+@contextmanager
+def at(source: object, where: str) -> Iterator[None]:
+    """Makes an error say where it is."""
+    try:
+        yield
+    except ToCADError as error:
+        raise ToCADError(f"{source}, {where}: {error}") from None
+
+
+def is_bare_word(record: Record) -> bool:
+    return _ROW_COLUMNS.isdisjoint(record[1])
+
+
+def checked_words(source: object, records: Iterable[Record]) -> list[str]:
+    words = []
+    for record in records:
+        try:  # not `at`, which would take most of the time on a long list
+            if not is_bare_word(record):
+                raise ToCADError("this row has a task's columns, but the first has only a word")
+            words.append(checked_word(record[1].get("word", "")))
         except ToCADError as error:
-            raise ToCADError(f"{source}, {unit} {number}: {error}") from None
-    if words_only:
-        alphabet = list(string.ascii_lowercase)
-        return [draw_row(word, task, seed, alphabet) for task in tasks or PAPER_TASKS for word in words]
+            raise ToCADError(f"{source}, {record[0]}: {error}") from None
+    return words
+
+
+def checked_rows(source: object, records: Iterable[Record], tasks: Sequence[str] | None) -> list[Row]:
+    """All the rows of `tasks`, or of the records' own."""
+    rows = []
+    for where, cells in records:
+        with at(source, where):
+            rows.append(checked_row(cells))
     if absent := set(tasks or ()) - {row["task"] for row in rows}:
         raise ToCADError(f"{source} has no {min(absent)} rows")
     return [row for row in rows if not tasks or row["task"] in tasks]

@@ -101,14 +101,15 @@ def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = 
     group = parser.add_argument_group("data")
     add_task_flag(group)
     add = group.add_argument
-    add("--data", metavar="cute|PATH", help="the paper's test set, or a file or folder (default: generated words)")
+    add("--data", metavar="cute|PATH", help="the paper's test set, a file, a folder or a Hub id (default: generated)")
+    add("--columns", type=_columns, metavar="OURS=THEIRS,...", help="the data's own names, as in word=Term,answer=Gold")
     add(
         "--words",
         default="frequent",
         metavar="SOURCE",
         help="frequent (default), long, repeated, random, mixed, lengths, de, ...",
     )
-    add("--split", choices=("train", "dev", "test"), help=f"of the generated words (default: {split})")
+    add("--split", choices=("train", "dev", "test"), help=f"of generated words or a saved dataset (default: {split})")
     add("--limit", type=_limit, metavar="N|all", help=f"random rows per task (default: {limit})")
     parser.set_defaults(default_split=split)
 
@@ -125,7 +126,8 @@ def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selecti
 
     split = args.split or ("test" if args.data else args.default_split)
     limit = None if args.limit == ALL else args.limit or default_limit
-    return select_rows(args.data, limit=limit, seed=args.seed, tasks=args.task, words=args.words, split=split)
+    source = {"words": args.words, "split": split, "columns": args.columns}
+    return select_rows(args.data, limit=limit, seed=args.seed, tasks=args.task, **source)
 
 
 def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
@@ -193,6 +195,14 @@ def _json_object(text: str) -> dict[str, Any]:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError("""expected a JSON object, such as '{"top_k": 20}'""")
+
+
+def _columns(text: str) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in text.split(",")]
+    columns = {ours.strip().lower(): theirs for ours, _, theirs in pairs}
+    if len(columns) < len(pairs) or not all(theirs.strip() for theirs in columns.values()):
+        raise argparse.ArgumentTypeError("expected our names and the data's, once each, as in word=Term,answer=Gold")
+    return columns
 
 
 def _limit(text: str) -> int | str:

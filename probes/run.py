@@ -80,7 +80,8 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
 
 
 def _rows(args: argparse.Namespace) -> list[Row]:
-    from tocad.data.load import as_dataset, load_split, sample
+    from tocad.data.load import as_dataset, load_split
+    from tocad.data.sampling import sample
 
     if args.word is not None:
         return [

@@ -26,7 +26,7 @@ def checked_word(word: object) -> str:
         raise ToCADError(f"the word must be text, not {word!r}")
     if not word:
         raise ToCADError("the word is empty")
-    if len(word) > _MAX_CODE_POINTS or not _WORD.fullmatch(word):
+    if len(word) > MAX_LETTERS and (len(word) > _MAX_CODE_POINTS or not _WORD.fullmatch(word)):
         raise ToCADError(f"the word is longer than the limit of {MAX_LETTERS} letters")
     if _FORBIDDEN.search(word):
         raise ToCADError(f"the word {word!r} holds a space or a control character")

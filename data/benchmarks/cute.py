@@ -63,8 +63,6 @@ def file_in(folder: Path, task: str) -> Path:
 
 def with_our_columns(path: Path, records: list[Record]) -> list[Record]:
     """CUTE's files share one header, so the name tells the task, or failing that the labels."""
-    if not records or "input1" not in records[0][1]:
-        return records
     width = sum(name.startswith("input") for name in records[0][1])
     fitting = [task for task, file in _FILES.items() if len(file.columns) == width]
     named = [task for task in fitting if _FILES[task].name in path.name.lower()]

@@ -93,7 +93,8 @@ def _ours(name: str, tasks: Sequence[str], shots: int | None, seed: int) -> Entr
         return Entry(name, build_program(name), listing.shots)
     if listing.set_by == "shots":
         return Entry(name, build_program(name, shots=shots), shots)
-    from tocad.data.load import load_split, sample  # `datasets` takes a second to import, and `edit` needs none
+    from tocad.data.load import load_split  # `datasets` takes a second to import, and `edit` needs none
+    from tocad.data.sampling import sample
 
     demos = sample(load_split(tasks=tasks, split="train", seed=seed), shots, seed).to_list() if shots else []
     return Entry(name, build_program(name, demos=demos), shots)

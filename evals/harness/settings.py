@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -11,7 +11,7 @@ from typing import Any
 import datasets
 
 from tocad import __version__
-from tocad.data.load import Data, load_split, sample
+from tocad.data.load import Data, load_sample
 from tocad.data.tasks import Row
 from tocad.evals.harness.entries import Entry
 from tocad.evals.harness.store import Record
@@ -45,12 +45,13 @@ def select_rows(
     tasks: Sequence[str] | None = None,
     words: str = "frequent",
     split: str = "test",
+    columns: Mapping[str, str] | None = None,
 ) -> Selection:
-    everything = load_split(data, tasks=tasks, words=words, split=split, seed=seed)
+    rows, available = load_sample(data, limit, tasks=tasks, words=words, split=split, seed=seed, columns=columns)
     source = "the given rows"
     if isinstance(data, str | os.PathLike | None):
         source = str(data or f"{words} words, {split} split")
-    return Selection(sample(everything, limit, seed), source, len(everything), words)
+    return Selection(rows, source, available, words)
 
 
 def run_settings(entries: Sequence[Entry], selection: Selection, lm: Any, seed: int) -> Record:

@@ -9,7 +9,8 @@ from functools import partial
 from itertools import cycle
 from typing import Any, TypeVar
 
-from tocad.data.load import load_split, sample
+from tocad.data.load import load_split
+from tocad.data.sampling import sample
 from tocad.data.tasks import PAPER_TASKS
 from tocad.errors import ToCADError
 from tocad.evals.analysis.statistics import wilson

@@ -12,7 +12,8 @@ from typing import Any
 import datasets
 import dspy
 
-from tocad.data.load import load_split, sample
+from tocad.data.load import load_split
+from tocad.data.sampling import sample
 from tocad.data.tasks import Row
 from tocad.data.words import SPLIT_SIZES
 from tocad.errors import ToCADError

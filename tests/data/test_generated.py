@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from tests.support.rows import load_rows
 from tocad import ToCADError, load_dataset
 from tocad.data.letters import letters_of
-from tocad.data.load import as_dataset, sample
+from tocad.data.load import as_dataset
+from tocad.data.sampling import sample
 from tocad.data.tasks import TASKS, draw_row
 from tocad.data.words import in_cute, split_words
 from tocad.signatures.demos import DEMO_WORDS

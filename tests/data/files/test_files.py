@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.rows import load_rows, make_row
 from tocad import ToCADError, load_dataset
-from tocad.data.files import records
+from tocad.data.files.columns import MAX_BYTES
 
 CLEAN = "word,task,target,new,answer\nnull,deletion,l,,nu\n007,insertion,7,1,0071\ncafé,substitution,é,e,cafe\n"
 ROWS = [
@@ -62,7 +62,7 @@ def test_files_as_people_save_them(name, content):
         (CLEAN.replace("0071", "0071,x"), "line 3: 6 cells"),
         (CLEAN.partition("\n")[2], "line 1: found columns, but no header"),
         (CLEAN.encode("cp1252"), "line 4: the text is not UTF-8"),
-        ('{"word": true}', "line 1: word must be text"),
+        ('{"word": true}', "line 1: the word must be text"),
         ('{"word": "a"}\n[', "line 2: expected one JSON object"),
         (b"PK\x03\x04", "workbook"),
         ("", "has no rows"),
@@ -75,7 +75,7 @@ def test_errors_name_the_cause_and_the_line(content, message):
 
 def test_a_file_past_the_limit_is_refused():
     with open("big.csv", "wb") as file:
-        file.truncate(records.MAX_BYTES + 1)
+        file.truncate(MAX_BYTES + 1)
     with pytest.raises(ToCADError, match="limit of 50 MB"):
         load_rows("big.csv")
 

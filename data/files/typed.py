@@ -1,0 +1,146 @@
+"""Tables whose cells have types: dicts, `datasets`' folders and Hub ids, Parquet, Arrow and workbooks."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import datasets
+import pyarrow.ipc
+import pyarrow.parquet
+
+from tocad.data.files import grid
+from tocad.data.files.columns import MAX_BYTES, MAX_LINES, Columns, as_text
+from tocad.data.rows import Record, at
+from tocad.errors import ToCADError
+
+_MAX_UNPACKED = 10 * MAX_BYTES
+_MAX_SHEET_COLUMNS = 256
+
+
+def mapping_records(source: object, rows: Iterable[tuple[int, Any]], columns: Columns, unit: str) -> Iterator[Record]:
+    """From dicts, `dspy.Example`s or words."""
+    for number, row in rows:
+        with at(source, where := f"{unit} {number}"):
+            if isinstance(row, str):
+                record = {"word": row}
+            elif hasattr(row, "items"):
+                cells = dict(row.items())
+                values = list(cells.values())
+                record = {name: as_text(name, values[place]) for name, place in columns.places(cells).items()}
+            else:
+                raise ToCADError(f"expected a dict or a word, not {row!r:.40}")
+        yield where, record
+
+
+def dataset_records(source: object, data: Any, split: str, columns: Columns) -> Iterator[Record]:
+    """From a `Dataset`, or a split of a `DatasetDict`. Its only split stands for `test`."""
+    if isinstance(data, datasets.DatasetDict):
+        names = [name for name in data if name == split or (name, split) == ("validation", "dev")]
+        names = names or (list(data) if len(data) == 1 and split == "test" else [])
+        if not names:
+            raise ToCADError(f"{source} has no {split} split, only {', '.join(map(str, data))}")
+        data = data[names[0]]
+    elif split != "test":
+        raise ToCADError(f"{source} has no splits, so leave out --split")
+    names = _wanted(source, data.column_names, len(data), columns)
+    return _arrow_records(source, data.select_columns(names).with_format("arrow").iter(10_000), columns)
+
+
+def saved_dataset(folder: Path) -> Any:
+    try:
+        return datasets.load_from_disk(str(folder.resolve()))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ToCADError(f"{folder} is a damaged save_to_disk folder: {error}") from None
+
+
+def hub_dataset(name: str) -> Any:
+    try:
+        return datasets.load_dataset(name)
+    except Exception as error:  # it passes on its HTTP library's errors
+        reason = str(error).strip().partition("\n")[0]
+        raise ToCADError(f"{name} is no file, and Hugging Face did not supply such a dataset ({reason})") from None
+
+
+def parquet_records(path: Path, content: bytes, columns: Columns) -> Iterator[Record]:
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+        names = _wanted(path, file.schema_arrow.names, file.metadata.num_rows, columns)
+        yield from _arrow_records(path, file.iter_batches(10_000, columns=names), columns)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise ToCADError(f"{path} is a damaged Parquet file: {error}") from None
+
+
+def arrow_records(path: Path, content: bytes, columns: Columns) -> Iterator[Record]:
+    """`datasets` writes Arrow's stream format, and pandas its file format."""
+    try:
+        table = (pyarrow.ipc.open_file if content.startswith(b"ARROW1") else pyarrow.ipc.open_stream)(
+            content
+        ).read_all()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise ToCADError(f"{path} is a damaged Arrow file: {error}") from None
+    names = _wanted(path, table.column_names, len(table), columns)
+    return _arrow_records(path, table.select(names).to_batches(10_000), columns)
+
+
+def workbook_records(path: Path, content: bytes, columns: Columns) -> Iterator[Record]:
+    """From the one sheet that has our header, or else the one that has anything."""
+    sheets = {name: lines for name, lines in _sheets(path, content) if lines}
+    headers = {name: grid.find_header(lines[: grid.HEADER_LINES], columns) for name, lines in sheets.items()}
+    names = [name for name in sheets if headers[name]] or list(sheets)
+    if len(names) > 1:
+        raise ToCADError(f"{path} has rows on several sheets ({', '.join(names)}): save one of them as a file")
+    for name in names:
+        if header := headers[name]:
+            lines = iter([line for line in sheets[name] if line[0] >= header.number])
+            yield from grid.table_records(path, lines, columns, "row")
+        elif columns.renamed:
+            raise ToCADError(f"{path} has no header with the columns {', '.join(columns.renamed.values())}")
+        else:
+            yield from grid.bare_words(path, sheets[name], "row", one_line=len(sheets[name]) == 1)
+
+
+def _sheets(path: Path, content: bytes) -> list[tuple[str, list[grid.Line]]]:
+    import openpyxl
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNPACKED:
+            raise ToCADError(f"{path} unpacks to more than the limit of {_MAX_UNPACKED // 10**6} MB")
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it leaves out
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            return [(sheet.title, _filled_rows(path, sheet)) for sheet in book.worksheets]
+    except ToCADError:
+        raise
+    except Exception as error:  # damage surfaces from zip, XML or openpyxl
+        raise ToCADError(f"{path} is not an .xlsx workbook that can be read ({error}): save it as CSV") from None
+
+
+def _filled_rows(path: Path, sheet: Any) -> list[grid.Line]:
+    sheet.reset_dimensions()  # some programs state a smaller size than the sheet has
+    rows = []
+    for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+        if grid.filled(cells):
+            if number > MAX_LINES or grid.filled(cells[_MAX_SHEET_COLUMNS:]):
+                raise ToCADError(f"{path} passes the limit of {MAX_LINES:,} rows and {_MAX_SHEET_COLUMNS} columns")
+            rows.append((number, cells[:_MAX_SHEET_COLUMNS]))
+    return rows
+
+
+def _wanted(source: object, names: list[str], rows: int, columns: Columns) -> list[str]:
+    if rows > MAX_LINES:
+        raise ToCADError(f"{source} has more rows than the limit of {MAX_LINES:,}")
+    try:
+        places = columns.places(names)
+    except ToCADError as error:
+        raise ToCADError(f"{source}: {error}") from None
+    if not places.keys() & {"word", "input1"} and "task" not in places:
+        raise ToCADError(f"{source} has no word column, only {', '.join(names):.200}: name it with --columns word=NAME")
+    return [names[place] for place in places.values()]
+
+
+def _arrow_records(source: object, batches: Iterable[Any], columns: Columns) -> Iterator[Record]:
+    rows = chain.from_iterable(batch.to_pylist() for batch in batches)
+    return mapping_records(source, enumerate(rows, 1), columns, "row")

@@ -1,0 +1,43 @@
+"""Random samples that depend on a row's word alone."""
+
+import hashlib
+import heapq
+import json
+from collections import Counter
+from collections.abc import Iterable
+
+import datasets
+
+from tocad.data.tasks import TASKS
+from tocad.errors import ToCADError
+
+
+def sample(rows: datasets.Dataset, limit: int | None, seed: int) -> datasets.Dataset:
+    """Up to `limit` random rows per task.
+
+    The order depends on a row's first input alone, which is its word. So tasks get the same words and
+    share their atomize calls, and a larger sample contains a smaller one.
+    """
+    columns = rows.to_dict()
+    by_task: dict[str, list[int]] = {}
+    for index, task in enumerate(columns["task"]):
+        by_task.setdefault(task, []).append(index)
+    chosen = []
+    for task, indices in by_task.items():
+        words = columns[TASKS[task].inputs[0]]
+        chosen += [indices[place] for place in chosen_places((words[index] for index in indices), limit, seed)]
+    return rows.select(chosen)
+
+
+def chosen_places(words: Iterable[str], limit: int | None, seed: int) -> list[int]:
+    if limit is not None and (not isinstance(limit, int) or limit < 1):
+        raise ToCADError(f"limit must be a whole number from 1 up, or None, not {limit!r}")
+    seen: Counter[str] = Counter()
+
+    def rank(word: str) -> bytes:
+        """Stored runs depend on this order."""
+        seen[word] = count = seen.get(word, 0) + 1
+        return hashlib.sha256(f"[{seed}, {json.dumps(word)}, {count}]".encode()).digest()
+
+    ranked = ((rank(word), place) for place, word in enumerate(words))
+    return [place for _, place in (sorted(ranked) if limit is None else heapq.nsmallest(limit, ranked))]
