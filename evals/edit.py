@@ -1,12 +1,28 @@
-"""Take one word through the stages, and show what the model wrote and how its checks went."""
+"""Take a word through the stages, and show what the model wrote and how its checks went."""
 
 import argparse
 import json
+import sys
+from typing import Any
 
 from tocad.command import Argv, Parser, exit_with
 from tocad.data.tasks import TASKS, Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
+from tocad.signatures.tasks import WORDINGS
+from tocad.terminal import printable, say
+from tocad.text import checked_word
+
+_MOST_LINES = 100_000
+_LONGEST_LINE = 10_000
+_USAGE = "use --delete LETTER, --insert NEW --after LETTER, or --substitute LETTER --with NEW"
+
+
+class _InOrder(argparse.Action):
+    """Keeps the edits in the order in which they were given, whatever their flags."""
+
+    def __call__(self, _parser: Any, namespace: Any, value: Any, _flag: str | None = None) -> None:
+        namespace.edits = [*namespace.edits, (self.dest, value)]
 
 
 def main(argv: Argv = None) -> int:
@@ -17,15 +33,18 @@ def main(argv: Argv = None) -> int:
         "hello --delete l --show-prompts",
         "hello --substitute l --with j",
         "strawberry --task count --target r",
+        "banana --delete a --substitute n --with m",
+        "- --delete e < words.txt",
     )
-    parser.add_argument("word")
-    action = parser.add_mutually_exclusive_group(required=True).add_argument
-    action("--delete", metavar="LETTER", help="delete every LETTER")
-    action("--insert", metavar="NEW", help="insert NEW after every --after letter")
-    action("--substitute", metavar="LETTER", help="replace every LETTER by the --with letter")
-    action("--task", choices=list(TASKS), type=str.lower, help="any task, with --target and --new")
-    parser.add_argument("--after", "--target", dest="target", metavar="LETTER")
-    parser.add_argument("--with", "--new", dest="new", metavar="NEW")
+    parser.add_argument("word", help="or - to read one word to a line, and write one answer to a line")
+    add = parser.add_argument_group("edits, which are made in the order given").add_argument
+    add("--delete", action=_InOrder, metavar="LETTER", help="delete every LETTER")
+    add("--insert", action=_InOrder, metavar="NEW", help="insert NEW after every --after letter")
+    add("--substitute", action=_InOrder, metavar="LETTER", help="replace every LETTER by the --with letter")
+    add("--task", action=_InOrder, choices=list(TASKS), type=str.lower, help="any task, with --target and --new")
+    add("--after", "--target", dest="targets", action="append", default=[], metavar="LETTER")
+    add("--with", "--new", dest="news", action="append", default=[], metavar="NEW")
+    parser.set_defaults(edits=[])
     choices = f"{flags.PROGRAM_CHOICES} (default: %(default)s)"
     parser.add_argument("--program", type=flags.program_name, default="tocad-plus", metavar="NAME", help=choices)
     flags.add_shots_flag(parser)
@@ -36,39 +55,93 @@ def main(argv: Argv = None) -> int:
     return parser.run(_edit, argv)
 
 
-def _asked_row(args: argparse.Namespace) -> Row:
-    if args.task:
-        task, target, new = args.task, args.target, args.new
-    elif args.insert is not None and args.target is not None and args.new is None:
-        task, target, new = "insertion", args.target, args.insert
-    elif args.substitute is not None and args.new is not None and args.target is None:
-        task, target, new = "substitution", args.substitute, args.new
-    elif args.delete is not None and args.target is None and args.new is None:
-        task, target, new = "deletion", args.delete, None
-    else:
-        raise ToCADError("use --delete LETTER, --insert NEW --after LETTER, or --substitute LETTER --with NEW")
-    return solved_row(task, {"word": args.word, "target": target, "new": new})
+def _asked_edits(args: argparse.Namespace) -> list[Row]:
+    """Each edit takes the next --after or --with that it needs."""
+    targets, news, edits = iter(args.targets), iter(args.news), []
+    for flag, value in args.edits:
+        task = {"delete": "deletion", "insert": "insertion", "substitute": "substitution"}.get(flag, value)
+        target = value if flag in ("delete", "substitute") else next(targets, None)
+        new = value if flag == "insert" else next(news, None) if "new" in WORDINGS[task].inputs else ""
+        if flag != "task" and None in (target, new):
+            raise ToCADError(_USAGE)
+        edits.append(solved_row(task, {"word": "x", "target": target, "new": new}))
+    if not edits or any(filter(None, (*targets, *news))):
+        raise ToCADError(_USAGE)
+    if any(edit["task"] == "count" for edit in edits[:-1]):
+        raise ToCADError("a count gives a number, so it must come last")
+    return edits
+
+
+def _input_lines() -> list[str]:
+    """All are checked before a model loads. A blank line stays one."""
+    lines: list[str] = []
+    while raw := sys.stdin.buffer.readline(_LONGEST_LINE):
+        if len(lines) == _MOST_LINES:
+            raise ToCADError(f"the input has more lines than the limit of {_MOST_LINES:,}")
+        try:
+            word = raw.decode("utf-8-sig").strip()
+            lines.append(word and checked_word(word))
+        except (ToCADError, UnicodeDecodeError) as error:
+            raise ToCADError(f"line {len(lines) + 1}: {error}") from None
+    return lines
 
 
 def _edit(args: argparse.Namespace) -> None:
-    row = _asked_row(args)
+    edits = _asked_edits(args)
+    lines = _input_lines() if args.word == "-" else [checked_word(args.word)]
 
-    from tocad.evals.harness.dispatch import score_in_memory
+    from tocad.evals.harness.chains import run_chains
     from tocad.evals.harness.lookup import entries_for, with_plus_options
-    from tocad.evals.harness.walkthrough import describe_calls, describe_stages
-    from tocad.models.call_log import messages_of
 
-    entries = entries_for([args.program], [row["task"]], shots=args.shots, seed=args.seed)
+    entries = entries_for([args.program], list({edit["task"] for edit in edits}), shots=args.shots, seed=args.seed)
     if len(entries := with_plus_options(entries, args.effort, recase=not args.no_recase)) > 1:
         raise ToCADError("`edit` takes one --effort")
-    (lm,) = flags.chosen_lms(args)
-    (record,), prompts = score_in_memory(entries, [row], lm)
-    if args.show_prompts:
-        record["calls"] = [{**call, "messages": messages_of(call, prompts)} for call in record["calls"]]
-    if args.json:
-        print(json.dumps(record, indent=2))
+    (lm,), words = flags.chosen_lms(args), list(dict.fromkeys(filter(None, lines)))
+    chains = dict(zip(words, run_chains(entries[0], words, edits, lm), strict=True))
+    if args.word == "-":
+        _print_lines(args, [chains.get(line) for line in lines], edits)
     else:
-        print((describe_calls(record["calls"]) if args.show_prompts else "") + describe_stages(record))
+        _print_one(args, chains[lines[0]], len(edits))
+
+
+def _print_one(args: argparse.Namespace, chain: list[Any], edits: int) -> None:
+    from tocad.evals.harness.walkthrough import describe_calls, describe_stages
+
+    if args.json:
+        print(json.dumps(_as_json(args, chain, edits), indent=2))
+    else:
+        parts = ((describe_calls(one["calls"]) if args.show_prompts else "") + describe_stages(one) for one in chain)
+        print("\n\n".join(parts))
+    if len(chain) < edits:
+        say(f"warning: edit {len(chain)} left no word for the next")
+
+
+def _print_lines(args: argparse.Namespace, chains: list[list[Any] | None], edits: list[Row]) -> None:
+    unanswered, unverified = [], []
+    for number, chain in enumerate(chains, 1):
+        answer = chain[-1]["answer"] if chain else ""
+        emptied = answer == "" and edits[-1]["task"] != "count"  # later edits would leave it empty
+        if chain and (answer is None or (len(chain) < len(edits) and not emptied)):
+            unanswered.append(number)
+            answer = ""
+        elif chain and any(record["verified"] is False for record in chain):
+            unverified.append(number)
+        line = " ".join(printable(answer).splitlines())
+        print(json.dumps(chain and _as_json(args, chain, len(edits))) if args.json else line)
+    if unverified:
+        say(f"warning: {len(unverified):,} answers are not verified, the first on line {unverified[0]}")
+    if unanswered:
+        raise ToCADError(f"{len(unanswered):,} lines have no answer and are left blank, the first line {unanswered[0]}")
+
+
+def _as_json(args: argparse.Namespace, chain: list[Any], edits: int) -> Any:
+    """A record, or for several edits a list of them."""
+    hidden = () if args.show_prompts else ("messages",)
+    records = [
+        record | {"calls": [{key: call[key] for key in call if key not in hidden} for call in record["calls"]]}
+        for record in chain
+    ]
+    return records if edits > 1 else records[0]
 
 
 if __name__ == "__main__":

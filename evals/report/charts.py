@@ -12,7 +12,7 @@ from tocad.evals.analysis.figures import as_png, new_figure, styled
 from tocad.evals.analysis.statistics import wilson
 from tocad.evals.harness.store import Record
 from tocad.evals.report.series import Series
-from tocad.evals.report.tables import LENGTHS, by_length
+from tocad.evals.report.tables import by_length, lengths_in
 
 _SIZE = (8.5, 3.6)
 
@@ -81,5 +81,6 @@ def _lengths(series: Sequence[Series]) -> Figure:
             continue
         spots = [spot + 0.03 * (place - len(series) / 2) for spot in groups]  # keeps the intervals apart
         axes.errorbar(spots, *_points(list(groups.values())), fmt="o-", elinewidth=0.6, label=one.name)
-    axes.set_xticks(range(len(LENGTHS)), list(LENGTHS))
+    names = lengths_in(series)
+    axes.set_xticks(range(len(names)), names)
     return _finish(figure, axes, xlabel="letters in the word", ylabel="exact match", ylim=(-0.02, 1.02))

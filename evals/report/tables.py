@@ -58,6 +58,12 @@ def by_length(rows: Sequence[Record]) -> dict[str, list[Record]]:
     return {name: [row for row, n in zip(rows, lengths, strict=True) if n in span] for name, span in LENGTHS.items()}
 
 
+def lengths_in(series: Sequence[Series]) -> list[str]:
+    """The lengths up to the longest that occurs."""
+    groups = by_length([row for one in series for row in one.complete_rows()])
+    return list(groups)[: max((place + 1 for place, rows in enumerate(groups.values()) if rows), default=1)]
+
+
 def _share(rows: Iterable[Record]) -> str:
     outcomes = [row["correct"] for row in rows]
     return f"{share(sum(outcomes), len(outcomes))} n={len(outcomes)}" if outcomes else ""
@@ -112,11 +118,11 @@ def _overall(series: Sequence[Series]) -> Table:
         comparisons = (
             [earlier.name, _difference(test), f"{test.p:.2g}"]
             for earlier in whole[:place]
-            if (test := _compared(one, earlier))
+            if earlier.run.settings["model"] == one.run.settings["model"] and (test := _compared(one, earlier))
         )
         lines.append([one.name, _share(one.complete_rows()), *next(comparisons, ["", "", ""])])
     note = (
-        "Each program less the first one that has the very same rows. "
+        "Each program less the first one on its model that has the very same rows. "
         "Tasks may share their words, so these intervals can be a little narrow."
     )
     return Table("overall", "All tasks together", note, ["program", "accuracy", "against", "difference", "p"], lines)
@@ -194,12 +200,13 @@ def _errors(series: Sequence[Series]) -> Table:
 
 
 def _lengths(series: Sequence[Series]) -> Table:
+    names = lengths_in(series)
     lines = [
-        [one.name, *map(_share, by_length(rows).values()), _share(filter(is_repeated, rows))]
+        [one.name, *map(_share, map(by_length(rows).__getitem__, names)), _share(filter(is_repeated, rows))]
         for one in series
         if (rows := one.complete_rows())
     ]
-    header = ["program", *(f"{name} letters" for name in LENGTHS), "repeated target"]
+    header = ["program", *(f"{name} letters" for name in names), "repeated target"]
     return Table("lengths", "Accuracy by word length", "Over all tasks.", header, lines)
 
 

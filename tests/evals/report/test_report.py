@@ -113,6 +113,15 @@ def test_tasks_are_pooled_against_the_first_program_with_the_same_rows(serve, to
     ]
 
 
+def test_tasks_are_pooled_within_a_model(serve, tocad):
+    common = ["run", "--task", "insertion", "substitution", "--limit", 3, "--program", "fs4", "tocad"]
+    tocad(*common, *serve().flags, "--out", "runs/a")
+    tocad(*common, *serve(script=DropsTheLastLetter()).flags, "--model", "openai/weak", "--out", "runs/b")
+    tocad("report", "runs")
+    _, _, weak_first, weak_second = table("overall")
+    assert (weak_first[2], weak_second[2:4]) == ("", [weak_first[0], "'-1.00 [-1.00, -0.36]"])
+
+
 def test_an_incomplete_run_gets_no_figure(serve, tocad):
     tocad("run", *serve().flags, "--program", "fs4", "--task", "deletion", "--token-budget", 700, "--out", "a")
     tocad("report", "a")
