@@ -17,7 +17,7 @@ from dspy.lm15 import ContextLengthError
 from tocad import __version__
 from tocad.errors import ToCADError
 from tocad.models.backend import ChatRequest, Finish, Reply
-from tocad.models.local import devices, disk, memory, weights
+from tocad.models.local import devices, disk, memory, openmp, weights
 from tocad.models.local.batcher import Batcher, Decoder
 from tocad.models.local.chat import ChatFormat
 from tocad.models.local.checkpoint import Checkpoint
@@ -68,14 +68,7 @@ class LocalBackend:
         self._draws: Counter[int] = Counter()
         self._loaded: Loaded | None = None
         # Prompts reach the disk only where replies do. A GPU computes a prefix sooner than it could read one.
-        keeps_prefixes = settings.cache and devices.best_device() == "cpu" and disk.is_worth_keeping(checkpoint)
-        versions = [
-            __version__,
-            torch.__version__,
-            transformers.__version__,
-            devices.has_onednn() and Int8Linear.method(),
-        ]
-        self._prefix_files = disk.PrefixFiles([self.identity, versions]) if keeps_prefixes else None
+        self._keeps_prefixes = settings.cache and devices.best_device() == "cpu" and disk.is_worth_keeping(checkpoint)
         self._warn_once = cache(say)
 
     @property
@@ -118,7 +111,7 @@ class LocalBackend:
         chat, no_fast_path = ChatFormat(tokenizer, model.generation_config), None
         decoders: list[Decoder] = [PaddedDecoder(model)]
         try:
-            decoders.insert(0, tree_decoder_for(model, self.dtype, self._prefix_files))
+            decoders.insert(0, tree_decoder_for(model, self.dtype, self._prefix_files()))
         except NoFastPath as reason:
             no_fast_path = str(reason)
             say(
@@ -129,7 +122,14 @@ class LocalBackend:
         for module in model.modules():
             if type(module).__name__.endswith(("Linear", "MLP", "Layer", "Block")):
                 module.register_forward_pre_hook(batcher.stop_if_unwanted)
+        openmp.dismiss_workers()
         return Loaded(model, tokenizer, chat, batcher, no_fast_path)
+
+    def _prefix_files(self) -> disk.PrefixFiles | None:
+        if not self._keeps_prefixes:
+            return None
+        method = devices.has_onednn() and Int8Linear.method()
+        return disk.PrefixFiles([self.identity, [__version__, torch.__version__, transformers.__version__, method]])
 
     def _job_for(self, request: ChatRequest) -> Job:
         if request.frequency_penalty or request.presence_penalty or request.extra_body:
@@ -158,7 +158,7 @@ class LocalBackend:
 
     def _demos_in(self, request: ChatRequest, prompt: list[int]) -> tuple[int, ...]:
         """The prompt's tokens up to its last question, if there are earlier ones."""
-        if self._prefix_files is None or len(request.turns) < 3:
+        if not self._keeps_prefixes or len(request.turns) < 3:
             return ()
         unasked = self.loaded.chat.encode([*request.turns[:-1], {"role": "user", "content": "\0"}], request.reasoning)
         agreeing = takewhile(lambda pair: pair[0] == pair[1], zip(prompt, unasked, strict=False))

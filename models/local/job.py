@@ -45,6 +45,7 @@ class Job:
     shared: tuple[int, ...] = ()
     """The start of the prompt that later calls will have too, if it is worth keeping on disk."""
     drafter: Callable[[list[int], list[int]], list[int]] | None = None
+    longest_draft: int | None = None
     generated: list[int] = field(default_factory=list)
     truncated: bool = False
     reply: Future[str] = field(default_factory=Future)
@@ -57,7 +58,7 @@ class Job:
         """A guess at the next tokens. A token that would end the reply needs no scores, so the guess stops there."""
         guess = self.drafter(self.prompt, self.generated) if self.drafter else []
         room = self.decoding.max_tokens - len(self.generated) - 1
-        return list(takewhile(lambda token: token not in self.end_ids, guess[:room]))
+        return list(takewhile(lambda token: token not in self.end_ids, guess[:room][: self.longest_draft]))
 
     def choose(self, logits: Tensor) -> int:
         """The next token. A draw depends on the seed and the position alone, not on the batch."""

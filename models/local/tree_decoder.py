@@ -26,8 +26,8 @@ class TreeDecoder:
         self._model, self._cache, self._files = model, cache, files
         self.max_length = min(cache.capacity, max_length or cache.capacity)
         self.tokens_computed = self.drafts_rejected = 0
-        self.draft_room = 32 if best_device() == "cpu" else 512
-        """Drafted tokens per step, shared among its jobs: about as many as cost little beside reading the weights."""
+        self.draft_room = 128 if best_device() == "cpu" else 512
+        """Drafted tokens per step, shared among its jobs. In a larger step, a token gets no cheaper."""
         self.reset()
 
     def reset(self) -> None:
@@ -47,10 +47,12 @@ class TreeDecoder:
         tokens, choices = [node.token for node in plan.nodes], zip(logits, logits.argmax(-1).tolist(), strict=True)
         for job, places in plan.ready.items():
             self._write_prefix(job)
+            job.longest_draft = None
             for place, (scores, best) in enumerate(list(islice(choices, len(places)))):
                 # A drafted token's scores count only if the model chose that token itself.
                 if place and (job.reply.done() or job.generated[-1] != tokens[places[place]]):
                     self.drafts_rejected += len(places) - place
+                    job.longest_draft = 2 * place  # a reply that has gone its own way wastes long drafts
                     break
                 job.append(best if job.decoding.is_greedy else job.choose(scores))
 
