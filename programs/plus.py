@@ -29,6 +29,7 @@ Routes = dict[str, Callable[..., T]]
 PARTS = (
     "second spelling",
     "edit check",
+    "edits in capitals",
     "hyphens",
     "halves",
     "samples",
@@ -148,9 +149,7 @@ class ToCADPlus(Program):
         A rule that deletes the other letters picks letters out by keeping them. Shown none to keep, a model
         tends to keep one anyway, so lone letters may then confirm the first reply but not overrule it.
         """
-
-        def edits_of(*pieces: Letters) -> Edits:
-            return [line for piece in pieces for line in self.manipulate(letters=piece, **edit).edits]
+        edits_of = partial(self._edits_of, edit)
 
         def holds(edits: Edits) -> bool:
             results = dict(edits)
@@ -164,12 +163,7 @@ class ToCADPlus(Program):
         together = attempt("together", partial(edits_of, letters))
         if not self._has("edit check"):
             return together.accepted()
-        retry: Routes[Edits] = {}
-        if keeps_others and self._halves_help(letters):
-            halves = _halves(letters)
-            retry["halves"] = partial(edits_of, *halves)
-            if len(letters) >= 8:
-                retry["quarters"] = partial(edits_of, *_halves(halves[0]), *_halves(halves[1]))
+        retry = self._other_edits(letters, edit) if keeps_others else {}
         if (checked := first_verified(chain([together], _each(retry)), holds)).verified or not self._has("one by one"):
             return checked
 
@@ -180,6 +174,30 @@ class ToCADPlus(Program):
         # Each result must have been given twice. Lines that the first reply skipped or got wrong do not count.
         apart.verified = all(line in (together.value or ()) for line in apart.value)
         return apart if keeps_others or apart.verified or together.value is None else together
+
+    def _other_edits(self, letters: Letters, edit: dict[str, str]) -> Routes[Edits]:
+        """A model that skips or repeats a line seldom does so again in capitals, or among fewer letters."""
+        cuts: dict[str, Sequence[Letters]] = {"whole": [letters]}
+        if self._halves_help(letters):
+            cuts["halves"] = halves = _halves(letters)
+            if len(letters) >= 8:
+                cuts["quarters"] = [*_halves(halves[0]), *_halves(halves[1])]
+        write, _ = self._capitals(spaced([*letters, *edit.values()]))
+        routes: Routes[Edits] = {}
+        for name, pieces in cuts.items():
+            if write is not str and self._has("edits in capitals"):
+                routes[f"{name}, in capitals"] = partial(self._edits_in_capitals, edit, *pieces)
+            if name != "whole":
+                routes[name] = partial(self._edits_of, edit, *pieces)
+        return routes
+
+    def _edits_of(self, edit: dict[str, str], *pieces: Letters) -> Edits:
+        return [line for piece in pieces for line in self.manipulate(letters=piece, **edit).edits]
+
+    def _edits_in_capitals(self, edit: dict[str, str], *pieces: Letters) -> Edits:
+        edit = {name: value if name == "task" else value.upper() for name, value in edit.items()}
+        lines = self._edits_of(edit, *([item.upper() for item in piece] for piece in pieces))
+        return [(letter.lower(), [item.lower() for item in items]) for letter, items in lines]
 
     # Stage 3
 

@@ -61,12 +61,23 @@ def test_a_misspelling_gives_way_to_one_that_joins_back():
 
 class MissesAmongOthers(Truthful):
     def edit(self, question):
-        return super().edit(question if question.endswith(": l") else question.replace("every l", "every z"))
+        missed = question.replace("every l", "every z").replace("every L", "every Z")
+        return super().edit(question if question.endswith(": l") else missed)
 
 
 def test_a_missed_occurrence_is_repaired_but_not_called_verified_on_one_opinion():
     prediction, _, _ = run(MissesAmongOthers())
     assert (prediction.answer, prediction.checks["manipulate"], prediction.verified) == ("heo", False, False)
+
+
+def test_a_failed_edit_is_asked_again_in_capitals_unless_recasing_is_off():
+    class MissesInLowerCase(Truthful):
+        def edit(self, question):
+            return super().edit(question.replace("every l: h", "every z: h"))
+
+    prediction, seen, _ = run(MissesInLowerCase())
+    assert (prediction.answer, prediction.verified, questions(seen)[3]) == ("heo", True, "Delete every L: H E L L O")
+    assert not any("every L" in question for question in questions(run(MissesInLowerCase(), recase=False)[1]))
 
 
 def test_python_copies_no_letters_result_to_its_other_occurrences():
