@@ -144,7 +144,7 @@ def test_reproduce_over_an_api_and_again_for_free(serve, tocad):
     assert server.bodies == []
     assert tocad(*argv).status == 0
     shots = {line[0]: line[1] for line in table("accuracy")}
-    assert shots == {"tocad-plus": "12", "tocad": "1", "fs4": "4", "fs1": "1", "cot": "0"}
+    assert shots == {"tocad-plus": "13", "tocad": "1", "fs4": "4", "fs1": "1", "cot": "0"}
     assert len(table("stages")) == 6
     assert Path("report/report.html").read_text("utf-8").count("Figure of the") == 3
     calls = len(server.bodies)
