@@ -11,13 +11,13 @@ from typing import Any
 
 import datasets
 
-from tocad.data.benchmarks import cute
+from tocad.data.benchmarks import chardc, cute
 from tocad.data.files import typed
 from tocad.data.files.columns import Columns
 from tocad.data.files.records import read_records
-from tocad.data.rows import Record, checked_rows, checked_words, is_bare_word
+from tocad.data.rows import Record, checked_rows, checked_words, is_bare_word, of_tasks
 from tocad.data.sampling import chosen_places, sample
-from tocad.data.tasks import PAPER_TASKS, Row, draw_row, task_named
+from tocad.data.tasks import ALL_TASKS, PAPER_TASKS, TASKS, Row, draw_row, task_named
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import ToCADError
 
@@ -56,7 +56,7 @@ def load_split(
     data: Data = None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
 ) -> datasets.Dataset:
     """All the rows, in their own order."""
-    rows, words = _read(data, tasks := _task_names(tasks), seed, **source)
+    rows, words = _read(data, tasks := _task_names(tasks, data), seed, **source)
     return as_dataset(rows or _drawn(words, tasks, seed))
 
 
@@ -64,7 +64,7 @@ def load_sample(
     data: Data, limit: int | None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
 ) -> tuple[datasets.Dataset, int]:
     """`sample` of `load_split`, and the number of rows that there are. Only the chosen words are made into rows."""
-    rows, words = _read(data, tasks := _task_names(tasks), seed, **source)
+    rows, words = _read(data, tasks := _task_names(tasks, data), seed, **source)
     if rows:
         return sample(as_dataset(rows), limit, seed), len(rows)
     chosen = [words[place] for place in chosen_places(words, limit, seed)]
@@ -90,8 +90,23 @@ def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> lis
     return [draw_row(word, task, seed, alphabet, repeated=repeated) for task in tasks for word in chosen[split]]
 
 
-def _task_names(tasks: Sequence[str] | None) -> list[str] | None:
-    return list(dict.fromkeys(map(task_named, [tasks] if isinstance(tasks, str) else tasks))) if tasks else None
+def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
+    """None leaves it to the data. "all" is every task that the data has, or that can be made from words."""
+    names = [tasks] if isinstance(tasks, str) else list(tasks or ())
+    if ALL_TASKS not in (name.strip().lower() for name in names):
+        return list(dict.fromkeys(map(task_named, names))) or None
+    if _is_generated(data):
+        return [name for name, task in TASKS.items() if task.draw]
+    if not isinstance(data, str | os.PathLike):
+        return None
+    if str(data).lower() in cute.NAMES:
+        return cute.tasks_of(str(data).lower())
+    path = Path(data).expanduser()
+    return cute.tasks_in(path) if path.is_dir() and not _is_saved_dataset(path) else None
+
+
+def _is_saved_dataset(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("state.json", "dataset_dict.json"))
 
 
 def _drawn(words: Words, tasks: Sequence[str] | None, seed: int) -> list[Row]:
@@ -124,8 +139,8 @@ def _read(
             raise ToCADError(f"data must be a datasets.Dataset, a list of dicts or a path, not a {type(data).__name__}")
         return _checked(source, typed.mapping_records(source, enumerate(data), names, "row"), tasks)
     path = Path(data).expanduser()
-    if str(data).lower() == "cute":
-        files = {task: cute.downloaded_file(task) for task in tasks or PAPER_TASKS}
+    if (name := str(data).lower()) in cute.NAMES:
+        files = {task: cute.downloaded_file(task, name) for task in tasks or PAPER_TASKS}
     elif path.is_dir():
         files = {task: cute.file_in(path, task) for task in tasks or PAPER_TASKS}
     else:
@@ -139,7 +154,7 @@ def _dataset_in(data: Data) -> Any:
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, datasets.Dataset | datasets.DatasetDict) else None
     path = Path(data).expanduser()
-    if str(data).lower() != "cute" and any((path / name).is_file() for name in ("state.json", "dataset_dict.json")):
+    if str(data).lower() not in cute.NAMES and _is_saved_dataset(path):
         return typed.saved_dataset(path)
     # A mistyped path should fail as one, and not be sent to the Hub.
     could_be_a_path = path.parent.exists() or path.suffix.lower() in _FILE_ENDINGS
@@ -152,7 +167,9 @@ def _checked(source: object, records: Iterator[Record], tasks: Sequence[str] | N
     if (first := next(records, None)) is None:
         raise ToCADError(f"{source} has no rows")
     if "input1" in first[1]:
-        return checked_rows(source, cute.with_our_columns(Path(str(source)), [first, *records]), tasks), []
+        return of_tasks(source, cute.rows_of(Path(str(source)), [first, *records]), tasks), []
+    if first[1].keys() >= chardc.COLUMNS:
+        return checked_rows(source, chardc.with_our_columns(source, chain([first], records)), tasks), []
     if is_bare_word(first):
         return [], checked_words(source, chain([first], records))
     return checked_rows(source, chain([first], records), tasks), []

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 
 from tocad.data.tasks import TASKS, Row, solved_row, task_named
 from tocad.errors import ToCADError
+from tocad.signatures.other_tasks import QUESTION
 from tocad.signatures.tasks import WORDINGS
 from tocad.text import checked_word
 
 Record = tuple[str, dict[str, str]]
 """Its place, such as "line 3", and the cells under our column names."""
 _ANSWER_COLUMNS = ("answer", "label")
-_ROW_COLUMNS = {"task", "target", "new", *_ANSWER_COLUMNS}
+_ROW_COLUMNS = {"task", "target", "new", "question", *_ANSWER_COLUMNS}
 
 
 @contextmanager
@@ -45,14 +46,20 @@ def checked_rows(source: object, records: Iterable[Record], tasks: Sequence[str]
     for where, cells in records:
         with at(source, where):
             rows.append(checked_row(cells))
+    return of_tasks(source, rows, tasks)
+
+
+def of_tasks(source: object, rows: list[Row], tasks: Sequence[str] | None) -> list[Row]:
     if absent := set(tasks or ()) - {row["task"] for row in rows}:
         raise ToCADError(f"{source} has no {min(absent)} rows")
     return [row for row in rows if not tasks or row["task"] in tasks]
 
 
 def checked_row(cells: dict[str, str]) -> Row:
+    if cells.get("question") and (name := cells.get("task", "").strip().lower()) not in TASKS:
+        return solved_row(QUESTION, cells) | {"task": name or QUESTION}
     if "task" not in cells:
-        raise ToCADError("no 'task' column: a row needs word, task, target and, for most tasks, new")
+        raise ToCADError("no 'task' column: a row needs word, task, target and often new; or question and answer")
     task = task_named(cells["task"])
     if absent := [name for name in WORDINGS[task].inputs if name not in cells]:
         raise ToCADError(f"no {absent[0]!r} column, which {task} needs")

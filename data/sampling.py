@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import datasets
 
-from tocad.data.tasks import TASKS
+from tocad.data.tasks import task_of
 from tocad.errors import ToCADError
 
 
@@ -24,7 +24,7 @@ def sample(rows: datasets.Dataset, limit: int | None, seed: int) -> datasets.Dat
         by_task.setdefault(task, []).append(index)
     chosen = []
     for task, indices in by_task.items():
-        words = columns[TASKS[task].inputs[0]]
+        words = columns[task_of({"task": task}).inputs[0]]
         chosen += [indices[place] for place in chosen_places((words[index] for index in indices), limit, seed)]
     return rows.select(chosen)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from tocad.data.letters import LetterCount, LetterRule, any_letter, letter_of_the_word, other_letter
+from tocad.data.letters import LetterCount, LetterRule, any_letter, letter_of_the_word, letters_of, other_letter
 from tocad.errors import ToCADError
+from tocad.signatures.other_tasks import CHARBENCH, QUESTION
 from tocad.signatures.tasks import WORDINGS
 from tocad.text import checked_input, nfc
 
@@ -19,11 +20,23 @@ def same_text(answer: str, truth: str) -> bool:
     return nfc(answer) == nfc(truth)
 
 
+def _same_in_any_case(answer: str, truth: str) -> bool:
+    return same_text(answer.lower(), truth.lower())
+
+
+def _same_number(answer: str, truth: str) -> bool:
+    try:
+        return int(answer) == int(truth)
+    except ValueError:
+        return False
+
+
 @dataclass(frozen=True)
 class Task:
     inputs: tuple[str, ...]
     """The columns that a program gets, beside `task`. One that the wording leaves out must be empty."""
-    truth: Callable[[Inputs], str]
+    truth: Callable[[Inputs], str] | None = None
+    """None where the data must give the answer."""
     scorer: Callable[[str, str], bool] = same_text
     """Whether an answer matches the truth."""
     draw: Callable[[str, Random, list[str], bool], Row] | None = None
@@ -38,6 +51,23 @@ def _by_letter(rule: LetterRule) -> Task:
     return Task(("word", "target", "new"), rule.truth, draw=rule.draw, edited=rule.edited, missed_some=rule.missed_some)
 
 
+def _word_alone(word: str, *_unused: object) -> Row:
+    return {"word": word}
+
+
+def _sought_letter(word: str, chance: Random, alphabet: list[str], _repeated: bool) -> Row:
+    """One of the word's, half of the time."""
+    letters = letters_of(word)
+    absent = [letter for letter in alphabet if letter not in letters]
+    return {"word": word, "target": chance.choice(absent if absent and chance.random() < 0.5 else letters)}
+
+
+def _three_edits(row: Inputs) -> str:
+    kept = [letter for letter in letters_of(row["word"]) if letter != row["deleted"]]
+    grown = [one for letter in kept for one in ([letter, row["inserted"]] if letter == row["anchor"] else [letter])]
+    return "".join(row["replacement"] if letter == row["replaced"] else letter for letter in grown)
+
+
 TASKS = {
     "deletion": _by_letter(LetterRule(lambda letter, target, new: [] if letter == target else [letter])),
     "insertion": _by_letter(
@@ -50,7 +80,29 @@ TASKS = {
         LetterRule(lambda letter, target, new: [{target: new, new: target}.get(letter, letter)], letter_of_the_word)
     ),
     "count": _by_letter(LetterCount(lambda letter, target, new: [letter] if letter == target else [])),
+    "reverse": Task(("word",), lambda row: "".join(reversed(letters_of(row["word"]))), draw=_word_alone),
+    "spell": Task(("word",), lambda row: " ".join(letters_of(row["word"])), draw=_word_alone),
+    "spell_inverse": Task(
+        ("spelling",),
+        lambda row: "".join(row["spelling"].split()),
+        draw=lambda word, *_: {"spelling": " ".join(letters_of(word))},
+    ),
+    "contains_char": Task(
+        ("word", "target"), lambda row: "Yes" if row["target"] in letters_of(row["word"]) else "No", draw=_sought_letter
+    ),
+    # Where a sentence's words end is its benchmark's choice. CUTE scores these tasks in lower case.
+    "contains_word": Task(("sentence", "item"), scorer=_same_in_any_case),
+    "orth": Task(("word", "first", "second")),
+    "sem": Task(("word", "first", "second")),
+    "del_word": Task(("sentence", "item"), scorer=_same_in_any_case),
+    "ins_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
+    "sub_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
+    "swap_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
+    "mixed_char": Task(("word", "deleted", "anchor", "inserted", "replaced", "replacement"), _three_edits),
+    QUESTION: Task(("question",)),
+    **{name: Task(("question",), scorer=_same_number) for name in CHARBENCH},
 }
+ALL_TASKS = "all"
 PAPER_TASKS = ("deletion", "insertion", "substitution")
 
 
@@ -60,20 +112,27 @@ def task_named(name: str) -> str:
     return task
 
 
+def task_of(row: Mapping[str, Any]) -> Task:
+    """A table of questions may sort them under task names of its own."""
+    return TASKS.get(row["task"], TASKS[QUESTION])
+
+
 def inputs_of(row: Mapping[str, Any]) -> Row:
     """What a program is given: never the answer."""
-    return {name: row[name] for name in ("task", *TASKS[row["task"]].inputs)}
+    return {name: row[name] for name in ("task", *task_of(row).inputs)}
 
 
 def solved_row(task: str, inputs: Mapping[str, object]) -> Row:
-    """A checked row with its true answer."""
+    """A checked row with its true answer, or with the given one if the task has no rule."""
     row = {"task": (task := task_named(task))}
     for name in TASKS[task].inputs:
         used = name in WORDINGS[task].inputs
         if not used and inputs.get(name):
             raise ToCADError(f"{task} takes no {name} letter, but got {inputs[name]!r:.40}")
         row[name] = checked_input(name, inputs.get(name, "")) if used else ""
-    return row | {"answer": nfc(TASKS[task].truth(row))}
+    if truth := TASKS[task].truth:
+        return row | {"answer": nfc(truth(row))}
+    return row | {"answer": checked_input("answer", inputs.get("answer") or inputs.get("label"))}
 
 
 def draw_row(word: str, task: str, seed: int, alphabet: list[str], *, repeated: bool = False) -> Row:

@@ -21,6 +21,19 @@ SPLIT_SIZES = {"test": 1000, "train": 1000, "dev": 300}
 _ENGLISH_SOURCES = ("frequent", "long", "repeated", "random", "mixed", "lengths")
 SEEDED_SOURCES = ("random", "mixed", "lengths")
 _MARKS = "-_.'@#&+!?/"
+# A language's list also has foreign names and English words.
+_SCRIPTS = {
+    **dict.fromkeys(("ar", "fa", "ur"), "Arabic"),
+    **dict.fromkeys(("bg", "mk", "ru", "uk"), "Cyrillic"),
+    "bn": "Bengali",
+    "el": "Greek",
+    "he": "Hebrew",
+    "hi": "Devanagari",
+    "ja": "Han Hiragana Katakana",
+    "ko": "Hangul",
+    "ta": "Tamil",
+    "zh": "Han",
+}
 _LENGTHS = range(3, 41)
 
 
@@ -73,7 +86,8 @@ def _candidates(source: str, seed: int) -> Iterator[str]:
     if not english and source not in wordfreq.available_languages():
         languages = " ".join(sorted(wordfreq.available_languages()))
         raise ToCADError(f"unknown word source {source!r}: use {', '.join(_ENGLISH_SOURCES)} or one of {languages}")
-    spelling = regex.compile("[a-z]+" if english else r"[\p{L}\p{M}]+")
+    scripts = "".join(rf"\p{{scx={name}}}" for name in _SCRIPTS.get(source, "Latin").split())
+    spelling = regex.compile("[a-z]+" if english else rf"(?:(?=[{scripts}])[\p{{L}}\p{{M}}])+")
     shortest = 12 if source == "long" else 3
     for word in wordfreq.iter_wordlist("en" if english else source):
         if len(word) >= shortest and spelling.fullmatch(word):

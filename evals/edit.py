@@ -6,16 +6,16 @@ import sys
 from typing import Any
 
 from tocad.command import Argv, Parser, exit_with
-from tocad.data.tasks import TASKS, Row, solved_row
+from tocad.data.tasks import Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 from tocad.terminal import printable, say
 from tocad.text import checked_word
 
 _MOST_LINES = 100_000
 _LONGEST_LINE = 10_000
-_USAGE = "use --delete LETTER, --insert NEW --after LETTER, or --substitute LETTER --with NEW"
+_USAGE = "use --delete LETTER, --insert NEW --after LETTER, --substitute LETTER --with NEW, or --reverse"
 
 
 class _InOrder(argparse.Action):
@@ -41,7 +41,8 @@ def main(argv: Argv = None) -> int:
     add("--delete", action=_InOrder, metavar="LETTER", help="delete every LETTER")
     add("--insert", action=_InOrder, metavar="NEW", help="insert NEW after every --after letter")
     add("--substitute", action=_InOrder, metavar="LETTER", help="replace every LETTER by the --with letter")
-    add("--task", action=_InOrder, choices=list(TASKS), type=str.lower, help="any task, with --target and --new")
+    add("--task", action=_InOrder, choices=LETTER_TASKS, type=str.lower, help="with --target and --new")
+    add("--reverse", action=_InOrder, nargs=0, help="write the word backwards")
     add("--after", "--target", dest="targets", action="append", default=[], metavar="LETTER")
     add("--with", "--new", dest="news", action="append", default=[], metavar="NEW")
     parser.set_defaults(edits=[])
@@ -59,6 +60,9 @@ def _asked_edits(args: argparse.Namespace) -> list[Row]:
     """Each edit takes the next --after or --with that it needs."""
     targets, news, edits = iter(args.targets), iter(args.news), []
     for flag, value in args.edits:
+        if flag == "reverse":
+            edits.append(solved_row(flag, {"word": "x"}))
+            continue
         task = {"delete": "deletion", "insert": "insertion", "substitute": "substitution"}.get(flag, value)
         target = value if flag in ("delete", "substitute") else next(targets, None)
         new = value if flag == "insert" else next(news, None) if "new" in WORDINGS[task].inputs else ""
@@ -91,13 +95,14 @@ def _edit(args: argparse.Namespace) -> None:
     lines = _input_lines() if args.word == "-" else [checked_word(args.word)]
 
     from tocad.evals.harness.chains import run_chains
-    from tocad.evals.harness.lookup import entries_for, with_plus_options
+    from tocad.evals.harness.lookup import entries_for, fit_for, with_plus_options
 
-    entries = entries_for([args.program], list({edit["task"] for edit in edits}), shots=args.shots, seed=args.seed)
+    tasks = list({edit["task"] for edit in edits})
+    entries = entries_for([args.program], tasks, shots=args.shots, seed=args.seed)
     if len(entries := with_plus_options(entries, args.effort, recase=not args.no_recase)) > 1:
         raise ToCADError("`edit` takes one --effort")
     (lm,), words = flags.chosen_lms(args), list(dict.fromkeys(filter(None, lines)))
-    chains = dict(zip(words, run_chains(entries[0], words, edits, lm), strict=True))
+    chains = dict(zip(words, run_chains(fit_for(entries[0], tasks), words, edits, lm), strict=True))
     if args.word == "-":
         _print_lines(args, [chains.get(line) for line in lines], edits)
     else:

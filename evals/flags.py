@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tocad.data.tasks import TASKS
+from tocad.data.tasks import ALL_TASKS, TASKS
 from tocad.errors import ToCADError
 from tocad.models.settings import API_PREFIX, DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
 from tocad.programs.registry import PROGRAMS
@@ -94,14 +94,15 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
 
 def add_task_flag(parser: Any) -> None:
     known = ", ".join(TASKS)
-    add_names(parser, "--task", _one_of(TASKS, "task", known), f"{known} (default: the first three, or a file's own)")
+    help_text = f"{known}; or all that the data has (default: the first three, or a file's own)"
+    add_names(parser, "--task", _one_of([*TASKS, ALL_TASKS], "task", known), help_text)
 
 
 def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = "test") -> None:
     group = parser.add_argument_group("data")
     add_task_flag(group)
     add = group.add_argument
-    add("--data", metavar="cute|PATH", help="the paper's test set, a file, a folder or a Hub id (default: generated)")
+    add("--data", metavar="cute|PATH", help="CUTE, cute-random, a file, a folder or a Hub id (default: generated)")
     add("--columns", type=_columns, metavar="OURS=THEIRS,...", help="the data's own names, as in word=Term,answer=Gold")
     add(
         "--words",

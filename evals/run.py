@@ -33,7 +33,7 @@ def build_parser() -> Parser:
 
 
 def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
-    own_file = args.data and args.data.lower() != "cute"
+    own_file = args.data and args.data.lower() not in ("cute", "cute-random")
     rows = flags.chosen_rows(args, None if own_file else _SAMPLE)
 
     from tocad.evals.harness.lookup import with_plus_options

@@ -8,12 +8,12 @@ from dspy.utils.exceptions import AdapterParseError
 
 from tocad.programs.base import Program
 from tocad.programs.calls.demos import solved_demo
-from tocad.programs.calls.replies import read_answer
+from tocad.programs.calls.replies import read_answer, read_phrase
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import checked_shots, question_for
+from tocad.programs.inputs import checked_shots, question_for, worded_as
 from tocad.programs.recasing import Recase, has_capital
-from tocad.signatures.baselines import RECASED_QUESTION, CoTSignature, DirectSignature
-from tocad.signatures.tasks import WORDINGS, TaskName
+from tocad.signatures.baselines import GENERAL_COT, GENERAL_DIRECT, RECASED_QUESTION, CoTSignature, DirectSignature
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS, TaskName
 
 
 class Direct(Program):
@@ -34,8 +34,9 @@ class Direct(Program):
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
     ) -> dspy.Prediction:
         asked = _ask(task, {"word": word, "target": target, "new": new, **others}, self.recase)
+        inputs = _inputs_for(self.solve, asked, DirectSignature, GENERAL_DIRECT)
         try:
-            return dspy.Prediction(answer=self.solve.ask(asked.read, task=task, question=asked.question))
+            return dspy.Prediction(answer=self.solve.ask(asked.read, **inputs))
         except AdapterParseError:
             return dspy.Prediction(answer=None)
 
@@ -66,32 +67,41 @@ class CoT(Program):
     ) -> dspy.Prediction:
         asked = _ask(task, {"word": word, "target": target, "new": new, **others}, self.recase)
         try:
-            reply = self.solve(task=task, question=asked.question)
+            reply = self.solve(**_inputs_for(self.solve, asked, CoTSignature, GENERAL_COT))
         except AdapterParseError:
             return dspy.Prediction(answer=None, reasoning=None)
         return dspy.Prediction(answer=asked.read(f"Answer: {reply.answer}"), reasoning=reply.reasoning)
 
 
 class _Asked(NamedTuple):
+    task: str
     question: str
     source: str
     write: Recase = str
     restore: Recase = str
 
     def read(self, reply: str) -> str | None:
-        answer = read_answer(reply, self.source)
+        answer = (read_phrase if WORDINGS[self.task].has_spaces else read_answer)(reply, self.source)
         return answer and self.restore(answer)
 
 
+def _inputs_for(step: Step, asked: _Asked, built_in: Any, general: str) -> dict[str, Any]:
+    inputs: dict[str, Any] = {"task": asked.task, "question": asked.question}
+    if asked.task not in LETTER_TASKS and step.signature.instructions == built_in.instructions:
+        inputs["signature"] = step.signature.with_instructions(general)
+    return inputs
+
+
 def _ask(task: str, inputs: Mapping[str, Any], recase: bool) -> _Asked:
-    question = question_for(task, inputs)
+    question = question_for(task := worded_as(task, inputs), inputs)
     values = {name: inputs[name] for name in WORDINGS[task].inputs}
-    source = " ".join(values.values())
+    source = " ".join(value for name, value in values.items() if name != "question")
     # A Greek sigma's small form depends on its place in the word, which an edit can change.
-    if not (recase and "word" in values and has_capital(source) and "Σ" not in source.upper()):
-        return _Asked(question, source)
+    if not (recase and task in LETTER_TASKS and has_capital(source) and "Σ" not in source.upper()):
+        return _Asked(task, question, source)
     in_capitals = question_for(task, {name: value.upper() for name, value in values.items()})
-    return _Asked(RECASED_QUESTION.format(word=values["word"], question=in_capitals), source, str.upper, str.lower)
+    both = RECASED_QUESTION.format(word=values["word"], question=in_capitals)
+    return _Asked(task, both, source, str.upper, str.lower)
 
 
 def _recased_demo(row: Mapping[str, Any]) -> dict[str, str]:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from tocad.errors import ToCADError
-from tocad.signatures.tasks import NOTHING, WORDINGS, Division, Wording
+from tocad.signatures.other_tasks import QUESTION
+from tocad.signatures.tasks import NOTHING, WORDINGS
+from tocad.signatures.wording import Division, Wording
 from tocad.text import checked_input
 
 
@@ -15,13 +17,18 @@ def wording_of(task: str) -> Wording:
 
 def division_of(task: str) -> Division:
     if (division := wording_of(task).division) is None:
-        raise ToCADError(f"the {task} task has no stages: use a baseline or a program of your own")
+        raise ToCADError(f"the {task} task is no edit of a word's letters: use tocad.Ask or tocad.evaluate for it")
     return division
+
+
+def worded_as(task: str, inputs: Mapping[str, object]) -> str:
+    """A table of questions may sort them under task names of its own."""
+    return QUESTION if task not in WORDINGS and inputs.get("question") else task
 
 
 def question_for(task: str, inputs: Mapping[str, object]) -> str:
     """The whole task in words."""
-    wording = wording_of(task)
+    wording = wording_of(worded_as(task, inputs))
     return wording.question.format(**{name: checked_input(name, inputs.get(name)) for name in wording.inputs})
 
 

@@ -13,6 +13,7 @@ from tocad.programs.base import Program
 from tocad.programs.calls import replies
 from tocad.programs.calls.attempts import Attempt, attempt, first_verified
 from tocad.programs.calls.step import Step
+from tocad.programs.edits import Edits, Letters, edits_hold, halves_of
 from tocad.programs.inputs import division_of, spaced, task_letters
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, tally_step
 from tocad.signatures import checks, demos
@@ -21,8 +22,6 @@ from tocad.signatures.tasks import TaskName
 from tocad.text import checked_word
 
 T = TypeVar("T")
-Letters = list[str]
-Edits = list[tuple[str, Letters]]
 Routes = dict[str, Callable[..., T]]
 """Ways to ask for the same thing, by name. Each takes DSPy's `config`."""
 
@@ -144,26 +143,15 @@ class ToCADPlus(Program):
     # Stage 2
 
     def _manipulate(self, letters: Letters, edit: dict[str, str], *, keeps_others: bool) -> Attempt[Edits]:
-        """The lines must repeat the letters, and those that the rule picked out must come out alike when asked again.
-
-        A rule that deletes the other letters picks letters out by keeping them. Shown none to keep, a model
+        """A rule that deletes the other letters picks letters out by keeping them. Shown none to keep, a model
         tends to keep one anyway, so lone letters may then confirm the first reply but not overrule it.
         """
         edits_of = partial(self._edits_of, edit)
-
-        def holds(edits: Edits) -> bool:
-            results = dict(edits)
-            if [letter for letter, _ in edits] != letters or any(results[letter] != items for letter, items in edits):
-                return False
-            picked = [
-                (letter, items) for letter, items in results.items() if items != ([letter] if keeps_others else [])
-            ]
-            return bool(picked) and edits_of([letter for letter, _ in picked]) == picked
-
+        holds = partial(edits_hold, letters=letters, ask=edits_of, keeps_others=keeps_others)
         together = attempt("together", partial(edits_of, letters))
         if not self._has("edit check"):
             return together.accepted()
-        retry = self._other_edits(letters, edit) if keeps_others else {}
+        retry = self._other_edits(letters, edit, in_pieces=keeps_others)
         if (checked := first_verified(chain([together], _each(retry)), holds)).verified or not self._has("one by one"):
             return checked
 
@@ -175,13 +163,13 @@ class ToCADPlus(Program):
         apart.verified = all(line in (together.value or ()) for line in apart.value)
         return apart if keeps_others or apart.verified or together.value is None else together
 
-    def _other_edits(self, letters: Letters, edit: dict[str, str]) -> Routes[Edits]:
+    def _other_edits(self, letters: Letters, edit: dict[str, str], *, in_pieces: bool) -> Routes[Edits]:
         """A model that skips or repeats a line seldom does so again in capitals, or among fewer letters."""
         cuts: dict[str, Sequence[Letters]] = {"whole": [letters]}
-        if self._halves_help(letters):
-            cuts["halves"] = halves = _halves(letters)
+        if in_pieces and self._halves_help(letters):
+            cuts["halves"] = halves = halves_of(letters)
             if len(letters) >= 8:
-                cuts["quarters"] = [*_halves(halves[0]), *_halves(halves[1])]
+                cuts["quarters"] = [*halves_of(halves[0]), *halves_of(halves[1])]
         write, _ = self._capitals(spaced([*letters, *edit.values()]))
         routes: Routes[Edits] = {}
         for name, pieces in cuts.items():
@@ -226,7 +214,7 @@ class ToCADPlus(Program):
         yield from _each(routes | one_case)
         routes = routes or one_case
         if self._halves_help(letters) and (whole or len(letters) > _LONGEST_PIECE):
-            first, second = (self._rebuild(half, whole=False).value for half in _halves(letters))
+            first, second = (self._rebuild(half, whole=False).value for half in halves_of(letters))
             if first and second:
                 form = ALTERNATING if alternates and self._shows(self.glue, ALTERNATING) else None
                 routes["halves"] = partial(_join, self.glue, [first, second], form=form)
@@ -289,8 +277,3 @@ def _each(routes: Routes[T]) -> Iterator[Attempt[T]]:
 def _join(step: Step, items: Letters, between: str = " ", **options: Any) -> str:
     shown = between.join(items) if between != " " else spaced(items)
     return step.ask(partial(replies.read_bare, source=" ".join(items)), letters=shown, **options)
-
-
-def _halves(letters: Letters) -> tuple[Letters, Letters]:
-    middle = (len(letters) + 1) // 2
-    return letters[:middle], letters[middle:]

@@ -1,45 +1,11 @@
 """Each task's wording and worked examples. Its true answer is in `data/tasks.py`."""
 
-from dataclasses import dataclass
-from string import Formatter
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
+
+from tocad.signatures.other_tasks import OTHER_WORDINGS
+from tocad.signatures.wording import Division, Edited, Wording
 
 NOTHING = '""'  # DSPy refuses an empty reply, so emptiness has a written form
-
-
-class Edited(NamedTuple):
-    """A demo of stage 2: spaced letters, and what each becomes, between commas."""
-
-    letters: str
-    target: str
-    new: str
-    results: str
-
-
-@dataclass(frozen=True)
-class Division:
-    """How ToCAD's stages do a task."""
-
-    rule: str
-    """The task for one letter at a time, for stage 2."""
-    edited: tuple[Edited, ...]
-    keeps_others: bool = True
-    """Whether the letters that the rule does not name stay as they are. If not, they are deleted."""
-    finish: Literal["join", "tally"] = "join"
-    """What stage 3 does with the edited letters."""
-
-
-@dataclass(frozen=True)
-class Wording:
-    question: str
-    """The whole task, with a placeholder for each input."""
-    solved: tuple[dict[str, str], ...]
-    """Demos of the whole task: its inputs and `answer`."""
-    division: Division | None = None
-
-    @property
-    def inputs(self) -> list[str]:
-        return list(dict.fromkeys(name for _, name, _, _ in Formatter().parse(self.question) if name))
 
 
 def _solved(word: str, target: str, new: str, answer: str) -> dict[str, str]:
@@ -141,8 +107,11 @@ WORDINGS = {
         ),
     ),
 }
+LETTER_TASKS = tuple(WORDINGS)
+"""Those that ToCAD's three stages do as they stand."""
+WORDINGS |= OTHER_WORDINGS
 
 if TYPE_CHECKING:
     TaskName = str
 else:
-    TaskName = Literal[tuple(WORDINGS)]  # so that `dspy.Tool` shows a model its choices
+    TaskName = Literal[LETTER_TASKS]  # so that `dspy.Tool` shows a model its choices

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tocad.evals.harness.evaluate import evaluate as evaluate
     from tocad.evals.harness.metric import exact_match as exact_match
     from tocad.models.load import load_lm as load_lm
+    from tocad.programs.ask import Ask as Ask
     from tocad.programs.baselines import CoT as CoT
     from tocad.programs.baselines import Direct as Direct
     from tocad.programs.baselines import FewShot as FewShot
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `tocad --help` does not wait for DSPy.
 _HOMES = {
+    "Ask": "programs.ask",
     "Atomize": "programs.stages",
     "CoT": "programs.baselines",
     "Direct": "programs.baselines",

@@ -9,6 +9,7 @@ from tocad.terminal import say
 
 _COMMANDS = {
     "edit": ("evals.edit", "take one word through the stages and their checks"),
+    "ask": ("evals.ask", "answer a request about a word's letters, given in plain words"),
     "run": ("evals.run", "score programs on a model"),
     "optimize": ("evals.optimize", "compile a program with a DSPy optimizer"),
     "stages": ("evals.stages", "score each stage alone, on true inputs"),

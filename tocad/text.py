@@ -7,6 +7,7 @@ import regex
 from tocad.errors import ToCADError
 
 MAX_LETTERS = 100
+MAX_TEXT = 10_000
 _MAX_CODE_POINTS = 32 * MAX_LETTERS
 _WORD = regex.compile(rf"\X{{1,{MAX_LETTERS}}}")
 _LETTER = regex.compile(r"\X")
@@ -33,6 +34,13 @@ def checked_word(word: object) -> str:
     return nfc(word)
 
 
+def is_word(word: object) -> bool:
+    try:
+        return bool(checked_word(word))
+    except ToCADError:
+        return False
+
+
 def checked_letter(letter: object, role: str) -> str:
     if not letter:
         raise ToCADError(f"the {role} letter is missing")
@@ -43,10 +51,12 @@ def checked_letter(letter: object, role: str) -> str:
 
 def checked_input(name: str, value: object) -> str:
     """A task's input, checked by what its name says that it is."""
-    if name == "word":
+    if name in ("word", "first", "second"):
         return checked_word(value)
-    if name in ("target", "new"):
+    if name in ("target", "new", "deleted", "anchor", "inserted", "replaced", "replacement"):
         return checked_letter(value, name)
     if not isinstance(value, str) or not value:
         raise ToCADError(f"the {name} is missing, or is not text")
+    if len(value) > MAX_TEXT:
+        raise ToCADError(f"the {name} is longer than the limit of {MAX_TEXT:,} characters")
     return nfc(value)

@@ -1,12 +1,23 @@
 """Which of a table's columns are read, and under which of our names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
 
 MAX_BYTES = 50_000_000
 MAX_LINES = 1_000_000
+_BENCHMARKS_COLUMNS = ("input1", "input2", "input3", "input", "del", "ins", "sub")
+_ALWAYS_READ = ("word", "task", "target", "new", "answer", "label", "input1", "input2", "input3")
+_SUBJECTS = (
+    {"word"},
+    {"input1"},
+    {"question", "answer"},
+    {"question", "label"},
+    {"sentence", "task"},
+    {"spelling", "task"},
+    {"input", "del"},
+)
 
 
 class Columns:
@@ -19,7 +30,7 @@ class Columns:
             raise ToCADError(f"columns can name {', '.join(ours)}, but not {min(unknown)!r}")
         if len(set(self.renamed.values())) < len(self.renamed):
             raise ToCADError("columns gives one column two names")
-        usual = {name: name for name in (*ours, "input1", "input2", "input3")} | {"words": "word"}
+        usual = {name: name for name in (*ours, *_BENCHMARKS_COLUMNS)} | {"words": "word"}
         usual |= {} if "answer" in self.renamed else {"label": "label"}
         self._ours = {theirs: name for theirs, name in usual.items() if name not in self.renamed}
         self._ours |= {theirs: name for name, theirs in self.renamed.items()}
@@ -42,12 +53,19 @@ class Columns:
         return places
 
 
+def names_a_subject(names: Collection[str]) -> bool:
+    """Whether these of our columns say what a row is about."""
+    return any(subject.issubset(names) for subject in _SUBJECTS)
+
+
 def as_text(name: str, value: object) -> str:
     """A typed cell's text. A word that was stored as 7 or TRUE may once have been "007" or "true"."""
     if isinstance(value, str | None):
         return (value or "").strip()
     if type(value) is int and name != "word":
         return str(value)
+    if name not in _ALWAYS_READ:  # a task that needs it will say that it is missing
+        return ""
     raise ToCADError(f"the {name} must be text, not {value!r:.40}")
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import regex
 
-from tocad.data.files.columns import Columns, as_text
+from tocad.data.files.columns import Columns, as_text, names_a_subject
 from tocad.data.rows import Record, at
 from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
 
 HEADER_LINES = 50  # how far down a header may stand, blank lines aside
-_NO_HEADER = "found columns, but no header that names word, task, target and new (--columns maps other names)"
+_NO_HEADER = "found columns, but no header that names word or question (--columns maps other names)"
 _NUMBER = regex.compile(r"[-+]?\d[\d.,]*+(?:[eE][-+]?\d+)?%?")
 
 Line = tuple[int, Sequence[object]]
@@ -33,7 +33,7 @@ def find_header(top: Sequence[Line], columns: Columns) -> Header | None:
     found = []
     for place, (number, cells) in enumerate(top):
         known = columns.known(cells)
-        if known & {"word", "input1"} and (len(known) > 1 or _heads_its_column(top, place)):
+        if names_a_subject(known) and (len(known) > 1 or _heads_its_column(top, place)):
             found.append(Header(len(known), number))
     return max(found, key=lambda header: header.known, default=None)
 

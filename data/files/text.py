@@ -73,7 +73,9 @@ def _rows(path: Path, lines: list[str], mark: str, first: int) -> Iterator[grid.
     # Strict, or an unclosed quote would swallow the rows below it. Spaces after a closing one are no fault.
     padding = re.compile(f'" ++(?=[{mark}]|$)')
     tidy = (padding.sub('"', line) for line in islice(lines, first - 1, None))
-    reader, number = csv.reader(tidy, delimiter=mark, skipinitialspace=True, strict=True), first
+    # CUTE's and EXECUTE's files quote nothing, so a quote there belongs to its sentence.
+    quoting: Any = csv.QUOTE_NONE if lines[first - 1].startswith("input1\t") else csv.QUOTE_MINIMAL
+    reader, number = csv.reader(tidy, delimiter=mark, quoting=quoting, skipinitialspace=True, strict=True), first
     try:
         for cells in reader:
             yield number, cells

@@ -13,7 +13,7 @@ import pyarrow.ipc
 import pyarrow.parquet
 
 from tocad.data.files import grid
-from tocad.data.files.columns import MAX_BYTES, MAX_LINES, Columns, as_text
+from tocad.data.files.columns import MAX_BYTES, MAX_LINES, Columns, as_text, names_a_subject
 from tocad.data.rows import Record, at
 from tocad.errors import ToCADError
 
@@ -136,7 +136,7 @@ def _wanted(source: object, names: list[str], rows: int, columns: Columns) -> li
         places = columns.places(names)
     except ToCADError as error:
         raise ToCADError(f"{source}: {error}") from None
-    if not places.keys() & {"word", "input1"} and "task" not in places:
+    if not names_a_subject(places) and "task" not in places:
         raise ToCADError(f"{source} has no word column, only {', '.join(names):.200}: name it with --columns word=NAME")
     return [names[place] for place in places.values()]
 

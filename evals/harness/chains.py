@@ -25,6 +25,7 @@ def run_chains(entry: Entry, words: Sequence[str], edits: Sequence[Row], lm: Any
             break
         records, prompts = score_in_memory([entry], list(rows.values()), lm)
         task, current = TASKS[edit["task"]], {}
+        assert task.truth  # `edit` offers no task without a rule
         for place, record in zip(rows, sorted(records, key=lambda record: record["index"]), strict=True):
             truths[place] = truth = task.truth({**rows[place], "word": truths[place]})
             if record["answer"] is not None:

@@ -19,7 +19,8 @@ from tocad.evals.harness import metric
 from tocad.files import digest
 from tocad.programs.base import Program
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import question_for, wording_of
+from tocad.programs.inputs import question_for
+from tocad.signatures.tasks import WORDINGS
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Entry:
         """Those of the row's inputs that the program takes. `question` is the whole task in words."""
         named, takes_any = self._parameters
         given = inputs_of(row)
-        if "question" in named and "question" not in given:
+        if "question" in named:
             given["question"] = question_for(row["task"], given)
         if absent := [name for name, required in named.items() if required and name not in given]:
             offered = ", ".join(dict.fromkeys([*given, "question"]))
@@ -52,7 +53,9 @@ class Entry:
         ]
         if dspy.settings.adapter is not None:
             prompts.append(type(dspy.settings.adapter).__name__)
-        wordings = [[its.question, its.division and its.division.rule] for its in map(wording_of, sorted(tasks))]
+        wordings = [
+            [its.question, its.division and its.division.rule] for its in map(WORDINGS.get, sorted(tasks)) if its
+        ]
         described = {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
         modules = self.program.named_sub_modules(Program)
         options = {

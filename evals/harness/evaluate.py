@@ -17,7 +17,7 @@ from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.harness.dispatch import Item, score
 from tocad.evals.harness.entries import Entry, check_inputs
-from tocad.evals.harness.lookup import entries_for
+from tocad.evals.harness.lookup import entries_for, fit_for
 from tocad.evals.harness.progress import showing_progress
 from tocad.evals.harness.result import Result
 from tocad.evals.harness.resume import resumed
@@ -51,7 +51,8 @@ def evaluate(
         out: A folder that keeps the run. The same call resumes it.
     """
     selection = data if isinstance(data, Selection) else select_rows(data, limit=limit, seed=seed)
-    entries = entries_for(program, list(selection.per_task), seed=seed)
+    tasks = list(selection.per_task)
+    entries = [fit_for(entry, tasks) for entry in entries_for(program, tasks, seed=seed)]
     lms = [_as_lm(one, entries, seed) for one in (lm if isinstance(lm, list | tuple) and lm else [lm])]
     _check(entries, selection)
     runs = []

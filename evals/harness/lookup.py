@@ -4,7 +4,7 @@ import importlib.util
 import inspect
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -13,11 +13,17 @@ from typing import Any
 
 import dspy
 
+from tocad.data.tasks import task_of
 from tocad.errors import ToCADError
 from tocad.evals.harness.entries import Entry, most_demos
 from tocad.files import digest
+from tocad.programs.any_task import AnyTask
+from tocad.programs.ask import Ask
+from tocad.programs.paper import PaperToCAD
 from tocad.programs.plus import ToCADPlus
 from tocad.programs.registry import PROGRAMS, build_program
+from tocad.programs.tocad import ToCAD
+from tocad.signatures.tasks import LETTER_TASKS
 from tocad.terminal import describe_with_type
 
 
@@ -60,6 +66,15 @@ def with_plus_options(entries: list[Entry], efforts: Sequence[str] | None, *, re
         else:
             changed.append(entry)
     return changed
+
+
+def fit_for(entry: Entry, tasks: Iterable[str]) -> Entry:
+    """Our three-stage programs edit a word's letters. For other tasks, they work inside one that has more steps."""
+    others = set(tasks) - set(LETTER_TASKS)
+    if not (others and type(entry.program) in (ToCAD, ToCADPlus, PaperToCAD)):
+        return entry
+    in_words = any("question" in task_of({"task": task}).inputs for task in others)
+    return replace(entry, program=(Ask if in_words else AnyTask)(entry.program))
 
 
 def takes_shots(name: str) -> bool:

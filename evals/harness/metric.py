@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tocad.data.tasks import TASKS, same_text
-from tocad.programs.calls.replies import read_answer
+from tocad.programs.calls.replies import read_answer, read_phrase
 
 
 def exact_match(
@@ -27,7 +27,8 @@ def answer_in(prediction: Any, example: Any) -> str | None:
         return None
     completions = getattr(prediction, "completions", None)
     unread = completions is not None and "answer" in completions and completions["answer"][0] is answer
-    return read_answer(answer) if unread and not _scorer(example)(answer, example.answer) else answer
+    read = read_phrase if " " in example.answer else read_answer
+    return read(answer) if unread and not _scorer(example)(answer, example.answer) else answer
 
 
 def _scorer(example: Any) -> Callable[[str, str], bool]:

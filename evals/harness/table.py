@@ -1,6 +1,8 @@
 """The table that shows one or more runs' summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from statistics import fmean
 
 from tocad.evals.harness.store import Record
 from tocad.terminal import aligned, printable
@@ -34,8 +36,17 @@ def describe_summaries(summaries: Sequence[Record]) -> str:
     header = [column for column in lines[0] if any(line[column] for line in lines)]
     table = aligned([header, *([line[column] for column in header] for line in lines)])
     notes = [f"{name}: {note}" if name else note for name, summary in named for note in summary["notes"]]
+    means = [f"{name}: {mean}" if name else mean for name, summary in named for mean in _means(summary["results"])]
     title = f"{', '.join(map(model_label, models))} on {summaries[0]['data']['source']}"
-    return printable("\n".join([title, "", table, "", *notes]))
+    return printable("\n".join([title, "", table, "", *means, *notes]))
+
+
+def _means(results: Sequence[Record]) -> Iterator[str]:
+    """Over more than the paper's three tasks, each counting alike."""
+    for name, group in groupby(results, label):
+        accuracies = [result["accuracy"] for result in group]
+        if len(accuracies) > 3 and None not in accuracies:
+            yield f"{name}: a mean of {fmean(accuracies):.3f} over {len(accuracies)} tasks"
 
 
 def _cells(result: Record) -> dict[str, str]:

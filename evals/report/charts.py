@@ -34,7 +34,8 @@ def _points(groups: Sequence[Sequence[Record]]) -> tuple[list[float], list[list[
 
 def _finish(figure: Figure, axes: Any, **labels: Any) -> Figure:
     axes.set(**labels)
-    figure.legend(loc="outside right center")
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside right center")
     return figure
 
 

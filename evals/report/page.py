@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from tocad.data.letters import letters_of
-from tocad.data.tasks import TASKS
+from tocad.data.tasks import task_of
 from tocad.evals.analysis.diagnosis import first_wrong_letter
 from tocad.evals.harness.store import Record
 from tocad.evals.harness.table import model_label
@@ -49,7 +49,7 @@ def _browser_row(program: str, row: Record) -> dict[str, Any]:
         parts.append(str(place + 1))
     return {
         **{key: row.get(key) for key in ("task", "target", "new", "expected", "answer", "verified", "error")},
-        "word": row[TASKS[row["task"]].inputs[0]] if row["task"] in TASKS else row.get("word", ""),
+        "word": row.get(task_of(row).inputs[0], row.get("word", "")),
         "program": program,
         "outcome": row["error_type"]
         if row["status"] in ("wrong", "unreadable") and row["error_type"]

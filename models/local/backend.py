@@ -61,7 +61,7 @@ class LocalBackend:
             )
         memory.check_memory(checkpoint, self.dtype)
         self.identity = {"revision": checkpoint.revision, "dtype": self.dtype}
-        self.concurrency = 512 if devices.best_device() == "cuda" else 128
+        self.concurrency = 512 if devices.best_device() == "cuda" else 64
         self.thinking_room = 2048
         self.adaptations: frozenset[str] = frozenset()
         self._lock = threading.Lock()

@@ -26,8 +26,8 @@ class TreeDecoder:
         self._model, self._cache, self._files = model, cache, files
         self.max_length = min(cache.capacity, max_length or cache.capacity)
         self.tokens_computed = self.drafts_rejected = 0
-        self.draft_room = 128 if best_device() == "cpu" else 512
-        """Drafted tokens per step, shared among its jobs. In a larger step, a token gets no cheaper."""
+        self.draft_room = 256 if best_device() == "cpu" else 512
+        """Drafted tokens per step, shared among its jobs. They pay even in a full step: a job's cache is read once."""
         self.reset()
 
     def reset(self) -> None:

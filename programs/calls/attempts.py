@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import dspy
@@ -52,3 +53,14 @@ def first_verified(
         failed.append(tried)
     votes = Counter(vote_for(tried.value) for tried in failed if tried.value is not None)
     return max(failed, key=lambda tried: 0 if tried.value is None else votes[vote_for(tried.value)])
+
+
+def best_of(
+    ask: Callable[..., T], check: Callable[[T], bool], samples: int | None, others: Iterable[Callable[[], T]] = ()
+) -> Attempt[T]:
+    """Ask greedily, then in the `others` ways, then with samples. With `samples=None`, once and unchecked."""
+    if samples is None:
+        return attempt("first", ask).keep()
+    sampled = (partial(ask, config={"temperature": 1.0, "seed": seed}) for seed in range(samples))
+    ways = (ask, *others, *sampled)
+    return first_verified((attempt(f"try {number}", way) for number, way in enumerate(ways, 1)), check).keep()

@@ -72,6 +72,28 @@ def read_answer(reply: str, source: str = "") -> str | None:
     return nfc(quoted[0 if marked else -1]) if quoted else None
 
 
+def read_phrase(reply: str, source: str = "") -> str | None:
+    """As `read_answer`, for an answer that may hold spaces: a line, or what is quoted in it."""
+    reply = without_thinking(reply, source)
+    marked = split_at_answer(reply)
+    lines = _before_note(_lines(marked[1] if marked else reply))
+    if not lines:
+        return None
+    line = lines[0 if marked else -1]
+    if len(line.split()) == 1:
+        return read_answer(line, source)
+    if (inside := _unquote(bare := _unwrap(line, ""))) != bare and (inside.count('"') <= source.count('"')):
+        return nfc(inside)
+    quoted = [] if '"' in source else re.findall(r'"([^"]*+)"', line)
+    return nfc(quoted[0 if marked else -1] if quoted else line)
+
+
+def read_line(reply: str) -> str | None:
+    """A reply of one line, as it stands."""
+    lines = _before_note(_lines(reply))
+    return nfc("" if lines[0] == NOTHING else lines[0]) if len(lines) == 1 else None
+
+
 def read_bare(reply: str, source: str) -> str | None:
     """An answer that was asked for without quotes. Any that it has may then be the word's own."""
     text = reply.strip()
@@ -129,6 +151,12 @@ def read_last_step(reply: str, source: str = "") -> str | None:
     """The value on the last `letter: value` line, or the answer in a reply that shows no steps."""
     values = [value for line in _before_note(_lines(reply)) if (value := line.partition(": ")[2].strip())]
     return nfc(_unquote(_unwrap(values[-1], source))) if values else read_answer(reply, source)
+
+
+def read_last_list(reply: str) -> list[str] | None:
+    """The items on the last `letter: items` line."""
+    lines = _before_note(_lines(reply))
+    return (_items(lines[-1].partition(": ")[2]) or None) if lines else None
 
 
 def _lines(reply: str) -> list[str]:

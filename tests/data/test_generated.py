@@ -9,9 +9,10 @@ from tocad import ToCADError, load_dataset
 from tocad.data.letters import letters_of
 from tocad.data.load import as_dataset
 from tocad.data.sampling import sample
-from tocad.data.tasks import TASKS, draw_row
+from tocad.data.tasks import draw_row
 from tocad.data.words import in_cute, split_words
 from tocad.signatures.demos import DEMO_WORDS
+from tocad.signatures.tasks import LETTER_TASKS
 
 
 def test_the_splits_follow_the_recipe():
@@ -57,7 +58,9 @@ def test_samples_are_random_nested_and_share_words():
     assert max(map(rows.index, small[:10])) > 500
 
 
-@given(st.text(string.ascii_letters + "é0-", min_size=1, max_size=15), st.sampled_from(list(TASKS)), st.integers(0, 99))
+@given(
+    st.text(string.ascii_letters + "é0-", min_size=1, max_size=15), st.sampled_from(LETTER_TASKS), st.integers(0, 99)
+)
 def test_answers_agree_with_pythons_own(word, task, seed):
     row = draw_row(word, task, seed, string.ascii_lowercase)
     target, new = row["target"], row["new"]

@@ -13,7 +13,7 @@ from tests.support.scripted import Truthful, inputs_for, scripted_lm
 from tocad.data.letters import letters_of
 from tocad.data.tasks import TASKS
 from tocad.programs.registry import PROGRAMS, build_program
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 
 every_program = pytest.mark.parametrize("name", PROGRAMS)
 
@@ -24,7 +24,7 @@ def predict(name, script, inputs):
 
 
 @every_program
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", LETTER_TASKS)
 @pytest.mark.parametrize("check", CHECKS)
 def test_blindfold(name, task, check):
     check(partial(build_program, name), task)
@@ -73,7 +73,7 @@ pieces = st.sampled_from(MARKS) | st.sampled_from(LETTERS)
 
 
 @every_program
-@given(st.lists(pieces, min_size=1, max_size=5).map("".join), st.sampled_from(list(TASKS)), pieces, st.data())
+@given(st.lists(pieces, min_size=1, max_size=5).map("".join), st.sampled_from(LETTER_TASKS), pieces, st.data())
 def test_a_perfect_model_is_right_on_every_valid_word(name, word, task, new, data):
     target = data.draw(st.sampled_from(letters_of(word + "a")))
     inputs, answer = inputs_for(task, word, target, letters_of(new)[0])

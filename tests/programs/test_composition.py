@@ -3,17 +3,16 @@ import pytest
 
 from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
 from tocad import Atomize, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
-from tocad.data.tasks import TASKS
 from tocad.programs.registry import PROGRAMS, build_program
 from tocad.signatures import demos
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
 
 
 def prompts_of(program):
     with dspy.context(lm=(lm := scripted_lm())):
-        for task in TASKS:
+        for task in LETTER_TASKS:
             program(**inputs_for(task)[0])
     return lm.engine.backend.seen
 
@@ -93,7 +92,8 @@ def test_every_demo_is_true():
     for demo in demos.manipulate(4):
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])
-    for task, wording in WORDINGS.items():
+    for task in LETTER_TASKS:
         assert all(
-            inputs_for(task, demo["word"], demo["target"], demo["new"])[1] == demo["answer"] for demo in wording.solved
+            inputs_for(task, demo["word"], demo["target"], demo["new"])[1] == demo["answer"]
+            for demo in WORDINGS[task].solved
         )

@@ -11,7 +11,7 @@ from tocad.data.letters import letters_of
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 
 ROUTES = {
     "Spell the word": "spell",
@@ -43,7 +43,8 @@ def items_of(text):
 
 
 def match_task(kind, text):
-    for task, wording in WORDINGS.items():
+    for task in LETTER_TASKS:
+        wording = WORDINGS[task]
         pattern = (
             re.escape(wording.division.rule) + ": (?P<letters>.*)" if kind == "rule" else re.escape(wording.question)
         )

@@ -1,0 +1,118 @@
+"""Wordings of the tasks beyond editing or counting a word's letters. CUTE's and CharBench's keep their own names."""
+
+from tocad.signatures.wording import Wording
+
+QUESTION = "question"
+"""The task of a row that is only a question and its answer."""
+CHARBENCH = ("count_unique_chars", "count_character_frequency", "find_first_occurrence", "find_last_occurrence")
+
+WALRUS = "The walrus saw the ice, and the ice broke."
+KIWI = "Nobody's kiwi was ripe yet!"
+OTTO = "Otto said that Mia and Otto could stay."
+PEPPER = "When it rains, we plant pepper."
+
+
+def _wording(question: str, *demos: tuple[str, ...]) -> Wording:
+    """A demo has the inputs in the order in which the question names them, and then the answer."""
+    names = [*Wording(question, ()).inputs, "answer"]
+    return Wording(question, tuple(dict(zip(names, demo, strict=True)) for demo in demos))
+
+
+OTHER_WORDINGS = {
+    "reverse": _wording(
+        'Write "{word}" backwards.',
+        ("alphabet", "tebahpla"),
+        ("hello", "olleh"),
+        ("zebra", "arbez"),
+        ("tongue", "eugnot"),
+    ),
+    "spell": _wording(
+        'Spell "{word}", with a space between its letters.',
+        *((word, " ".join(word)) for word in ("alphabet", "hello", "zebra", "tongue")),
+    ),
+    "spell_inverse": _wording(
+        'Write "{spelling}" without the spaces.',
+        *((" ".join(word), word) for word in ("alphabet", "hello", "zebra", "tongue")),
+    ),
+    "contains_char": _wording(
+        'Is there a "{target}" in "{word}"? Answer Yes or No.',
+        ("h", "alphabet", "Yes"),
+        ("a", "hello", "No"),
+        ("s", "zebra", "No"),
+        ("u", "tongue", "Yes"),
+    ),
+    "contains_word": _wording(
+        'Is the word "{item}" in "{sentence}"? Answer Yes or No.',
+        ("saw", WALRUS, "Yes"),
+        ("fruit", KIWI, "No"),
+        ("would", OTTO, "No"),
+        ("it", PEPPER, "Yes"),
+    ),
+    "orth": _wording(
+        'Which is spelt more like "{word}", whatever they mean: "{first}" or "{second}"?',
+        ("walrus", "wardus", "seal", "wardus"),
+        ("hello", "greetings", "cello", "cello"),
+        ("zebra", "antelope", "debra", "debra"),
+        ("tongue", "tonga", "mouth", "tonga"),
+    ),
+    "sem": _wording(
+        'Which is closer in meaning to "{word}", however they are spelt: "{first}" or "{second}"?',
+        ("walrus", "wardus", "seal", "seal"),
+        ("hello", "greetings", "cello", "greetings"),
+        ("zebra", "antelope", "debra", "antelope"),
+        ("tongue", "tonga", "mouth", "mouth"),
+    ),
+    "del_word": _wording(
+        'Delete every word "{item}" in "{sentence}".',
+        ("ice", WALRUS, "The walrus saw the, and the broke."),
+        ("yet", KIWI, "Nobody's kiwi was ripe!"),
+        ("Otto", OTTO, "said that Mia and could stay."),
+        ("we", PEPPER, "When it rains, plant pepper."),
+    ),
+    "ins_word": _wording(
+        'Add the word "{other}" after every word "{item}" in "{sentence}".',
+        ("jump", "ice", WALRUS, "The walrus saw the ice jump, and the ice jump broke."),
+        ("of", "kiwi", KIWI, "Nobody's kiwi of was ripe yet!"),
+        ("green", "stay", OTTO, "Otto said that Mia and Otto could stay green."),
+        ("table", "When", PEPPER, "When table it rains, we plant pepper."),
+    ),
+    "sub_word": _wording(
+        'Replace every word "{item}" with "{other}" in "{sentence}".',
+        ("saw", "jump", WALRUS, "The walrus jump the ice, and the ice broke."),
+        ("yet", "of", KIWI, "Nobody's kiwi was ripe of!"),
+        ("Otto", "green", OTTO, "green said that Mia and green could stay."),
+        ("rains", "table", PEPPER, "When it table, we plant pepper."),
+    ),
+    "swap_word": _wording(
+        'Swap the words "{item}" and "{other}" in "{sentence}".',
+        ("walrus", "and", WALRUS, "The and saw the ice, walrus the ice broke."),
+        ("yet", "Nobody's", KIWI, "yet kiwi was ripe Nobody's!"),
+        ("Mia", "stay", OTTO, "Otto said that stay and Otto could Mia."),
+        ("we", "rains", PEPPER, "When it we, rains plant pepper."),
+    ),
+    "mixed_char": _wording(
+        'In "{word}", delete every "{deleted}". Then add "{inserted}" after every "{anchor}". '
+        'Then replace every "{replaced}" with "{replacement}".',
+        ("alphabet", "a", "e", "p", "t", "o", "lpehbeo"),
+        ("hello", "h", "a", "l", "o", "k", "elalak"),
+        ("zebra", "b", "t", "z", "e", "u", "ztura"),
+        ("tongue", "u", "f", "g", "t", "s", "songfe"),
+    ),
+    QUESTION: _wording(
+        "{question}",
+        ('Take each "a" out of "alphabet".', "lphbet"),
+        ('Which letter comes second in "hello"?', "e"),
+        ('How many letters does "zebra" have?', "5"),
+        ('Does "tongue" end in a vowel?', "Yes"),
+    ),
+    **{
+        name: _wording(
+            "{question} Capital and small letters differ. Give the number alone.",
+            ('How many different letters does "hello" have?', "4"),
+            ('How often does "a" occur in "alphabet"?', "2"),
+            ('Counting from 0, where is the first "b" in "zebra"?', "2"),
+            ('Counting from 0, where is the last "l" in "hello"?', "3"),
+        )
+        for name in CHARBENCH
+    },
+}

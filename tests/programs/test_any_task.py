@@ -1,0 +1,239 @@
+"""The tasks that are no single edit of letters: the model still does all the work."""
+
+import re
+
+import dspy
+import pytest
+
+import tocad
+from tests.support.scripted import Truthful, scripted_lm
+from tocad.data.rows import checked_row
+from tocad.data.tasks import TASKS, solved_row
+from tocad.programs.ask import read_plan
+from tocad.programs.calls.replies import read_phrase
+from tocad.programs.inputs import question_for
+from tocad.signatures import lists, requests, sentences
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+
+SENTENCE = "A cat met a dog, and a cat left."
+ROWS = {
+    row["task"]: row
+    for row in [
+        solved_row("spell", {"word": "yellow"}),
+        solved_row("spell_inverse", {"spelling": "y e l l o w"}),
+        solved_row("reverse", {"word": "yellow"}),
+        solved_row("contains_char", {"word": "yellow", "target": "w"}),
+        solved_row("contains_word", {"sentence": SENTENCE, "item": "dog", "answer": "Yes"}),
+        solved_row("orth", {"word": "yellow", "first": "gold", "second": "fellow", "answer": "fellow"}),
+        solved_row("del_word", {"sentence": SENTENCE, "item": "a", "answer": "A cat met dog, and cat left."}),
+        solved_row("ins_word", {"sentence": "We left.", "item": "left", "other": "up", "answer": "We left up."}),
+        solved_row("sub_word", {"sentence": "We left.", "item": "We", "other": "up", "answer": "up left."}),
+        solved_row("swap_word", {"sentence": "We left.", "item": "We", "other": "left", "answer": "left We."}),
+        solved_row(
+            "mixed_char",
+            {"word": "yellow", "deleted": "y", "anchor": "l", "inserted": "o", "replaced": "o", "replacement": "a"},
+        ),
+    ]
+}
+ROUTES = {
+    "Copy the text exactly": "split",
+    "Apply the rule to each word": "edit_words",
+    "Copy the words exactly": "join_words",
+    "Go through the items": "find",
+    "put each in front": "reverse",
+    "of two options": "nearer",
+    "Do not answer the request": "plan",
+    "Do exactly what is asked": "directly",
+}
+
+
+class Able(Truthful):
+    def __call__(self, turns):
+        route = next((route for words, route in ROUTES.items() if words in turns[0]["content"]), None)
+        return getattr(self, route)(turns[-1]["content"]) if route else super().__call__(turns)
+
+    def split(self, text):
+        return " ".join(re.findall(r"[\w']+|\S", text))
+
+    def join_words(self, text):
+        return re.sub(r" ([,.!?])", r"\1", text)
+
+    def edit_words(self, question):
+        rule, _, words = question.rpartition(": ")
+        results = dict(re.findall(r"(\S+) -> (\S+)", rule))
+        if quoted := re.findall(r'"(\S+)"', rule):
+            results[quoted[-1]] = f"{quoted[1]} {quoted[0]}" if rule.startswith("Add") else '""'
+        return "\n".join(f"{word} -> {results.get(word, word)}" for word in words.split())
+
+    def find(self, question):
+        sought, items = re.fullmatch(r'Find "(\S+)": (.*)', question).groups()
+        return f"Found: {'Yes' if sought in items.split() else 'No'}"
+
+    def reverse(self, text):
+        return "x: " + " ".join(reversed(text.split()))
+
+    def nearer(self, text):
+        word, *options = [set(line.partition(": ")[2].split()) for line in text.splitlines()]
+        names = re.findall(r"Option (\S+):", text)
+        return max(zip(options, names, strict=True), key=lambda pair: len(pair[0] & word))[1]
+
+    def plan(self, request):
+        return {
+            "How many r's are in strawberry?": "text: strawberry\ncount r",
+            "Drop each e from cheese, then reverse it": "text: cheese\ndelete e\nreverse",
+        }.get(request, "other")
+
+    def directly(self, _question):
+        return '"my own answer"'
+
+
+def scored(program, row, script):
+    return tocad.evaluate(program, [row], lm=scripted_lm(script)).rows[0]
+
+
+@pytest.mark.parametrize("task", ROWS)
+@pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
+def test_a_perfect_model_is_right(program, task):
+    record = scored(program, ROWS[task], Able())
+    assert (record["answer"], record["verified"]) == (ROWS[task]["answer"], True if "plus" in program else None)
+
+
+def faulty(**wrong):
+    """Each named skill has its reply changed."""
+
+    def changed(name, change):
+        return lambda self, *args, **named: change(getattr(Able, name)(self, *args, **named))
+
+    return type("Faulty", (Able,), {name: changed(name, change) for name, change in wrong.items()})()
+
+
+def without_w(letters):
+    return [letter for letter in letters if letter not in "wW"]
+
+
+@pytest.mark.parametrize(
+    ("task", "script", "answer"),
+    [
+        ("spell", faulty(letters=without_w), "y e l l o"),
+        ("spell_inverse", faulty(split=lambda text: text[:-2]), "yello"),
+        ("spell_inverse", faulty(joined=lambda text: text.lower().replace("w", "")), "yello"),
+        ("reverse", faulty(letters=without_w), "olley"),
+        ("reverse", faulty(reverse=lambda text: "x: a b"), "ab"),
+        ("contains_char", faulty(letters=without_w), "No"),
+        ("contains_char", faulty(find=lambda text: "Found: No"), "No"),
+        ("contains_word", faulty(split=lambda text: text.replace("dog", "fox")), "No"),
+        ("orth", faulty(nearer=lambda text: "gold"), "gold"),
+        ("sub_word", faulty(split=lambda text: text.replace("left", "went")), "up went."),
+        ("sub_word", faulty(edit_words=lambda text: text.replace("-> up", "-> on")), "on left."),
+        ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft")), "upleft."),
+        ("mixed_char", faulty(letters=without_w), "elalaa"),
+    ],
+)
+@pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
+def test_a_stages_mistake_comes_through(program, task, script, answer):
+    assert scored(program, ROWS[task], script)["answer"] == answer
+
+
+@pytest.mark.parametrize(
+    ("task", "script"),
+    [
+        ("spell_inverse", faulty(split=lambda text: text[:-2])),
+        ("reverse", faulty(reverse=lambda text: "x: a b")),
+        ("orth", type("TakesTheFirst", (Able,), {"nearer": lambda _, text: text.split("Option ")[1].split(":")[0]})()),
+        ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
+        ("sub_word", faulty(edit_words=lambda text: text.replace("left -> left", ""))),
+        ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft"))),
+    ],
+)
+def test_a_model_that_contradicts_itself_is_not_verified(task, script):
+    assert scored("tocad-plus", ROWS[task], script)["verified"] is False
+
+
+@pytest.mark.parametrize("task", [task for task in TASKS if task not in LETTER_TASKS and task != "mixed_char"])
+def test_every_baseline_and_the_papers_protocol_ask_directly(task):
+    row = {"task": task, **WORDINGS[task].solved[0]}
+
+    def script(turns):
+        assert question_for(task, row) == turns[-1]["content"]
+        assert "letters of the word" not in turns[0]["content"]
+        return f'Because.\nAnswer: "{row["answer"]}"'
+
+    names = ["direct", "fs4", "cot", "cot-recased", *(["tocad-paper"] if "question" not in row else [])]
+    assert set(tocad.evaluate(names, [row], lm=scripted_lm(script)).accuracy.values()) == {1}
+
+
+def test_the_demos_are_true():
+    for task, wording in WORDINGS.items():
+        assert all(checked_row({"task": task, **demo})["answer"] == demo["answer"] for demo in wording.solved)
+    model = Able()
+    for task in sentences.RULES:
+        for demo in WORDINGS[task].solved:
+            assert scored("tocad", {"task": task, **demo}, model)["answer"] == demo["answer"]
+    assert all(model.edit_words("{rule}: {words}".format(**demo)) == demo["lines"] for demo in sentences.EDIT)
+    assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in lists.FIND)
+    for demo in requests.READ_REQUEST:
+        assert (read_plan(demo["plan"], demo["request"]) is None) == (demo["plan"] == "other")
+
+
+def test_ask_shows_what_it_understood_and_runs_steps_in_order():
+    with dspy.context(lm=scripted_lm(Able())):
+        result = tocad.Ask()(question="Drop each e from cheese, then reverse it")
+    assert (result.answer, result.verified) == ("shc", True)
+    assert result.understood == ['Delete every "e" in "cheese".', 'Write "chs" backwards.']
+
+
+@pytest.mark.parametrize(
+    "plan",
+    ["other", "text: raspberry\ncount r", "text: strawberry", "text: strawberry\ncount rr", "count r", "text: \nspell"],
+)
+def test_a_request_that_is_not_mapped_is_answered_directly_and_unverified(plan):
+    with dspy.context(lm=scripted_lm(faulty(plan=lambda _: plan))):
+        result = tocad.Ask()(question="How many r's are in strawberry?")
+    assert (result.answer, result.verified, result.understood) == ("my own answer", False, [])
+
+
+def test_the_ask_command(serve, tocad_command):
+    shown = tocad_command("ask", "How many r's are in strawberry?", *serve(script=Able()).flags).out
+    assert [" ".join(line.split()) for line in shown.splitlines()] == [
+        'understood Count every "r" in "strawberry". Answer in digits.',
+        "answer 3 verified",
+    ]
+
+
+def test_edit_reverses(serve, tocad_command):
+    assert tocad_command("edit", "cheese", "--delete", "e", "--reverse", *serve(script=Able()).flags).out.endswith(
+        "true answer  shc  match\n"
+    )
+
+
+def test_a_table_of_questions_runs_under_its_own_task_names(serve, tocad_command, tmp_path):
+    lines = ["Question,Answer,Task", "How many r's are in strawberry?,3,counting", "Say it,my own answer,"]
+    (tmp_path / "mine.csv").write_text("\n".join(lines))
+    result = tocad.evaluate(["tocad-plus", "direct"], "mine.csv", lm=scripted_lm(Able()), out="run")
+    assert [(one["task"], one["accuracy"]) for one in result.summary["results"]] == [
+        *[("counting", 1), ("question", 1)],
+        *[("counting", 0), ("question", 1)],
+    ]
+    assert tocad_command("report", "run").status == 0
+
+
+def test_all_tasks_get_a_mean(serve, tocad_command):
+    shown = tocad_command("run", "--task", "all", "--limit", 1, "--program", "tocad", *serve(script=Able()).flags).out
+    assert "tocad: a mean of 1.000 over 9 tasks" in shown
+
+
+@pytest.mark.parametrize(
+    ("reply", "source", "answer"),
+    [
+        ('"We left."', "", "We left."),
+        ("We left.", "", "We left."),
+        ('1. Think of "this".\nAnswer: **"We left."**', "", "We left."),
+        ('The result of "it" is "We left."', "", "We left."),
+        ('"a" becomes "b c"', "", "b c"),
+        ('"He said "go" twice."', 'He said "go".', 'He said "go" twice.'),
+        ("Answer: 3.", "", "3"),
+        ("", "", None),
+    ],
+)
+def test_reading_an_answer_with_spaces(reply, source, answer):
+    assert read_phrase(reply, source) == answer
