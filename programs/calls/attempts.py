@@ -62,5 +62,5 @@ def best_of(
     if samples is None:
         return attempt("first", ask).keep()
     sampled = (partial(ask, config={"temperature": 1.0, "seed": seed}) for seed in range(samples))
-    ways = (ask, *others, *sampled)
+    ways: list[Callable[[], T]] = [ask, *others, *sampled]
     return first_verified((attempt(f"try {number}", way) for number, way in enumerate(ways, 1)), check).keep()
