@@ -1,12 +1,12 @@
 """The truth of tasks that treat a word one letter at a time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from random import Random
 
 import regex
 
-from tocad.text import nfc
+from tocad.text import ANY_CASE, nfc
 
 
 def letters_of(word: str) -> list[str]:
@@ -63,5 +63,42 @@ class LetterCount(LetterRule):
     def truth(self, inputs: Mapping[str, str]) -> str:
         return str(len(self.edited(inputs)))
 
+    def draw(self, word: str, chance: Random, alphabet: list[str], repeated: bool) -> dict[str, str]:
+        """The commonest letter, or for one row in six an absent one. A random letter would mostly occur once."""
+        if repeated:
+            return super().draw(word, chance, alphabet, repeated)
+        letters = letters_of(word)
+        absent, most = [letter for letter in alphabet if letter not in letters], max(map(letters.count, letters))
+        commonest = [letter for letter in letters if letters.count(letter) == most]
+        return {
+            "word": word,
+            "target": chance.choice(absent if absent and chance.random() < 1 / 6 else commonest),
+            "new": "",
+        }
+
     def missed_some(self, inputs: Mapping[str, str], answer: str) -> bool:
         return answer.isdecimal() and int(answer[:9]) < len(self.edited(inputs))
+
+
+def pieces_of(word: str, inputs: Mapping[str, str]) -> Iterator[tuple[str, bool]]:
+    """Each occurrence of the `item`, from the left and without overlap, and each other letter; and which it is."""
+    fold = str.casefold if inputs["matching"] == ANY_CASE else str
+    letters, sought, place = letters_of(word), list(map(fold, letters_of(inputs["item"]))), 0
+    while place < len(letters):
+        run = letters[place : place + len(sought)]
+        found = list(map(fold, run)) == sought
+        yield "".join(run) if found else run[0], found
+        place += len(run) if found else 1
+
+
+def edited_text(inputs: Mapping[str, str], change: Callable[[str, str], str]) -> str:
+    """`change` gets an occurrence and the `other`. A word of which nothing is left takes its space with it."""
+    words = (
+        "".join(change(piece, inputs.get("other", "")) if found else piece for piece, found in pieces_of(word, inputs))
+        for word in inputs["sentence"].split()
+    )
+    return " ".join(filter(None, words))
+
+
+def count_in_text(inputs: Mapping[str, str]) -> str:
+    return str(sum(found for word in inputs["sentence"].split() for _, found in pieces_of(word, inputs)))

@@ -11,7 +11,7 @@ from typing import Any
 
 import datasets
 
-from tocad.data.benchmarks import chardc, cute
+from tocad.data.benchmarks import chardc, cute, execute
 from tocad.data.files import typed
 from tocad.data.files.columns import Columns
 from tocad.data.files.records import read_records
@@ -85,9 +85,13 @@ def _is_generated(data: Data) -> bool:
 def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> list[Row]:
     source = words.strip().lower()
     source = "frequent" if source == "en" else source
-    chosen = split_words(source, seed if source in SEEDED_SOURCES else 0)
-    alphabet, repeated = alphabet_of(source, chosen["test"]), source == "repeated"
-    return [draw_row(word, task, seed, alphabet, repeated=repeated) for task in tasks for word in chosen[split]]
+    rows = []
+    for task in tasks:
+        its_source = "counts" if (source, task) == ("frequent", "count") else source
+        chosen = split_words(its_source, seed if source in SEEDED_SOURCES else 0)
+        alphabet = alphabet_of(source, chosen["test"])
+        rows += [draw_row(word, task, seed, alphabet, repeated=source == "repeated") for word in chosen[split]]
+    return rows
 
 
 def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
@@ -166,9 +170,11 @@ def _dataset_in(data: Data) -> Any:
 def _checked(source: object, records: Iterator[Record], tasks: Sequence[str] | None) -> tuple[list[Row], Words]:
     if (first := next(records, None)) is None:
         raise ToCADError(f"{source} has no rows")
+    if "input1" in first[1] and execute.is_extra_task(Path(str(source))):
+        return checked_rows(source, execute.as_questions(Path(str(source)), chain([first], records)), tasks), []
     if "input1" in first[1]:
         return of_tasks(source, cute.rows_of(Path(str(source)), [first, *records]), tasks), []
-    if first[1].keys() >= chardc.COLUMNS:
+    if chardc.has_their_columns(first[1]):
         return checked_rows(source, chardc.with_our_columns(source, chain([first], records)), tasks), []
     if is_bare_word(first):
         return [], checked_words(source, chain([first], records))

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from tocad.data.letters import LetterCount, LetterRule, any_letter, letter_of_the_word, letters_of, other_letter
+from tocad.data.letters import (
+    LetterCount,
+    LetterRule,
+    any_letter,
+    count_in_text,
+    edited_text,
+    letter_of_the_word,
+    letters_of,
+    other_letter,
+)
 from tocad.errors import ToCADError
 from tocad.signatures.other_tasks import CHARBENCH, QUESTION
 from tocad.signatures.tasks import WORDINGS
@@ -68,6 +77,7 @@ def _three_edits(row: Inputs) -> str:
     return "".join(row["replacement"] if letter == row["replaced"] else letter for letter in grown)
 
 
+_TEXT_EDIT = ("sentence", "item", "other", "matching")
 TASKS = {
     "deletion": _by_letter(LetterRule(lambda letter, target, new: [] if letter == target else [letter])),
     "insertion": _by_letter(
@@ -98,6 +108,10 @@ TASKS = {
     "ins_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
     "sub_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
     "swap_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
+    "del_text": Task(("sentence", "item", "matching"), lambda row: edited_text(row, lambda found, other: "")),
+    "ins_text": Task(_TEXT_EDIT, lambda row: edited_text(row, lambda found, other: found + other)),
+    "sub_text": Task(_TEXT_EDIT, lambda row: edited_text(row, lambda found, other: other)),
+    "count_text": Task(("sentence", "item", "matching"), count_in_text),
     "mixed_char": Task(("word", "deleted", "anchor", "inserted", "replaced", "replacement"), _three_edits),
     QUESTION: Task(("question",)),
     **{name: Task(("question",), scorer=_same_number) for name in CHARBENCH},

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from itertools import islice
+from itertools import chain, islice, zip_longest
 
 import regex
 import wordfreq
@@ -18,7 +18,7 @@ from tocad.signatures.demos import DEMO_WORDS
 from tocad.text import MAX_LETTERS, nfc
 
 SPLIT_SIZES = {"test": 1000, "train": 1000, "dev": 300}
-_ENGLISH_SOURCES = ("frequent", "long", "repeated", "random", "mixed", "lengths")
+_ENGLISH_SOURCES = ("frequent", "long", "repeated", "random", "mixed", "lengths", "counts")
 SEEDED_SOURCES = ("random", "mixed", "lengths")
 _MARKS = "-_.'@#&+!?/"
 # A language's list also has foreign names and English words.
@@ -51,7 +51,11 @@ def split_words(source: str, seed: int) -> dict[str, list[str]]:
         reserved.update(frequent["train"], frequent["dev"])
     words = (word for word in _candidates(source, seed) if word not in reserved)
     test = list(islice(words, SPLIT_SIZES["test"]))
-    tuning = list(islice((word for word in words if not in_cute(word)), SPLIT_SIZES["train"] + SPLIT_SIZES["dev"]))
+    tested = set(frequent["test"]) if source == "counts" else ()  # one run has rows of both sources
+    untested = (word for word in words if not in_cute(word) and word not in tested)
+    tuning = list(islice(untested, SPLIT_SIZES["train"] + SPLIT_SIZES["dev"]))
+    if source == "de":
+        test, tuning = _as_german_is_written(test), _as_german_is_written(tuning)
     random.Random(0).shuffle(tuning)
     return {"test": test, "train": tuning[SPLIT_SIZES["dev"] :], "dev": tuning[: SPLIT_SIZES["dev"]]}
 
@@ -67,7 +71,8 @@ def alphabet_of(source: str, words: list[str]) -> list[str]:
         return list(string.ascii_letters + string.digits + _MARKS)
     if source in _ENGLISH_SOURCES:
         return list(string.ascii_lowercase)
-    return sorted(letter for letter, _ in Counter(x for word in words for x in letters_of(word)).most_common(40))
+    letters = Counter(letter for word in words for letter in letters_of(word.lower()))
+    return sorted(letter for letter, _ in letters.most_common(40))
 
 
 def _candidates(source: str, seed: int) -> Iterator[str]:
@@ -82,6 +87,9 @@ def _candidates(source: str, seed: int) -> Iterator[str]:
         words = list(islice(_candidates("frequent", 0), 5000, 15000))
         yield from dict.fromkeys(make(words, chance, number) for number in range(5000))
         return
+    if source == "counts":
+        yield from _by_most_of_a_letter()
+        return
     english = source in _ENGLISH_SOURCES
     if not english and source not in wordfreq.available_languages():
         languages = " ".join(sorted(wordfreq.available_languages()))
@@ -94,6 +102,21 @@ def _candidates(source: str, seed: int) -> Iterator[str]:
             letters = letters_of(word)
             if shortest <= len(letters) <= MAX_LETTERS and (source != "repeated" or len(set(letters)) < len(letters)):
                 yield nfc(word)
+
+
+def _by_most_of_a_letter() -> Iterator[str]:
+    """In turn, a word whose commonest letter occurs once, twice, and so on up to five times or more."""
+    groups: list[list[str]] = [[] for _ in range(5)]
+    for word in filter(regex.compile(r"(?!.*(.)\1\1)[a-z]{3,}").fullmatch, wordfreq.iter_wordlist("en")):  # no "sooo"
+        groups[min(5, max(map(word.count, word))) - 1].append(word)
+    return filter(None, chain.from_iterable(zip_longest(*groups)))
+
+
+def _as_german_is_written(words: list[str]) -> list[str]:
+    """`wordfreq` has no capitals, and writes ss for ß. The forms in the file are model-labelled."""
+    forms = files("tocad.data").joinpath("german_forms.txt").read_text("utf-8").split()
+    written = {form.casefold(): form for form in forms}
+    return [written.get(word, word) for word in words]
 
 
 def _mixed(words: list[str], chance: random.Random, _number: int) -> str:

@@ -9,12 +9,14 @@ from tocad.command import Argv, Parser, exit_with
 from tocad.data.tasks import Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
+from tocad.signatures.other_tasks import TEXT_TASKS
 from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 from tocad.terminal import printable, say
-from tocad.text import checked_word
+from tocad.text import ANY_CASE, SAME_CASE, checked_input, checked_word, is_letter
 
 _MOST_LINES = 100_000
 _LONGEST_LINE = 10_000
+_COUNTS = ("count", "count_text")
 _USAGE = "use --delete LETTER, --insert NEW --after LETTER, --substitute LETTER --with NEW, or --reverse"
 
 
@@ -34,10 +36,13 @@ def main(argv: Argv = None) -> int:
         "hello --substitute l --with j",
         "strawberry --task count --target r",
         "banana --delete a --substitute n --with m",
+        '"New York" --substitute ne --with fe --ignore-case',
         "- --delete e < words.txt",
     )
-    parser.add_argument("word", help="or - to read one word to a line, and write one answer to a line")
-    add = parser.add_argument_group("edits, which are made in the order given").add_argument
+    parser.add_argument("word", help="a word or a phrase; or - to read one to a line, and write one answer to a line")
+    add = parser.add_argument_group(
+        "edits, which are made in the order given; LETTER and NEW may be several letters"
+    ).add_argument
     add("--delete", action=_InOrder, metavar="LETTER", help="delete every LETTER")
     add("--insert", action=_InOrder, metavar="NEW", help="insert NEW after every --after letter")
     add("--substitute", action=_InOrder, metavar="LETTER", help="replace every LETTER by the --with letter")
@@ -45,6 +50,7 @@ def main(argv: Argv = None) -> int:
     add("--reverse", action=_InOrder, nargs=0, help="write the word backwards")
     add("--after", "--target", dest="targets", action="append", default=[], metavar="LETTER")
     add("--with", "--new", dest="news", action="append", default=[], metavar="NEW")
+    add("--ignore-case", action="store_true", help="match capital and small letters alike")
     parser.set_defaults(edits=[])
     choices = f"{flags.PROGRAM_CHOICES} (default: %(default)s)"
     parser.add_argument("--program", type=flags.program_name, default="tocad-plus", metavar="NAME", help=choices)
@@ -56,24 +62,41 @@ def main(argv: Argv = None) -> int:
     return parser.run(_edit, argv)
 
 
-def _asked_edits(args: argparse.Namespace) -> list[Row]:
+def _asked_edits(args: argparse.Namespace, *, phrases: bool) -> list[Row]:
     """Each edit takes the next --after or --with that it needs."""
     targets, news, edits = iter(args.targets), iter(args.news), []
     for flag, value in args.edits:
-        if flag == "reverse":
-            edits.append(solved_row(flag, {"word": "x"}))
+        task = {"delete": "deletion", "insert": "insertion", "substitute": "substitution", "task": value}.get(
+            flag, flag
+        )
+        if task not in TEXT_TASKS and (phrases or (args.ignore_case and task != "reverse")):
+            raise ToCADError(f"{task} takes single words, and no --ignore-case")
+        if task == "reverse":
+            edits.append(solved_row(task, {"word": "x"}))
             continue
-        task = {"delete": "deletion", "insert": "insertion", "substitute": "substitution"}.get(flag, value)
         target = value if flag in ("delete", "substitute") else next(targets, None)
         new = value if flag == "insert" else next(news, None) if "new" in WORDINGS[task].inputs else ""
         if flag != "task" and None in (target, new):
             raise ToCADError(_USAGE)
-        edits.append(solved_row(task, {"word": "x", "target": target, "new": new}))
+        edits.append(_edit_row(task, target, new, phrases=phrases, ignore_case=args.ignore_case))
     if not edits or any(filter(None, (*targets, *news))):
         raise ToCADError(_USAGE)
-    if any(edit["task"] == "count" for edit in edits[:-1]):
+    if any(edit["task"] in _COUNTS for edit in edits[:-1]):
         raise ToCADError("a count gives a number, so it must come last")
     return edits
+
+
+def _edit_row(task: str, target: str | None, new: str | None, *, phrases: bool, ignore_case: bool) -> Row:
+    several_letters = not all(map(is_letter, filter(None, (target, new))))
+    if not (task in TEXT_TASKS and target and (phrases or ignore_case or several_letters)):
+        return solved_row(task, {"word": "x", "target": target, "new": new})
+    matching = ANY_CASE if ignore_case else SAME_CASE
+    return solved_row(TEXT_TASKS[task], {"sentence": "x", "item": target, "other": new, "matching": matching})
+
+
+def _checked_text(text: str) -> str:
+    """A word, or words with single spaces between them."""
+    return " ".join(map(checked_word, checked_input("text", text).split() or [text])) if text else checked_word(text)
 
 
 def _input_lines() -> list[str]:
@@ -83,16 +106,19 @@ def _input_lines() -> list[str]:
         if len(lines) == _MOST_LINES:
             raise ToCADError(f"the input has more lines than the limit of {_MOST_LINES:,}")
         try:
+            if len(raw) == _LONGEST_LINE:
+                raise ToCADError(f"it is longer than the limit of {_LONGEST_LINE - 1:,} bytes")
             word = raw.decode("utf-8-sig").strip()
-            lines.append(word and checked_word(word))
+            lines.append(word and _checked_text(word))
         except (ToCADError, UnicodeDecodeError) as error:
             raise ToCADError(f"line {len(lines) + 1}: {error}") from None
     return lines
 
 
 def _edit(args: argparse.Namespace) -> None:
-    edits = _asked_edits(args)
-    lines = _input_lines() if args.word == "-" else [checked_word(args.word)]
+    _asked_edits(args, phrases=False)  # wrong flags are refused before waiting for input
+    lines = _input_lines() if args.word == "-" else [_checked_text(args.word)]
+    edits = _asked_edits(args, phrases=any(" " in line for line in lines))
 
     from tocad.evals.harness.chains import run_chains
     from tocad.evals.harness.lookup import entries_for, fit_for, with_plus_options
@@ -125,7 +151,7 @@ def _print_lines(args: argparse.Namespace, chains: list[list[Any] | None], edits
     unanswered, unverified = [], []
     for number, chain in enumerate(chains, 1):
         answer = chain[-1]["answer"] if chain else ""
-        emptied = answer == "" and edits[-1]["task"] != "count"  # later edits would leave it empty
+        emptied = answer == "" and edits[-1]["task"] not in _COUNTS  # later edits would leave it empty
         if chain and (answer is None or (len(chain) < len(edits) and not emptied)):
             unanswered.append(number)
             answer = ""

@@ -2,25 +2,24 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import dspy
 
 from tocad.programs.base import Program
 from tocad.programs.baselines import FewShot
 from tocad.programs.calls import replies
-from tocad.programs.calls.attempts import Attempt, attempt, best_of
 from tocad.programs.calls.step import Step
+from tocad.programs.editor_stages import EditorStages, samples_for
 from tocad.programs.edits import Letters, halves_of
 from tocad.programs.inputs import spaced
 from tocad.programs.paper import PaperToCAD
-from tocad.programs.plus import EFFORTS, ToCADPlus
+from tocad.programs.passages import EditText
 from tocad.programs.sentences import EditSentence
 from tocad.signatures import lists, sentences
+from tocad.signatures.other_tasks import TEXT_TASKS
 from tocad.signatures.tasks import LETTER_TASKS
 from tocad.text import is_word
-
-T = TypeVar("T")
 
 
 class AnyTask(Program):
@@ -31,10 +30,9 @@ class AnyTask(Program):
 
     def __init__(self, editor: Any) -> None:
         super().__init__()
-        self.editor, self.checked = editor, isinstance(editor, ToCADPlus)
+        self.editor = editor
         self.direct = FewShot(shots=0 if isinstance(editor, PaperToCAD) else 4)
-        self.samples = EFFORTS[editor.effort].spelling_samples if self.checked else None
-        self.sentences = EditSentence(self.samples)
+        self.sentences, self.texts = EditSentence(samples_for(editor)), EditText()
         self.find = Step(lists.FindSignature, "manipulate", lists.FIND, lambda size: 16 + 3 * size)
         self.reverse = Step(
             lists.ReverseSignature, "manipulate", lists.REVERSE, lambda size: 16 + 3 * size + size**2 // 4
@@ -45,7 +43,7 @@ class AnyTask(Program):
         if task in LETTER_TASKS:
             return self.editor(task=task, **inputs)
         inputs = {name: value for name, value in inputs.items() if value}
-        result = dspy.Prediction(answer=None, checks={})
+        result, stages = dspy.Prediction(answer=None), EditorStages(self.editor)
         ways: dict[str, Callable[..., str | None]] = {
             "spell": self._spell,
             "spell_inverse": self._join,
@@ -55,48 +53,49 @@ class AnyTask(Program):
             "orth": self._nearer,
         }
         if task == "mixed_char":
-            result.answer = self._three_edits(result.checks, **inputs)
-        elif isinstance(self.editor, PaperToCAD) or task not in (*ways, *sentences.RULES):
+            result.answer = self._three_edits(stages, **inputs)
+        elif isinstance(self.editor, PaperToCAD) or task not in (*ways, *sentences.RULES, *TEXT_TASKS.values()):
             result.answer = self.direct(task=task, **inputs).answer
         elif task in ways:
-            result.answer = ways[task](result.checks, **inputs)
-        else:
+            result.answer = ways[task](stages, **inputs)
+        elif task in sentences.RULES:
             result = self.sentences(task=task, **inputs)
-        checks = result.checks
-        del result["checks"]
-        if self.checked:
-            result.checks, result.verified = checks, result.answer is not None and bool(checks) and all(checks.values())
+            stages.checks = result.checks
+            del result["checks"]
+        else:
+            result = self.texts(stages, task=task, **inputs)
+        if stages.checked:
+            result.checks = checks = stages.checks
+            result.verified = result.answer is not None and bool(checks) and all(checks.values())
         return result
 
-    # Each way notes its stages' verdicts in `checks`, and returns the answer.
-
-    def _spell(self, checks: dict[str, bool], word: str) -> str | None:
-        letters = self._letters(checks, word)
+    def _spell(self, stages: EditorStages, word: str) -> str | None:
+        letters = stages.letters(word)
         return None if letters is None else spaced(letters)
 
-    def _join(self, checks: dict[str, bool], spelling: str) -> str | None:
+    def _join(self, stages: EditorStages, spelling: str) -> str | None:
         """Even letters that stand apart are listed by the model, not by Python."""
         split = partial(self.sentences.split.ask, replies.read_line, sentence=spelling)
-        listed = _noted(checks, "atomize", self._best_of(split, lambda text: text == spelling))
-        return self._joined(checks, None if listed is None else listed.split())
+        listed = stages.best_of("atomize", split, lambda text: text == spelling)
+        return stages.joined(None if listed is None else listed.split())
 
-    def _reverse(self, checks: dict[str, bool], word: str) -> str | None:
-        if (letters := self._letters(checks, word)) is None:
+    def _reverse(self, stages: EditorStages, word: str) -> str | None:
+        if (letters := stages.letters(word)) is None:
             return None
 
         def backwards(items: Letters, **options: Any) -> Letters:
             return self.reverse.ask(replies.read_last_list, letters=spaced(items), **options)
 
-        turned = self._best_of(partial(backwards, letters), lambda items: backwards(items) == letters)
-        return self._joined(checks, _noted(checks, "manipulate", turned))
+        turned = stages.best_of("manipulate", partial(backwards, letters), lambda items: backwards(items) == letters)
+        return stages.joined(turned)
 
-    def _contains_letter(self, checks: dict[str, bool], word: str, target: str) -> str | None:
-        return self._find(checks, "contains_char", target, self._letters(checks, word))
+    def _contains_letter(self, stages: EditorStages, word: str, target: str) -> str | None:
+        return self._find(stages, "contains_char", target, stages.letters(word))
 
-    def _contains_word(self, checks: dict[str, bool], sentence: str, item: str) -> str | None:
-        return self._find(checks, "contains_word", item, _noted(checks, "atomize", self.sentences.words_of(sentence)))
+    def _contains_word(self, stages: EditorStages, sentence: str, item: str) -> str | None:
+        return self._find(stages, "contains_word", item, stages.noted("atomize", self.sentences.words_of(sentence)))
 
-    def _find(self, checks: dict[str, bool], task: str, sought: str, items: Letters | None) -> str | None:
+    def _find(self, stages: EditorStages, task: str, sought: str, items: Letters | None) -> str | None:
         """The verdict holds if the model gives it again with the items in two halves."""
         if items is None:
             return None
@@ -109,20 +108,19 @@ class AnyTask(Program):
             verdicts = {found(half) for half in halves_of(items) if half}
             return verdict in verdicts and (verdict == "Yes" or len(verdicts) == 1)
 
-        return _noted(checks, "manipulate", self._best_of(partial(found, items), holds))
+        return stages.best_of("manipulate", partial(found, items), holds)
 
-    def _nearer(self, checks: dict[str, bool], word: str, first: str, second: str) -> str | None:
+    def _nearer(self, stages: EditorStages, word: str, first: str, second: str) -> str | None:
         """The choice holds if it stays the same when the options change places."""
-        spelt = {one: spaced(self._letters(checks, one) or [one]) for one in (word, first, second)}
+        spelt = {one: spaced(stages.letters(one) or [one]) for one in (word, first, second)}
 
         def choose(one: str, other: str, **options: Any) -> str:
             shown = lists.SPELLINGS.format(spelt[word], spelt[one], spelt[other], first=one, second=other)
             return self.nearer.ask(partial(replies.read_answer, source=one + other), spellings=shown, **options)
 
-        chosen = self._best_of(partial(choose, first, second), lambda one: one == choose(second, first))
-        return _noted(checks, "answer", chosen)
+        return stages.best_of("answer", partial(choose, first, second), lambda one: one == choose(second, first))
 
-    def _three_edits(self, checks: dict[str, bool], word: str, **given: str) -> str | None:
+    def _three_edits(self, stages: EditorStages, word: str, **given: str) -> str | None:
         edits = {
             "deletion": {"target": given["deleted"]},
             "insertion": {"target": given["anchor"], "new": given["inserted"]},
@@ -132,25 +130,5 @@ class AnyTask(Program):
             if not is_word(word):
                 return word if word == "" else None
             result = self.editor(word=word, task=task, **letters)
-            word, checks[task] = result.answer, bool(result.get("verified"))
+            word, stages.checks[task] = result.answer, bool(result.get("verified"))
         return word
-
-    def _best_of(self, ask: Callable[..., T], check: Callable[[T], bool]) -> Attempt[T]:
-        return best_of(ask, check, self.samples)
-
-    def _letters(self, checks: dict[str, bool], word: str) -> Letters | None:
-        if self.checked:
-            return _noted(checks, "atomize", self.editor._atomize(word).keep())
-        return attempt("spell", lambda: list(self.editor.atomize(word=word).letters)).keep().value
-
-    def _joined(self, checks: dict[str, bool], letters: Letters | None) -> str | None:
-        if letters is None:
-            return None
-        if self.checked:
-            return _noted(checks, "reconstruct", self.editor._reconstruct(letters).keep())
-        return attempt("join", lambda: str(self.editor.reconstruct(letters=letters).answer)).keep().value
-
-
-def _noted(checks: dict[str, bool], stage: str, tried: Attempt[T]) -> T | None:
-    checks[stage] = checks.get(stage, True) and tried.verified
-    return tried.value

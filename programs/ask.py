@@ -1,6 +1,7 @@
 """A request in plain words: the model reads it into tasks, and those are run."""
 
 import re
+from contextlib import suppress
 
 import dspy
 
@@ -11,10 +12,10 @@ from tocad.programs.calls.attempts import attempt
 from tocad.programs.calls.step import Step
 from tocad.programs.inputs import question_for
 from tocad.programs.plus import ToCADPlus
-from tocad.signatures.other_tasks import QUESTION
+from tocad.signatures.other_tasks import QUESTION, TEXT_TASKS
 from tocad.signatures.requests import READ_REQUEST, STEPS, TEXT_LABEL, ReadRequestSignature
 from tocad.signatures.tasks import WORDINGS
-from tocad.text import checked_input
+from tocad.text import SAME_CASE, checked_input
 
 Inputs = dict[str, str]
 _PATTERNS = {task: re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>\\S+)", step)) for task, step in STEPS.items()}
@@ -46,7 +47,7 @@ class Ask(Program):
             if (inputs := _inputs_for(step, result.answer)) is None:  # the last step left nothing to work on
                 result.answer, result.verified = None, False
                 break
-            result.understood.append(question_for(step["task"], inputs))
+            result.understood.append(question_for(inputs["task"], inputs))
             done = self.solve(**inputs)
             result.answer, result.verified = done.answer, result.verified and bool(done.get("verified"))
         return result
@@ -69,9 +70,12 @@ def read_plan(reply: str, request: str) -> tuple[str, list[Inputs]] | None:
 
 def _inputs_for(step: Inputs, text: str | None) -> Inputs | None:
     """None if the step cannot take this text or its own letters."""
-    inputs = step | {"word" if "word" in WORDINGS[step["task"]].inputs else "sentence": text or ""}
-    try:
-        question_for(step["task"], inputs)
-    except ToCADError:
-        return None
-    return inputs
+    choices = [step | {"word" if "word" in WORDINGS[step["task"]].inputs else "sentence": text or ""}]
+    if task := TEXT_TASKS.get(step["task"]):
+        letters = {"item": step["target"], "other": step.get("new", ""), "matching": SAME_CASE}
+        choices.append({"task": task, "sentence": text or "", **letters})
+    for inputs in choices:
+        with suppress(ToCADError):
+            question_for(inputs["task"], inputs)
+            return inputs
+    return None

@@ -1,10 +1,20 @@
 """Wordings of the tasks beyond editing or counting a word's letters. CUTE's and CharBench's keep their own names."""
 
 from tocad.signatures.wording import Wording
+from tocad.text import ANY_CASE, SAME_CASE
 
 QUESTION = "question"
 """The task of a row that is only a question and its answer."""
 CHARBENCH = ("count_unique_chars", "count_character_frequency", "find_first_occurrence", "find_last_occurrence")
+TEXT_TASKS = {"deletion": "del_text", "insertion": "ins_text", "substitution": "sub_text", "count": "count_text"}
+"""What a letter task is called when its text may have several words, and its target several letters or either case."""
+CHARACTER_QUESTIONS = {
+    "g2c": 'Split "{input1}" into its parts. Begin with its layout sign, if it has one, and write no spaces.',
+    "c2g": 'Which one character is made of the parts "{input1}"?',
+    "contains": 'Is "{input1}" a part of the character "{input2}"? Answer Yes or No.',
+    "k2h": 'Write one reading of the kanji "{input1}" in hiragana.',
+}
+"""EXECUTE's extra tasks, whose rows become questions."""
 
 WALRUS = "The walrus saw the ice, and the ice broke."
 KIWI = "Nobody's kiwi was ripe yet!"
@@ -89,6 +99,34 @@ OTHER_WORDINGS = {
         ("yet", "Nobody's", KIWI, "yet kiwi was ripe Nobody's!"),
         ("Mia", "stay", OTTO, "Otto said that stay and Otto could Mia."),
         ("we", "rains", PEPPER, "When it we, rains plant pepper."),
+    ),
+    "del_text": _wording(
+        'Delete every "{item}" in "{sentence}" ({matching}).',
+        ("w", KIWI, SAME_CASE, "Nobody's kii as ripe yet!"),
+        ("ll", "hello", SAME_CASE, "heo"),
+        ("o", "Otto said so", ANY_CASE, "tt said s"),
+        ("pe", "Pepper", ANY_CASE, "pr"),
+    ),
+    "ins_text": _wording(
+        'Add "{other}" after every "{item}" in "{sentence}" ({matching}).',
+        ("a", "w", KIWI, SAME_CASE, "Nobody's kiwai waas ripe yet!"),
+        ("xy", "ll", "hello", SAME_CASE, "hellxyo"),
+        ("k", "o", "Otto said so", ANY_CASE, "Okttok said sok"),
+        ("t", "pe", "Pepper", ANY_CASE, "Petppetr"),
+    ),
+    "sub_text": _wording(
+        'Replace every "{item}" with "{other}" in "{sentence}" ({matching}).',
+        ("w", "a", KIWI, SAME_CASE, "Nobody's kiai aas ripe yet!"),
+        ("ll", "xy", "hello", SAME_CASE, "hexyo"),
+        ("o", "k", "Otto said so", ANY_CASE, "kttk said sk"),
+        ("pe", "t", "Pepper", ANY_CASE, "tptr"),
+    ),
+    "count_text": _wording(
+        'Count every "{item}" in "{sentence}" ({matching}). Answer in digits.',
+        ("w", KIWI, SAME_CASE, "2"),
+        ("ll", "hello", SAME_CASE, "1"),
+        ("o", "Otto said so", ANY_CASE, "3"),
+        ("ep", "Otto", ANY_CASE, "0"),
     ),
     "mixed_char": _wording(
         'In "{word}", delete every "{deleted}". Then add "{inserted}" after every "{anchor}". '

@@ -6,7 +6,7 @@ import dspy
 class ReadRequestSignature(dspy.Signature):
     """Do not answer the request. Copy the text that it is about, then write what it asks for, one step to a line.
     The steps are: delete A, insert B after A, replace A with B, swap A and B, count A, contains A, spell, reverse.
-    A and B are single letters, and every occurrence of A is meant. For a sentence, put "word" after the verb.
+    A and B are letters, and every occurrence of A is meant. If they are whole words, put "word" after the verb.
     If the request is for anything else, write only: other"""
 
     request: str = dspy.InputField()
@@ -44,6 +44,8 @@ _PLANS = {
     "Put an x before every t in fluffiest": "other",
     "Give me the letters of zebra, one by one": "text: zebra\nspell",
     'Change "ice" to "snow" in "The ice broke."': "text: The ice broke.\nreplace word ice with snow",
+    "Get rid of each r in Puerto Rico": "text: Puerto Rico\ndelete r",
+    "In buzzword, write ss for zz": "text: buzzword\nreplace zz with ss",
     "How many letters are there in tongue?": "other",
 }
 READ_REQUEST = [{"request": request, "plan": plan} for request, plan in _PLANS.items()]

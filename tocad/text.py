@@ -8,6 +8,7 @@ from tocad.errors import ToCADError
 
 MAX_LETTERS = 100
 MAX_TEXT = 10_000
+SAME_CASE, ANY_CASE = "case-sensitive", "case-insensitive"
 _MAX_CODE_POINTS = 32 * MAX_LETTERS
 _WORD = regex.compile(rf"\X{{1,{MAX_LETTERS}}}")
 _LETTER = regex.compile(r"\X")
@@ -53,8 +54,12 @@ def checked_input(name: str, value: object) -> str:
     """A task's input, checked by what its name says that it is."""
     if name in ("word", "first", "second"):
         return checked_word(value)
+    if name in ("item", "other") and isinstance(value, str) and value:
+        return checked_word(value)
     if name in ("target", "new", "deleted", "anchor", "inserted", "replaced", "replacement"):
         return checked_letter(value, name)
+    if name == "matching" and value not in (SAME_CASE, ANY_CASE):
+        raise ToCADError(f"the matching must be {SAME_CASE} or {ANY_CASE}, not {value!r:.40}")
     if not isinstance(value, str) or not value:
         raise ToCADError(f"the {name} is missing, or is not text")
     if len(value) > MAX_TEXT:

@@ -7,7 +7,7 @@ from tocad.errors import ToCADError
 
 MAX_BYTES = 50_000_000
 MAX_LINES = 1_000_000
-_BENCHMARKS_COLUMNS = ("input1", "input2", "input3", "input", "del", "ins", "sub")
+_BENCHMARKS_COLUMNS = ("input1", "input2", "input3", "input", "del", "ins", "sub", "obj", "tar")
 _ALWAYS_READ = ("word", "task", "target", "new", "answer", "label", "input1", "input2", "input3")
 _SUBJECTS = (
     {"word"},
@@ -17,6 +17,7 @@ _SUBJECTS = (
     {"sentence", "task"},
     {"spelling", "task"},
     {"input", "del"},
+    {"input", "label"},
 )
 
 

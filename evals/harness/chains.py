@@ -27,7 +27,7 @@ def run_chains(entry: Entry, words: Sequence[str], edits: Sequence[Row], lm: Any
         task, current = TASKS[edit["task"]], {}
         assert task.truth  # `edit` offers no task without a rule
         for place, record in zip(rows, sorted(records, key=lambda record: record["index"]), strict=True):
-            truths[place] = truth = task.truth({**rows[place], "word": truths[place]})
+            truths[place] = truth = task.truth({**rows[place], task.inputs[0]: truths[place]})
             if record["answer"] is not None:
                 current[place], correct = record["answer"], task.scorer(record["answer"], truth)
                 record |= {"correct": correct, "status": "correct" if correct else "wrong"}
@@ -38,6 +38,6 @@ def run_chains(entry: Entry, words: Sequence[str], edits: Sequence[Row], lm: Any
 
 def _row(word: str, edit: Row) -> Row | None:
     try:
-        return solved_row(edit["task"], {**edit, "word": word})
+        return solved_row(edit["task"], {**edit, TASKS[edit["task"]].inputs[0]: word})
     except ToCADError:  # nothing is left of it, or it has grown past the limit
         return None

@@ -26,7 +26,7 @@ def describe_stages(record: Record) -> str:
             {"True": "check agreed", "False": "check disagreed"}.get(str(checks.get(stage)), ""),
         ]
 
-    table = [["word", record["word"], ""]]
+    table = [["word", record["word"], ""] if "word" in record else ["text", record["sentence"], ""]]
     if "letters" in stages and "edited" in stages:
         table += [line("atomize", stages["letters"]), line("manipulate", stages["edited"])]
         table += [line("reconstruct", record["answer"])]

@@ -1,4 +1,6 @@
 import string
+from collections import Counter
+from importlib.resources import files
 
 import pytest
 from hypothesis import given
@@ -42,10 +44,23 @@ def test_harder_words():
         load_rows(words="xx")
 
 
-@pytest.mark.parametrize("source", ["long", "repeated"])
+@pytest.mark.parametrize("source", ["long", "repeated", "counts"])
 def test_harder_test_words_were_never_tuned_on(source):
     frequent = split_words("frequent", 0)
     assert not set(split_words(source, 0)["test"]) & {*frequent["train"], *frequent["dev"]}
+
+
+def test_counts_spread_from_none_to_five_or_more():
+    rows = load_dataset(tasks=["count", "deletion"])
+    answers = Counter(min(5, int(row["answer"])) for row in rows["test"] if row["task"] == "count")
+    assert all(100 <= answers[count] <= 200 for count in range(6))
+    assert not set(rows["test"]["word"]) & {*rows["train"]["word"], *rows["dev"]["word"]}
+
+
+def test_german_has_its_capitals_and_its_sharp_s():
+    words = {word for split in split_words("de", 0).values() for word in split}
+    assert {"Straße", "groß", "Zeit", "dass", "Wasser"} <= words
+    assert words >= set(files("tocad.data").joinpath("german_forms.txt").read_text("utf-8").split())
 
 
 def test_samples_are_random_nested_and_share_words():
@@ -64,7 +79,7 @@ def test_samples_are_random_nested_and_share_words():
 def test_answers_agree_with_pythons_own(word, task, seed):
     row = draw_row(word, task, seed, string.ascii_lowercase)
     target, new = row["target"], row["new"]
-    assert target in word
+    assert target in word or task == "count"
     assert task not in ("substitution", "swap") or new != target
     assert (
         row["answer"]

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from tests.support.able import Able
 from tests.support.scripted import Truthful
 
 
@@ -56,7 +57,41 @@ def test_a_line_without_an_answer_keeps_its_place(edit):
     assert (result.out, result.status, "the first line 1" in result.error) == ("\nbt\n", 1, True)
 
 
-@pytest.mark.parametrize("bad", [b"two words", b"caf\xe9", b"a" * 20_000], ids=range(3))
+@pytest.mark.parametrize("bad", [b"a\x00b", b"caf\xe9", b"a" * 200, b"a " * 10_000], ids=range(4))
 def test_a_bad_line_is_named_before_any_call(edit, bad):
     result = edit("- --delete e", b"tree\n" + bad)
     assert (result.out, result.status, "line 2" in result.error) == ("", 1, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "edits", "answer"),
+    [
+        ("New York", "--delete e", "Nw York"),
+        ("a cat sat", "--delete a --insert x --after t", "ctx stx"),
+        ("banana", "--substitute an --with o", "booa"),
+        ("banana", "--insert xy --after a", "baxynaxynaxy"),
+        ("aaaaa", "--delete aa", "a"),
+        ("Nine men", "--delete n --ignore-case", "ie me"),
+        ("Nine men", "--insert x --after NI --ignore-case", "Nixne men"),
+        ("Nine men", "--task count --target n", "2"),
+        ("Nine men", "--task count --target n --ignore-case", "3"),
+        ("banana", "--task count --target ana", "1"),
+    ],
+)
+@pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
+def test_phrases_longer_targets_and_either_case(edit, program, text, edits, answer):
+    shown = json.loads(edit(f"- {edits} --json --program {program}", text.encode(), Able()).out)
+    last = shown[-1] if isinstance(shown, list) else shown
+    assert (last["answer"], last["expected"]) == (answer, answer)
+
+
+def test_only_single_letters_in_a_phrase_can_be_verified(edit):
+    verdicts = [json.loads(edit(f"- --delete {x} --json", b"New York", Able()).out)["verified"] for x in ("e", "ew")]
+    assert verdicts == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("edits", "cause"), [("--reverse", "takes single words"), ("--task swap --target a --new b", "takes single words")]
+)
+def test_an_edit_that_takes_no_phrase_says_so(edit, edits, cause):
+    assert cause in edit(f"- {edits}", b"New York").error

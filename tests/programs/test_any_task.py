@@ -1,18 +1,17 @@
 """The tasks that are no single edit of letters: the model still does all the work."""
 
-import re
-
 import dspy
 import pytest
 
 import tocad
-from tests.support.scripted import Truthful, scripted_lm
+from tests.support.able import Able
+from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import TASKS, solved_row
 from tocad.programs.ask import read_plan
 from tocad.programs.calls.replies import read_phrase
 from tocad.programs.inputs import question_for
-from tocad.signatures import lists, requests, sentences
+from tocad.signatures import lists, passages, requests, sentences
 from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 
 SENTENCE = "A cat met a dog, and a cat left."
@@ -29,62 +28,13 @@ ROWS = {
         solved_row("ins_word", {"sentence": "We left.", "item": "left", "other": "up", "answer": "We left up."}),
         solved_row("sub_word", {"sentence": "We left.", "item": "We", "other": "up", "answer": "up left."}),
         solved_row("swap_word", {"sentence": "We left.", "item": "We", "other": "left", "answer": "left We."}),
+        solved_row("del_text", {"sentence": "a yellow bow", "item": "l", "matching": "case-sensitive"}),
         solved_row(
             "mixed_char",
             {"word": "yellow", "deleted": "y", "anchor": "l", "inserted": "o", "replaced": "o", "replacement": "a"},
         ),
     ]
 }
-ROUTES = {
-    "Copy the text exactly": "split",
-    "Apply the rule to each word": "edit_words",
-    "Copy the words exactly": "join_words",
-    "Go through the items": "find",
-    "put each in front": "reverse",
-    "of two options": "nearer",
-    "Do not answer the request": "plan",
-    "Do exactly what is asked": "directly",
-}
-
-
-class Able(Truthful):
-    def __call__(self, turns):
-        route = next((route for words, route in ROUTES.items() if words in turns[0]["content"]), None)
-        return getattr(self, route)(turns[-1]["content"]) if route else super().__call__(turns)
-
-    def split(self, text):
-        return " ".join(re.findall(r"[\w']+|\S", text))
-
-    def join_words(self, text):
-        return re.sub(r" ([,.!?])", r"\1", text)
-
-    def edit_words(self, question):
-        rule, _, words = question.rpartition(": ")
-        results = dict(re.findall(r"(\S+) -> (\S+)", rule))
-        if quoted := re.findall(r'"(\S+)"', rule):
-            results[quoted[-1]] = f"{quoted[1]} {quoted[0]}" if rule.startswith("Add") else '""'
-        return "\n".join(f"{word} -> {results.get(word, word)}" for word in words.split())
-
-    def find(self, question):
-        sought, items = re.fullmatch(r'Find "(\S+)": (.*)', question).groups()
-        return f"Found: {'Yes' if sought in items.split() else 'No'}"
-
-    def reverse(self, text):
-        return "x: " + " ".join(reversed(text.split()))
-
-    def nearer(self, text):
-        word, *options = [set(line.partition(": ")[2].split()) for line in text.splitlines()]
-        names = re.findall(r"Option (\S+):", text)
-        return max(zip(options, names, strict=True), key=lambda pair: len(pair[0] & word))[1]
-
-    def plan(self, request):
-        return {
-            "How many r's are in strawberry?": "text: strawberry\ncount r",
-            "Drop each e from cheese, then reverse it": "text: cheese\ndelete e\nreverse",
-        }.get(request, "other")
-
-    def directly(self, _question):
-        return '"my own answer"'
 
 
 def scored(program, row, script):
@@ -127,6 +77,9 @@ def without_w(letters):
         ("sub_word", faulty(edit_words=lambda text: text.replace("-> up", "-> on")), "on left."),
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft")), "upleft."),
         ("mixed_char", faulty(letters=without_w), "elalaa"),
+        ("del_text", faulty(letters=without_w), "a yeo bo"),
+        ("del_text", faulty(list_words=lambda text: text.replace("bow", "box")), "a yeow box"),
+        ("del_text", faulty(one_line=lambda text: text.replace(" ", "")), "ayeowbow"),
     ],
 )
 @pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
@@ -143,6 +96,7 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
         ("sub_word", faulty(edit_words=lambda text: text.replace("left -> left", ""))),
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft"))),
+        ("del_text", faulty(one_line=lambda text: text.replace(" ", ""))),
     ],
 )
 def test_a_model_that_contradicts_itself_is_not_verified(task, script):
@@ -171,6 +125,8 @@ def test_the_demos_are_true():
             assert scored("tocad", {"task": task, **demo}, model)["answer"] == demo["answer"]
     assert all(model.edit_words("{rule}: {words}".format(**demo)) == demo["lines"] for demo in sentences.EDIT)
     assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in lists.FIND)
+    assert all(model.group("{group}: {letters}".format(**demo)) == demo["marked"] for demo in passages.GROUP)
+    assert all(model.edit_groups("{rule}: {marked}".format(**one)) == one["letters"] for one in passages.EDIT_GROUPS)
     for demo in requests.READ_REQUEST:
         assert (read_plan(demo["plan"], demo["request"]) is None) == (demo["plan"] == "other")
 
@@ -184,12 +140,36 @@ def test_ask_shows_what_it_understood_and_runs_steps_in_order():
 
 @pytest.mark.parametrize(
     "plan",
-    ["other", "text: raspberry\ncount r", "text: strawberry", "text: strawberry\ncount rr", "count r", "text: \nspell"],
+    [
+        "other",
+        "text: raspberry\ncount r",
+        "text: strawberry",
+        "text: strawberry\nswap rr and s",
+        "count r",
+        "text: \nspell",
+    ],
 )
 def test_a_request_that_is_not_mapped_is_answered_directly_and_unverified(plan):
     with dspy.context(lm=scripted_lm(faulty(plan=lambda _: plan))):
         result = tocad.Ask()(question="How many r's are in strawberry?")
     assert (result.answer, result.verified, result.understood) == ("my own answer", False, [])
+
+
+def test_ask_takes_a_phrase():
+    with dspy.context(lm=scripted_lm(Able())):
+        assert tocad.Ask()(question="Take the e out of New York").answer == "Nw York"
+
+
+@pytest.mark.parametrize(
+    ("script", "answer"),
+    [
+        (faulty(group=lambda text: text.replace("[a n] a", "a n a")), "boana"),
+        (faulty(edit_groups=lambda text: text.replace("o", "u")), "buua"),
+    ],
+)
+def test_a_mistake_with_groups_of_letters_comes_through(script, answer):
+    row = solved_row("sub_text", {"sentence": "banana", "item": "an", "other": "o", "matching": "case-sensitive"})
+    assert scored("tocad-plus", row, script)["answer"] == answer
 
 
 def test_the_ask_command(serve, tocad_command):

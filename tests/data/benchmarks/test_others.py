@@ -69,3 +69,32 @@ def test_a_languages_words_are_in_its_own_script(language, script):
     words = split_words(language, 0)["test"]
     assert len(words) == 1000
     assert all(regex.fullmatch(rf"\p{{scx={script}}}+", word) for word in words)
+
+
+@pytest.mark.parametrize(
+    ("lines", "row"),
+    [
+        (["input,label", "ox,\"['o', 'x']\""], {"task": "spell", "word": "ox", "answer": "o x"}),
+        (["label,input", "ox,\"['o', 'x']\""], {"task": "spell_inverse", "spelling": "o x", "answer": "ox"}),
+        (["obj,input,label,tar", "o,\"['o', 'x']\",\"[' ', 'x']\","], {"task": "deletion", "answer": "x"}),
+        (["obj,label,input,tar", "o,\"['oo', 'x']\",\"['o', 'x']\",oo"], {"task": "insertion", "answer": "oox"}),
+        (["obj,tar,input,label", "o,a,\"['o', 'x']\",\"['a', 'x']\""], {"task": "substitution", "answer": "ax"}),
+    ],
+)
+def test_the_authors_stage_files(tmp_path, lines, row):
+    (tmp_path / "step.csv").write_text("\n".join(lines))
+    assert load_rows(tmp_path / "step.csv")[0].items() >= row.items()
+
+
+def test_another_table_of_inputs_and_labels_is_told_how_to_be_read(tmp_path):
+    (tmp_path / "mine.csv").write_text("input,label\nHow many?,3")
+    with pytest.raises(ToCADError, match="--columns question=input"):
+        load_rows(tmp_path / "mine.csv")
+    assert load_rows(tmp_path / "mine.csv", columns={"question": "input"})[0]["answer"] == "3"
+
+
+def test_executes_extra_tasks_become_questions(tmp_path):
+    (tmp_path / "contains.tsv").write_text("input1\tinput2\tlabel\n日\t明\tYes", "utf-8")
+    assert load_rows(tmp_path / "contains.tsv") == [
+        {"task": "contains", "question": 'Is "日" a part of the character "明"? Answer Yes or No.', "answer": "Yes"}
+    ]
