@@ -34,7 +34,7 @@ def main(argv: Argv = None) -> int:
         help="save whichever does better on dev (default), or the optimizer's result regardless",
     )
     add("--words", default="frequent", metavar="SOURCE", help="as in `tocad run`")
-    add("--teacher", metavar="MODEL", help="a stronger model that writes the demos and instructions")
+    add("--teacher", "--prompt-model", metavar="MODEL", help="a stronger model that writes the demos and instructions")
     add("--teacher-base-url", metavar="URL", help="the teacher's server")
     add("--teacher-api-key-env", metavar="VARIABLE", help="the variable that holds that server's key")
     add("--json", action="store_true", help="print the outcome as JSON")

@@ -78,13 +78,23 @@ def test_examples(script, printed, scripted_default, capsys, monkeypatch):
     assert capsys.readouterr().out.splitlines()[-1] == printed
 
 
-def test_the_example_of_an_own_program(tocad_command, serve):
-    def script(turns):
-        asked = re.search(r"<question>\n(.*)\n", turns[-1]["content"])
-        return f"<answer>{Truthful().solve(asked[1])}</answer>" if asked else Truthful()(turns)
+def also_dspys_format(turns):
+    asked = re.search(r"<question>\n(.*)\n", turns[-1]["content"])
+    return f"<answer>{Truthful().solve(asked[1])}</answer>" if asked else Truthful()(turns)
 
+
+def test_the_tutorial_leads_to_a_report(tocad_command, serve):
+    text, server = (ROOT / "docs/tutorial.md").read_text("utf-8").replace("\\\n", " "), serve(script=also_dspys_format)
+    Path("mine.py").write_text(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1])
+    for command in re.findall(r"^tocad (.*)", text.replace("http://localhost:8000/v1", server.url), re.MULTILINE):
+        assert tocad_command(*command.split()).status == 0
+    assert [row["correct"] for row in saved_rows("runs/first")] == [True] * 180
+    assert "cannot tell Mine from" in Path("report/report.html").read_text("utf-8")
+
+
+def test_the_example_of_an_own_program(tocad_command, serve):
     program = f"{ROOT / 'examples/own_program.py'}:SpellFirst"
-    tocad_command("run", *serve(script=script).flags, "--program", program, "--limit", 1, "--out", "run")
+    tocad_command("run", *serve(script=also_dspys_format).flags, "--program", program, "--limit", 1, "--out", "run")
     assert [(row["correct"], len(row["calls"])) for row in saved_rows("run")] == [(True, 2)] * 3
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from tocad.data.letters import letters_of
 from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
+from tocad.programs.calls import replies
 
 ERROR_TYPES = ("auto-correction", "missed occurrence", "unreadable reply", "other")
 STAGES = ("atomize", "manipulate", "reconstruct")
@@ -30,6 +31,36 @@ def first_failed_stage(row: Mapping[str, Any]) -> str | None:
     if stages["edited"] is None or "".join(map(str, stages["edited"])) != "".join(true_edit(row)):
         return "manipulate"
     return "reconstruct"
+
+
+def true_output(row: Mapping[str, Any], stage: str | None) -> list[str] | str:
+    if stage == "atomize":
+        return letters_of(row["word"])
+    return true_edit(row) if stage == "manipulate" else str(row["expected"])
+
+
+def first_wrong_call(row: Mapping[str, Any]) -> int | None:
+    """For a wrong row: the place of the call whose reply the failed stage passed on, or else of that stage's first."""
+    stage, calls = first_failed_stage(row), row["calls"]
+    if stage is None:
+        return 0 if len(calls) == 1 else None
+    labels = [call["stage"] for call in calls]
+    # Stage 1's check joins letters too, before stage 2 begins.
+    start = labels.index("manipulate") if stage == "reconstruct" and "manipulate" in labels else 0
+    places = [place for place in range(start, len(calls)) if labels[place] == stage]
+    passed_on = {"atomize": row["stages"].get("letters"), "manipulate": row["stages"].get("edited")}.get(
+        stage, row["answer"]
+    )
+    if passed_on is not None:
+        text = "".join(map(str, passed_on)).lower()
+        places.sort(key=lambda place: _output_of(calls[place]["reply"], stage).lower() != text)
+    return places[0] if places else None
+
+
+def _output_of(reply: str, stage: str) -> str:
+    if stage == "manipulate":
+        return "".join(item for _, items in replies.read_edits(reply) or () for item in items)
+    return "".join((replies.read_letters(reply) if stage == "atomize" else replies.read_last_step(reply)) or "")
 
 
 def error_type(row: Mapping[str, Any], language: str = "en") -> str:
@@ -57,7 +88,10 @@ def first_wrong_letter(expected: str, answer: str) -> int:
 def _is_real_word(answer: str, word: str, language: str) -> bool:
     from wordfreq import zipf_frequency
 
+    least = _REAL_WORD_ZIPF
+    if answer != word and answer in word:  # wordfreq also lists pieces of words, such as "ing" and "tion"
+        least += 2 if len(answer) < 4 else 1
     try:
-        return len(answer) > 1 and answer.isalpha() and zipf_frequency(answer, language) >= _REAL_WORD_ZIPF
+        return len(answer) > 1 and answer.isalpha() and zipf_frequency(answer, language) >= least
     except ImportError:  # Chinese, Japanese and Korean need word segmenters
         return answer == word

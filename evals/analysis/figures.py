@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""The look that the probes' figures share."""
 
 import io
 import warnings

@@ -1,6 +1,7 @@
 """Intervals and paired tests."""
 
 from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ class Paired(NamedTuple):
     difference: float
     low: float
     high: float
+    n: int
     wins: int
     losses: int
     p: float
@@ -23,8 +25,12 @@ def wilson(hits: int, n: int) -> tuple[float, float]:
 
 
 def share(hits: int, n: int) -> str:
-    low, high = wilson(hits, n)
-    return f"{hits / n:.2f} [{low:.2f}, {high:.2f}]"
+    return "{} [{}, {}]".format(*(rounded(value, 2) for value in (hits / n, *wilson(hits, n))))
+
+
+def rounded(value: float, places: int) -> str:
+    """Half a unit goes away from zero. Python's own formats send it either way, as its binary form happens to fall."""
+    return str(Decimal(f"{value:.12f}").quantize(Decimal(10) ** -places, ROUND_HALF_UP))
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float] | None:
@@ -38,12 +44,24 @@ def median_interval(values: Sequence[float]) -> tuple[float, float] | None:
 
 
 def paired(first: Sequence[bool], second: Sequence[bool]) -> Paired:
-    """First minus second on the same rows: Agresti and Min's 95% interval, and the exact McNemar test."""
-    from scipy.stats import binomtest
+    """First minus second on the same rows, by Tango's score method (Statistics in Medicine 17, 1998).
+
+    The 95% interval holds the differences that the test does not reject, and at 0 the test is McNemar's.
+    """
+    from scipy.optimize import brentq
 
     wins = sum(a and not b for a, b in zip(first, second, strict=True))
     losses = sum(b and not a for a, b in zip(first, second, strict=True))
-    n = len(first) + 2  # half a row is added to each cell
-    centre, spread = (wins - losses) / n, _Z * (wins + losses + 1 - (wins - losses) ** 2 / n) ** 0.5 / n
-    p = float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
-    return Paired((wins - losses) / len(first), max(-1, centre - spread), min(1, centre + spread), wins, losses, p)
+    n = len(first)
+    seen = (wins - losses) / n
+
+    def score(difference: float) -> float:
+        linear = (2 * n - wins + losses) * difference - wins - losses
+        constant = -losses * difference * (1 - difference)
+        likeliest_losses = (max(0.0, linear**2 - 8 * n * constant) ** 0.5 - linear) / (4 * n)
+        variance = n * (2 * likeliest_losses + difference * (1 - difference))
+        return float((wins - losses - n * difference) / max(variance, 1e-18) ** 0.5)
+
+    low = -1.0 if seen == -1 else brentq(lambda difference: score(difference) - _Z, -1, seen)
+    high = 1.0 if seen == 1 else brentq(lambda difference: score(difference) + _Z, seen, 1)
+    return Paired(seen, low, high, n, wins, losses, 2 * NormalDist().cdf(-abs(score(0))))

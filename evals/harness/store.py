@@ -1,7 +1,9 @@
 """A run's folder: settings, prompts and rows appended as they finish, and a summary. See docs/formats.md."""
 
+import gzip
 import json
 import threading
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -55,10 +57,11 @@ def read_run(folder: Path) -> Run:
 
 
 def _read_lines(path: Path, check: Callable[[Any], Any]) -> Iterator[Any]:
-    if not path.exists():
+    packed = path.with_name(f"{path.name}.gz")
+    if not (path.exists() or packed.exists()):
         return
     torn = None
-    with path.open("rb") as file:
+    with path.open("rb") if path.exists() else _unpacked(packed) as file:
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
@@ -68,6 +71,15 @@ def _read_lines(path: Path, check: Callable[[Any], Any]) -> Iterator[Any]:
                 yield check(json.loads(line))
             except ValueError as error:
                 torn = f"{number} is damaged ({error})"
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Iterable[bytes]]:
+    try:
+        with gzip.open(path) as file:
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ToCADError(f"{path} is damaged ({error})") from None
 
 
 class RunWriter:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from statistics import fmean
 
+from tocad.evals.analysis.statistics import rounded
 from tocad.evals.harness.store import Record
 from tocad.terminal import aligned, printable
 
@@ -46,7 +47,7 @@ def _means(results: Sequence[Record]) -> Iterator[str]:
     for name, group in groupby(results, label):
         accuracies = [result["accuracy"] for result in group]
         if len(accuracies) > 3 and None not in accuracies:
-            yield f"{name}: a mean of {fmean(accuracies):.3f} over {len(accuracies)} tasks"
+            yield f"{name}: a mean of {rounded(fmean(accuracies), 3)} over {len(accuracies)} tasks"
 
 
 def _cells(result: Record) -> dict[str, str]:
@@ -56,8 +57,8 @@ def _cells(result: Record) -> dict[str, str]:
         "program": label(result),
         "shots": str(result["shots"]),
         "task": result["task"],
-        "accuracy": f"{result['accuracy']:.3f}" if interval else "incomplete",
-        "95% interval": f"{interval[0]:.2f}-{interval[1]:.2f}" if interval else "",
+        "accuracy": rounded(result["accuracy"], 3) if interval else "incomplete",
+        "95% interval": "-".join(rounded(end, 2) for end in interval) if interval else "",
         "n": str(n),
         **{name.replace("_", " "): str(result[name] or "") for name in _SETBACKS},
         "verified": f"{verified['n']} ({verified['correct']} right)" if verified else "",

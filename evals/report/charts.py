@@ -1,87 +1,121 @@
-"""The report's figures."""
+"""The report's charts, in Vega-Lite. Names reach them as data alone, and so stay text."""
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any
 
-from matplotlib.figure import Figure
+import altair as alt
 
 from tocad.evals.analysis.diagnosis import ERROR_TYPES
-from tocad.evals.analysis.figures import as_png, new_figure, styled
-from tocad.evals.analysis.statistics import wilson
 from tocad.evals.harness.store import Record
+from tocad.evals.report.cells import accuracy
 from tocad.evals.report.series import Series
-from tocad.evals.report.tables import by_length, lengths_in
+from tocad.evals.report.tables import by_length
 
-_SIZE = (8.5, 3.6)
+Spec = dict[str, Any]
+Labelled = dict[str, Series]
+
+# Okabe and Ito's colours suit colour-blind readers. Eight of them and seven shapes tell 56 series apart.
+_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999"]
+_SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"]
+_SHARE = alt.Scale(domain=[0, 1])
+_WIDTH = 520
+_IN_TOKENS = (["tokens_in", "tokens_out"], 1, "tokens per row, in and out")
 
 
-def all_charts(series: Sequence[Series]) -> dict[str, bytes]:
-    """PNGs, each under the name of the table that holds its numbers."""
+def all_charts(series: Sequence[Series]) -> dict[str, Spec]:
+    """Each under the name of the table that holds its numbers."""
     shown = [one for one in series if one.kind != "stages" and one.complete_rows()]
+    one_model = len({one.model for one in shown}) == 1
+    labelled = {one.name if one_model else f"{one.name}, {one.model}": one for one in shown}
     charts = {"accuracy": _accuracy, "cost": _cost, "errors": _errors, "lengths": _lengths}
-    with styled():
-        return {name: as_png(draw(shown)) for name, draw in charts.items() if shown}
+    return {name: _finished(draw(labelled)) for name, draw in charts.items() if shown}
 
 
-def _points(groups: Sequence[Sequence[Record]]) -> tuple[list[float], list[list[float]]]:
-    """Each group's accuracy, and how far its interval reaches down and up."""
-    means = [fmean(row["correct"] for row in rows) for rows in groups]
-    bounds = [wilson(sum(row["correct"] for row in rows), len(rows)) for rows in groups]
-    return means, [[abs(bound[side] - mean) for mean, bound in zip(means, bounds, strict=True)] for side in (0, 1)]
+def _finished(chart: Any) -> Spec:
+    chart = chart.configure_view(stroke=None).configure_axis(labelFontSize=12, titleFontSize=12, titleFontWeight=400)
+    chart = chart.configure_legend(orient="bottom", direction="vertical", title=None, labelLimit=0, symbolLimit=0)
+    spec: Spec = chart.to_dict()
+    return spec
 
 
-def _finish(figure: Figure, axes: Any, **labels: Any) -> Figure:
-    axes.set(**labels)
-    if axes.get_legend_handles_labels()[0]:
-        figure.legend(loc="outside right center")
-    return figure
+def _point(name: str, rows: Sequence[Record], **more: Any) -> Record:
+    figure = accuracy(rows)
+    value, low, high, _ = figure.numbers.values()
+    return {"program": name, "share": value, "low": low, "high": high, "accuracy": figure.text, **more}
 
 
-def _accuracy(series: Sequence[Series]) -> Figure:
-    tasks = list(dict.fromkeys(task for one in series for task in one.results))
-    figure, (axes,) = new_figure("Accuracy by task, with 95% intervals", size=_SIZE)
-    width = 0.8 / len(series)
-    for place, one in enumerate(series):
-        groups = {spot: rows for spot, task in enumerate(tasks) if (rows := one.complete_rows(task))}
-        means, reach = _points(list(groups.values()))
-        spots = [spot - 0.4 + width * (place + 0.5) for spot in groups]
-        axes.bar(spots, means, width, yerr=reach, label=one.name, error_kw={"linewidth": 0.8})
-    axes.set_xticks(range(len(tasks)), tasks)
-    return _finish(figure, axes, ylabel="exact match", ylim=(0, 1))
+def _accuracy(series: Labelled) -> Any:
+    points = [
+        _point(name, rows, task=task)
+        for name, one in series.items()
+        for task in one.results
+        if (rows := one.complete_rows(task))
+    ]
+    base = alt.Chart().encode(y=_programs(), tooltip=["program:N", "task:N", "accuracy:N"])
+    bars = base.mark_bar(color="#56B4E9").encode(x=alt.X("share:Q", scale=_SHARE, title="accuracy, with 95% interval"))
+    layers = alt.layer(bars, base.mark_rule().encode(x="low:Q", x2="high:Q"), data=alt.InlineData(points))
+    header = alt.Header(labelOrient="top", labelAngle=0, labelAnchor="start", labelFontSize=13, labelFontWeight=700)
+    tasks = alt.Facet("task:N", sort=list(dict.fromkeys(point["task"] for point in points)), title=None, header=header)
+    return layers.properties(width=_WIDTH).facet(tasks, columns=1)
 
 
-def _cost(series: Sequence[Series]) -> Figure:
-    figure, (axes,) = new_figure("Accuracy against tokens spent, over all tasks", size=_SIZE)
-    for one in series:
-        rows = one.complete_rows()
-        counts = [call[key] for row in rows for call in row["calls"] for key in ("tokens_in", "tokens_out")]
-        tokens = float("nan") if None in counts else sum(counts) / len(rows)  # unknown, so not drawn
-        axes.errorbar([tokens], *_points([rows]), fmt="o", label=one.name)
-    return _finish(figure, axes, xlabel="tokens per row, in and out", ylabel="exact match", ylim=(0, 1), xlim=(0, None))
+def _cost(series: Labelled) -> Any:
+    """In money if every price is known, and otherwise in tokens."""
+    priced = all(one.spent("cost") is not None for one in series.values())
+    keys, rows, title = (["cost"], 1000, "dollars per 1,000 rows") if priced else _IN_TOKENS
+    points = [
+        _point(name, one.complete_rows(), cost=one.spent(*keys, per=len(one.complete_rows()) / rows))
+        for name, one in series.items()
+    ]
+    tooltip = ["program:N", "accuracy:N", alt.Tooltip("cost:Q", title=title, format=",.4~r")]
+    return _with_intervals(points, series, alt.X("cost:Q", title=title), tooltip)
 
 
-def _errors(series: Sequence[Series]) -> Figure:
-    figure, (axes,) = new_figure("Errors by type", size=_SIZE)
-    counts = [Counter(row["error_type"] for row in one.complete_rows()) for one in series]
-    starts = [0.0] * len(series)
-    for kind in ERROR_TYPES:
-        shares = [count[kind] / count.total() for count in counts]
-        axes.barh(range(len(series)), shares, left=starts, label=kind, tick_label=[one.name for one in series])
-        starts = [start + part for start, part in zip(starts, shares, strict=True)]
-    axes.invert_yaxis()
-    return _finish(figure, axes, xlabel="share of all rows", xlim=(0, 1))
+def _lengths(series: Labelled) -> Any:
+    points = [
+        _point(name, rows, letters=letters)
+        for name, one in series.items()
+        for letters, rows in by_length(one.complete_rows()).items()
+        if rows
+    ]
+    x = alt.X("letters:O", sort=list(by_length([])), title="letters in the word", axis=alt.Axis(labelAngle=0))
+    return _with_intervals(points, series, x, ["program:N", "letters:O", "accuracy:N"], joined=True)
 
 
-def _lengths(series: Sequence[Series]) -> Figure:
-    figure, (axes,) = new_figure("Accuracy by word length, over all tasks", size=_SIZE)
-    for place, one in enumerate(series):
-        groups = {spot: rows for spot, rows in enumerate(by_length(one.complete_rows()).values()) if rows}
-        if not groups:  # its tasks are not about words
-            continue
-        spots = [spot + 0.03 * (place - len(series) / 2) for spot in groups]  # keeps the intervals apart
-        axes.errorbar(spots, *_points(list(groups.values())), fmt="o-", elinewidth=0.6, label=one.name)
-    names = lengths_in(series)
-    axes.set_xticks(range(len(names)), names)
-    return _finish(figure, axes, xlabel="letters in the word", ylabel="exact match", ylim=(-0.02, 1.02))
+def _errors(series: Labelled) -> Any:
+    counts = {name: Counter(row["error_type"] for row in one.complete_rows()) for name, one in series.items()}
+    parts = [
+        {"program": name, "error": kind, "rows": count[kind], "share": count[kind] / count.total()}
+        for name, count in counts.items()
+        for kind in ERROR_TYPES
+    ]
+    return (
+        alt.Chart(alt.InlineData(parts), width=_WIDTH)
+        .mark_bar()
+        .encode(
+            x=alt.X("share:Q", scale=_SHARE, title="share of all rows"),
+            y=_programs(),
+            color=alt.Color("error:N", scale=alt.Scale(domain=list(ERROR_TYPES), range=_COLOURS)),
+            tooltip=["program:N", "error:N", "rows:Q"],
+        )
+    )
+
+
+def _programs() -> Any:
+    return alt.Y("program:N", sort=None, title=None, axis=alt.Axis(labelLimit=320))
+
+
+def _with_intervals(points: list[Record], series: Labelled, x: Any, tooltip: list[Any], *, joined: bool = False) -> Any:
+    """A click on the legend picks a series out."""
+    picked = alt.selection_point(fields=["program"], bind="legend", name="picked")
+    base = alt.Chart(alt.InlineData(points), width=_WIDTH, height=280).encode(
+        x=x,
+        color=alt.Color("program:N", scale=alt.Scale(domain=list(series), range=_COLOURS)),
+        opacity=alt.when(picked).then(alt.value(1)).otherwise(alt.value(0.1)),
+    )
+    y = alt.Y("share:Q", scale=_SHARE, title="accuracy, with 95% interval")
+    shape = alt.Shape("program:N", scale=alt.Scale(domain=list(series), range=_SHAPES))
+    marks = base.mark_point(filled=True, size=90).encode(y=y, shape=shape, tooltip=tooltip).add_params(picked)
+    lines = [base.mark_line(strokeWidth=1).encode(y=y)] if joined else []
+    return alt.layer(marks, base.mark_rule(strokeWidth=0.6).encode(y="low:Q", y2="high:Q"), *lines)

@@ -19,17 +19,21 @@ def write_report(folders: Sequence[Path], out: Path) -> None:
 
     series, probes = gather(folders)
 
+    from vl_convert import vegalite_to_png
+
     from tocad.evals.report.charts import all_charts
+    from tocad.evals.report.comparisons import findings_in
     from tocad.evals.report.formats import as_csv, as_latex, as_markdown
     from tocad.evals.report.page import as_page
     from tocad.evals.report.tables import all_tables
 
-    tables, charts = all_tables(series), all_charts(series)
-    write_atomically(out / "report.html", as_page(series, tables, charts, probes))
+    findings = findings_in([one for one in series if one.kind != "stages"])
+    tables, charts = all_tables(series, findings), all_charts(series)
+    write_atomically(out / "report.html", as_page(series, findings, tables, charts, probes))
     write_atomically(out / "tables.md", "\n".join(map(as_markdown, tables)))
     write_atomically(out / "tables.tex", "\n".join(map(as_latex, tables)))
     for table in tables:
         write_atomically(out / f"{table.name}.csv", as_csv(table))
-    for name, picture in charts.items():
-        write_atomically(out / f"{name}.png", picture)
+    for name, chart in charts.items():
+        write_atomically(out / f"{name}.png", vegalite_to_png(chart, scale=2))
     print(f"Wrote {out / 'report.html'}, with tables and figures beside it")

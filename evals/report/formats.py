@@ -1,4 +1,4 @@
-"""A table as Markdown, CSV and LaTeX. In each, a cell stays text."""
+"""A table as Markdown, CSV and LaTeX. In each, text stays text."""
 
 import csv
 import io
@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from tabulate import tabulate
 
-from tocad.evals.report.tables import Table
+from tocad.evals.report.cells import Figure, Table
 
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -30,11 +30,23 @@ def as_markdown(table: Table) -> str:
 
 
 def as_csv(table: Table) -> str:
-    """With a BOM, which Excel needs. A leading apostrophe keeps a spreadsheet from running a cell."""
+    """A column for each of a figure's numbers, and a BOM, which Excel needs."""
+    columns: list[list[str | float]] = []
+    for name, *cells in zip(table.header, *table.lines, strict=True):
+        if figures := [cell for cell in cells if isinstance(cell, Figure)]:
+            for part in dict.fromkeys(["", *(part for figure in figures for part in figure.numbers)]):
+                numbers = (figure.numbers.get(part) for figure in figures)
+                columns.append([_inert(f"{name}{part}"), *("" if one is None else one for one in numbers)])
+        else:
+            columns.append([_inert(str(cell)) for cell in (name, *cells)])
     text = io.StringIO()
-    for line in (table.header, *table.lines):
-        csv.writer(text).writerow(f"'{cell}" if re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell for cell in line)
+    csv.writer(text).writerows(zip(*columns, strict=True))
     return "\ufeff" + text.getvalue()
+
+
+def _inert(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a cell."""
+    return f"'{text}" if re.match(r"\s*[=+\-@]|[\t\r]", text) else text
 
 
 def as_latex(table: Table) -> str:
@@ -51,5 +63,5 @@ def as_latex(table: Table) -> str:
 
 
 def _laid_out(table: Table, escape: Callable[[str], str], style: str) -> str:
-    header, *lines = (list(map(escape, line)) for line in (table.header, *table.lines))
-    return tabulate(lines, header, style, disable_numparse=True)
+    lines = [[escape(str(cell)) for cell in line] for line in table.lines]
+    return tabulate(lines, list(map(escape, table.header)), style, disable_numparse=True)

@@ -4,61 +4,85 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import Any
 
 import jinja2
+import vl_convert
 
-from tocad.data.letters import letters_of
-from tocad.data.tasks import task_of
-from tocad.evals.analysis.diagnosis import first_wrong_letter
-from tocad.evals.harness.store import Record
-from tocad.evals.harness.table import model_label
+from tocad.evals.report.browser import details_of, line_of
+from tocad.evals.report.cells import Figure, Table
+from tocad.evals.report.charts import Spec
+from tocad.evals.report.comparisons import Finding
 from tocad.evals.report.series import ProbeResult, Series
-from tocad.evals.report.tables import Table
+
+_VIEWS = {
+    "findings": ("findings", "accuracy", "paper"),
+    "comparisons": ("overall", "paired", "models"),
+    "cost": ("cost",),
+    "errors": ("errors", "verified", "lengths", "stages"),
+    "runs": ("runs",),
+}
+_TERMS = {
+    "stage": {
+        "atomize": "The model spells the word, letter by letter.",
+        "manipulate": "It edits each letter.",
+        "reconstruct": "It joins the edited letters into the answer, or counts them.",
+    },
+    "error": {
+        "auto-correction": "The answer is a real word instead of the misspelt one that was asked for.",
+        "missed occurrence": "Some or all occurrences of the target were left as they were, or a count is too low.",
+        "unreadable reply": "No answer could be read from the reply.",
+        "other": "None of these.",
+    },
+    "outcome": {
+        "correct": "The answer is exactly the true one.",
+        "wrong": "It is not.",
+        "unreadable": "The model finished, but no answer could be read.",
+        "cut off": "A reply reached the token limit.",
+        "filtered": "The server's content filter stopped a prompt or a reply.",
+        "failed": "The program or a call raised an error.",
+        "aborted": "The server gave up on the reply.",
+    },
+    "verification": {
+        "verified": "The model's own checks agreed at every stage. The answer can still be wrong.",
+        "not verified": "A check disagreed, or a step has none.",
+        "not checked": "The program makes no checks.",
+    },
+}
 
 
 def as_page(
-    series: Sequence[Series], tables: Sequence[Table], charts: dict[str, bytes], probes: Sequence[ProbeResult]
+    series: Sequence[Series],
+    findings: Sequence[Finding],
+    tables: Sequence[Table],
+    charts: dict[str, Spec],
+    probes: Sequence[ProbeResult],
 ) -> str:
     assets = files("tocad.evals.report")
     template, style, script = (assets.joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"base64": _base64, "model_label": model_label}
+    environment.filters["base64"] = _base64
+    environment.tests["figure"] = lambda cell: isinstance(cell, Figure)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    views = {view: [table for table in tables if table.name in names] for view, names in _VIEWS.items()}
+    scripts = [vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;"), script] if charts else [script]
+    by_model: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_model.setdefault(finding.ranked[0].model, []).append(finding)
     return environment.from_string(template).render(
-        models=dict.fromkeys(model_label(one.run.settings["model"]) for one in series),
-        tables=tables,
+        findings=by_model,
+        views={view: its for view, its in views.items() if its},
         charts=charts,
         probes=probes,
-        rows=[_browser_row(one.name, row) for one in series for row in one.rows],
+        terms=_TERMS,
+        rows=[line_of(one, row) for one in series for row in one.rows],
+        details={
+            "rows": [details_of(row) for one in series for row in one.rows],
+            "prompts": {name: prompt for one in series for name, prompt in one.run.prompts.items()},
+        },
         style=style,
-        script=script,
-        script_hash=_base64(hashlib.sha256(script.encode()).digest()),
+        scripts={_base64(hashlib.sha256(one.encode()).digest()): one for one in scripts},
     )
 
 
 def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
-
-
-def _browser_row(program: str, row: Record) -> dict[str, Any]:
-    parts = None
-    if row["status"] == "wrong":  # the answer before, at and after its first wrong letter
-        letters, place = letters_of(row["answer"]), first_wrong_letter(row["expected"], row["answer"])
-        parts = ["".join(letters[span]) for span in (slice(place), slice(place, place + 1), slice(place + 1, None))]
-        parts.append(str(place + 1))
-    return {
-        **{key: row.get(key) for key in ("task", "target", "new", "expected", "answer", "verified", "error")},
-        "word": row.get(task_of(row).inputs[0], row.get("word", "")),
-        "program": program,
-        "outcome": row["error_type"]
-        if row["status"] in ("wrong", "unreadable") and row["error_type"]
-        else row["status"],
-        "failedStage": row["failed_stage"],
-        "parts": parts,
-        "stages": row["stages"],
-        "calls": [
-            [call[key] for key in ("stage", "question", "reply", "tokens_in", "tokens_out", "truncated")]
-            for call in row["calls"]
-        ],
-    }

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tocad.data.tasks import task_of
 from tocad.data.words import language_of
 from tocad.errors import ToCADError
 from tocad.evals.analysis.diagnosis import error_type, first_failed_stage
 from tocad.evals.harness.store import Record, Run, read_run
 from tocad.evals.harness.summary import summarize
-from tocad.evals.harness.table import label, model_label
+from tocad.evals.harness.table import label, model_label, model_names
 
 
 @dataclass
@@ -23,6 +24,12 @@ class Series:
     run: Run
     results: dict[str, Record]
     """The summary's figures, by task."""
+    model: str
+    """With `name`, it tells the series from every other."""
+
+    @property
+    def shots(self) -> int:
+        return int(self.run.settings["programs"][self.program]["shots"])
 
     @property
     def kind(self) -> str:
@@ -43,6 +50,20 @@ class Series:
         """Rows of finished tasks only: a figure over part of a task would drop its failed rows."""
         return [row for name, rows in self._finished_tasks.items() if task in (None, name) for row in rows]
 
+    def outcomes(self, task: str | None = None) -> dict[tuple[str | int, ...], bool]:
+        """Whether each finished row is right, in an order that depends on the rows alone."""
+        seen: Counter[tuple[str, ...]] = Counter()
+        outcomes: dict[tuple[str | int, ...], bool] = {}
+        for row in self.complete_rows(task):
+            seen[question := (*(row.get(name, "") for name in ("task", *task_of(row).inputs)), row["expected"])] += 1
+            outcomes[*question, seen[question]] = row["correct"]  # data may hold a row twice
+        return dict(sorted(outcomes.items()))
+
+    def spent(self, *keys: str, per: float = 1) -> float | None:
+        """The sum of these figures of the summary, over finished tasks. None if one is unknown."""
+        values = [self.results[task][key] for task in self._finished_tasks for key in keys]
+        return None if None in values or not values else float(sum(values)) / per
+
     @cached_property
     def _finished_tasks(self) -> dict[str, list[Record]]:
         finished = [name for name, result in self.results.items() if result["interval"]]
@@ -51,7 +72,9 @@ class Series:
 
 @dataclass
 class ProbeResult:
-    result: Record
+    name: str
+    model: str
+    headline: str
     picture: bytes
 
 
@@ -64,7 +87,7 @@ def gather(folders: Sequence[Path]) -> tuple[list[Series], list[ProbeResult]]:
             raise ToCADError(f"{given} is not a folder")
         inside = [given, *sorted(path for path in given.iterdir() if path.is_dir())]
         inside += sorted(
-            path.parent for path in given.glob("*/*/settings.json") if path.with_name("rows.jsonl").exists()
+            path.parent for path in given.glob("*/*/settings.json") if any(path.parent.glob("rows.jsonl*"))
         )
         own_runs = [folder for folder in inside if (folder / "settings.json").is_file()]
         own_probes = [path for folder in inside for path in sorted(folder.glob("*.json")) if _is_probe(path)]
@@ -84,33 +107,37 @@ def _is_probe(path: Path) -> bool:
 def _read_probe(path: Path) -> ProbeResult:
     try:
         result = json.loads(path.read_bytes())
-        return ProbeResult(
-            {key: result[key] for key in ("probe", "model", "headline")}, path.with_suffix(".png").read_bytes()
-        )
+        picture = path.with_suffix(".png").read_bytes()
+        return ProbeResult(result["probe"], result["model"]["name"], result["headline"], picture)
     except (ValueError, KeyError, TypeError):
         raise ToCADError(f"{path} is not a probe's result") from None
 
 
 def _named_series(runs: list[Run]) -> list[Series]:
-    series = []
+    series, models = [], _model_names(runs)
     for run in runs:
         try:
             results = summarize(run)["results"]
         except (KeyError, TypeError, AttributeError) as error:
             raise ToCADError(f"{run.folder} is damaged: cannot read {error}") from None
+        model = models[model_label(run.settings["model"])]
         for program in run.settings["programs"]:
             own = {result["task"]: result for result in results if result["program"] == program}
-            series.append(Series(label(next(iter(own.values()))), program, run, own))
-    # Say only as much as it takes to tell two series apart.
+            series.append(Series(label(next(iter(own.values()))), program, run, own, model))
+    # Say only as much as it takes to tell two series of one model apart.
     for detail in (
-        lambda one: model_label(one.run.settings["model"]),
-        lambda one: f"{one.run.settings['programs'][one.program]['shots']} shots",
+        lambda one: f"{one.shots} shots",
         lambda one: one.run.folder.resolve().name,
         lambda one: str(one.run.folder),
     ):
-        details = {(one.name, detail(one)) for one in series}
-        variants = Counter(name for name, _ in details)
+        variants = Counter(key for key, _ in {((one.model, one.name), detail(one)) for one in series})
         for one in series:
-            if variants[one.name] > 1:
+            if variants[one.model, one.name] > 1:
                 one.name += f", {detail(one)}"
     return series
+
+
+def _model_names(runs: list[Run]) -> dict[str, str]:
+    """By each model's full label. A page gets passed on, so a server's address is no part of a name."""
+    models = {model_label(run.settings["model"]): run.settings["model"] for run in runs}
+    return dict(zip(models, model_names([model | {"server": None} for model in models.values()]), strict=True))

@@ -1,18 +1,16 @@
-"""The report's tables, as plain text cells."""
+"""The report's tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Sequence
 
 from tocad.data.letters import letters_of
-from tocad.data.tasks import PAPER_TASKS, TASKS
+from tocad.data.tasks import PAPER_TASKS
 from tocad.evals.analysis import paper
 from tocad.evals.analysis.diagnosis import ERROR_TYPES, STAGES
-from tocad.evals.analysis.statistics import Paired, paired, share
 from tocad.evals.harness.store import Record
 from tocad.evals.harness.summary import is_repeated
-from tocad.evals.harness.table import model_label
+from tocad.evals.report import comparisons
+from tocad.evals.report.cells import BLANK, INCOMPLETE, Cell, Figure, Table, accuracy, dollars, number, proportion
 from tocad.evals.report.series import Series
 
 LENGTHS = {
@@ -25,29 +23,26 @@ LENGTHS = {
     "25-32": range(25, 33),
     "33+": range(33, 10**6),
 }
+_BRACKETS = "Brackets hold the 95% Wilson interval, and n is the number of rows."
+_IN_THE_PAPER = {"fs1": "fs1", "fs4": "fs4", "cot": "cot"} | dict.fromkeys(
+    ("tocad", "tocad-paper", "tocad-plus"), "tocad"
+)
 
 
-@dataclass
-class Table:
-    name: str
-    title: str
-    note: str
-    header: list[str]
-    lines: list[list[str]]
-
-
-def all_tables(series: Sequence[Series]) -> list[Table]:
+def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]) -> list[Table]:
     programs = [one for one in series if one.kind != "stages"]
     tables = [
+        comparisons.findings_table(findings),
         _accuracy(programs),
         _paper(programs),
-        _paired(programs),
-        _overall(programs),
-        _verified(programs),
+        comparisons.overall_table(programs),
+        comparisons.paired_table(programs),
+        comparisons.models_table(programs),
         _cost(programs),
-        _stages([one for one in series if one.kind == "stages"]),
         _errors(programs),
+        _verified(programs),
         _lengths(programs),
+        _stages([one for one in series if one.kind == "stages"]),
         _runs(series),
     ]
     return [table for table in tables if table.lines]
@@ -64,161 +59,129 @@ def lengths_in(series: Sequence[Series]) -> list[str]:
     return list(groups)[: max((place + 1 for place, rows in enumerate(groups.values()) if rows), default=1)]
 
 
-def _share(rows: Iterable[Record]) -> str:
-    outcomes = [row["correct"] for row in rows]
-    return f"{share(sum(outcomes), len(outcomes))} n={len(outcomes)}" if outcomes else ""
+def _on_task(one: Series, task: str) -> Figure:
+    if task not in one.results:
+        return BLANK
+    return accuracy(rows) if (rows := one.complete_rows(task)) else INCOMPLETE
 
 
 def _accuracy(series: Sequence[Series]) -> Table:
     tasks = list(dict.fromkeys(task for one in series for task in one.results))
-
-    def cell(one: Series, task: str) -> str:
-        return (_share(one.complete_rows(task)) or "incomplete") if task in one.results else ""
-
-    lines = [
-        [one.name, str(next(iter(one.results.values()))["shots"]), *(cell(one, t) for t in tasks)] for one in series
+    lines: list[list[Cell]] = [
+        [one.model, one.name, number(one.shots), *(_on_task(one, task) for task in tasks)] for one in series
     ]
-    note = "Exact match, with 95% Wilson intervals. Unreadable replies count as wrong."
-    return Table("accuracy", "Accuracy (the paper's Table 1)", note, ["program", "shots", *tasks], lines)
+    note = (
+        f"The share of answers that are exactly right; an unreadable reply is wrong. {_BRACKETS} "
+        "Shots are the most worked examples in one prompt. A task with rows still to run is incomplete."
+    )
+    return Table("accuracy", "Accuracy", note, ["model", "program", "shots", *tasks], lines)
 
 
 def _paper(series: Sequence[Series]) -> Table:
-    lines = [
-        [model, *(" / ".join(f"{value:.3f}" for value in values) for values in programs.values())]
-        for model, programs in paper.TABLE_1.items()
-        if series
-    ]
-    note = f"As published, on other models and all of CUTE: {' / '.join(PAPER_TASKS)}. Not measured here."
-    return Table("paper", "The paper's figures (other models)", note, ["other model", *paper.TABLE_1["GPT-3.5"]], lines)
+    """Each of our programs stands above the paper's figures for the same method."""
+    lines: list[list[Cell]] = []
+    for method in ("tocad", "cot", "fs4", "fs1"):
+        ours = [one for one in series if _IN_THE_PAPER.get(one.program) == method and one.results.keys() & PAPER_TASKS]
+        for one in ours:
+            lines.append(["measured here", one.model, one.name, *(_on_task(one, task) for task in PAPER_TASKS)])
+            lines[-1].append(_likeness(one, method))
+        for model, figures in paper.TABLE_1.items() if ours or (series and method == "tocad") else ():
+            lines.append(["the paper", model, method, *(number(value, 3) for value in figures[method]), ""])
+    note = f"The paper's figures are as published in its Table 1, on all 1,000 CUTE rows of each task. {_BRACKETS}"
+    return Table("paper", "Beside the paper", note, ["source", "model", "program", *PAPER_TASKS, "compare with"], lines)
 
 
-def _paired(series: Sequence[Series]) -> Table:
-    lines, unpaired = [], 0
-    for first, second in combinations(series, 2):
-        if "ablation" in (first.kind, second.kind) and not (first.run is second.run and first.program == "tocad-plus"):
-            continue
-        for task in (task for task in first.results if task in second.results):
-            if (test := _compared(first, second, task)) is None:
-                unpaired += 1
-                continue
-            counts = map(str, (len(first.complete_rows(task)), test.wins, test.losses))
-            lines.append([first.name, second.name, task, _difference(test), *counts, f"{test.p:.2g}"])
-    note = "First minus second on the very same rows, with a 95% interval and the exact McNemar test (uncorrected)."
-    if unpaired:
-        note += f" Not paired: {unpaired} comparisons whose rows differ or are incomplete."
-        lines = lines or [["none", *[""] * 7]]
-    header = ["first", "second", "task", "difference", "n", "only first right", "only second right", "p"]
-    return Table("paired", "Paired differences", note, header, lines)
-
-
-def _overall(series: Sequence[Series]) -> Table:
-    whole = [one for one in series if len(one.results) > 1 and all(map(one.complete_rows, one.results))]
-    lines = []
-    for place, one in enumerate(whole):
-        comparisons = (
-            [earlier.name, _difference(test), f"{test.p:.2g}"]
-            for earlier in whole[:place]
-            if earlier.run.settings["model"] == one.run.settings["model"] and (test := _compared(one, earlier))
-        )
-        lines.append([one.name, _share(one.complete_rows()), *next(comparisons, ["", "", ""])])
-    note = (
-        "Each program less the first one on its model that has the very same rows. "
-        "Tasks may share their words, so these intervals can be a little narrow."
-    )
-    return Table("overall", "All tasks together", note, ["program", "accuracy", "against", "difference", "p"], lines)
-
-
-def _compared(first: Series, second: Series, task: str | None = None) -> Paired | None:
-    """None unless both have finished the very same rows."""
-    ours, theirs = (sorted(one.complete_rows(task), key=_question) for one in (first, second))
-    if not ours or list(map(_question, ours)) != list(map(_question, theirs)):
-        return None
-    return paired([row["correct"] for row in ours], [row["correct"] for row in theirs])
-
-
-def _difference(test: Paired) -> str:
-    return f"{test.difference:+.2f} [{test.low:+.2f}, {test.high:+.2f}]"
-
-
-def _question(row: Record) -> list[str]:
-    inputs = TASKS[row["task"]].inputs if row["task"] in TASKS else ()
-    return [row[name] for name in ("task", *inputs, "expected")]
+def _likeness(one: Series, method: str) -> str:
+    differences = {
+        "checks and retries": one.program == "tocad-plus",
+        "worked examples": method == "tocad" and one.shots > 0,
+        "tuned prompts": bool(one.run.settings["programs"][one.program]["optimizer"]),
+        "other words": str(one.run.settings["data"]["source"]).lower() != "cute",
+    }
+    unlike = ", ".join(name for name, differs in differences.items() if differs)
+    return f"the paper's {method} rows" + (f"; ours has {unlike}" if unlike else "")
 
 
 def _verified(series: Sequence[Series]) -> Table:
-    lines = []
+    lines: list[list[Cell]] = []
     for one in series:
         if rows := [row for row in one.complete_rows() if row["verified"] is not None]:
-            passed = [row for row in rows if row["verified"]]
-            rest = _share(row for row in rows if not row["verified"])
-            lines.append([one.name, f"{share(len(passed), len(rows))} n={len(rows)}", _share(passed), rest])
-    header = ["program", "verified", "right when verified", "right when not"]
-    return Table("verified", "Self-checks", "Over all tasks.", header, lines)
+            passed, rest = ([row for row in rows if row["verified"] is verdict] for verdict in (True, False))
+            lines.append([one.model, one.name, proportion(len(passed), len(rows)), accuracy(passed), accuracy(rest)])
+    note = f"An answer is verified if the model's own checks agreed at every stage. Over all tasks. {_BRACKETS}"
+    header = ["model", "program", "verified", "right when verified", "right when not"]
+    return Table("verified", "Self-checks", note, header, lines)
 
 
 def _cost(series: Sequence[Series]) -> Table:
-    lines = []
-    for one in series:
-        n = len(one.rows) or 1
-        line = [one.name]
-        for key, decimals in (("requests", 1), ("tokens_in", 0), ("tokens_out", 0), ("seconds", 2)):
-            values = [result[key] for result in one.results.values()]
-            line.append("unknown" if None in values else f"{sum(values) / n:.{decimals}f}")
-        lines.append(line)
-    note = "Means per row. Tokens count as requested, although engines compute a shared prefix once."
-    return Table("cost", "Cost", note, ["program", "calls", "tokens in", "tokens out", "seconds"], lines)
+    priced = any(one.spent("cost") is not None for one in series)
+    lines: list[list[Cell]] = []
+    for one in filter(Series.complete_rows, series):
+        n, right = len(one.complete_rows()), sum(row["correct"] for row in one.complete_rows())
+        line: list[Cell] = [one.model, one.name, accuracy(one.complete_rows())]
+        if priced:
+            line += [
+                dollars(one.spent("cost", per=n / 1000)),
+                dollars(one.spent("cost", per=right)) if right else BLANK,
+            ]
+        line += [number(one.spent("requests", per=n), 1), number(one.spent("tokens_in", "tokens_out", per=n))]
+        line += [number(one.spent("tokens_in", "tokens_out", per=right)) if right else BLANK]
+        lines.append([*line, number(one.spent("seconds", per=n), 2)])
+    money = ["dollars per 1,000 rows", "dollars per right answer"] if priced else []
+    header = ["model", "program", "accuracy", *money, "calls per row", "tokens per row", "tokens per right answer"]
+    note = (
+        "Over all finished tasks. Tokens count as requested, in and out, though engines compute a shared prefix once. "
+        "Money and time count a repeated call once. Money is known for runs that were given --price."
+    )
+    return Table("cost", "Cost", note, [*header, "seconds per row"], lines)
 
 
 def _stages(series: Sequence[Series]) -> Table:
     shots = sorted({int(one.program.rpartition("@")[2]) for one in series})
-    cells: dict[tuple[str, str], dict[int, str]] = {}
+    cells: dict[tuple[str, str, str], dict[int, Figure]] = {}
     for one in series:
         name, _, count = one.program.rpartition("@")
         owner, _, stage = name.rpartition(" ")
         # Tasks share their words, and atomizing a word again is no new evidence.
         rows = {row["word"] if stage == "atomize" else row["index"]: row for row in one.complete_rows()}
-        source = ", ".join(filter(None, [owner, one.run.settings["model"]["name"], one.run.folder.name]))
-        cells.setdefault((stage, source), {})[int(count)] = _share(rows.values()) or "incomplete"
-    for stage in dict.fromkeys(stage for stage, _ in cells):
-        cells[stage, "the paper (other model)"] = {n: f"{value:.3f}" for n, value in enumerate(paper.TABLE_2[stage])}
-    lines = [[*key, *(cells[key].get(n, "") for n in shots)] for key in sorted(cells, key=lambda k: STAGES.index(k[0]))]
-    header = ["stage", "source", *(f"{n} demos" for n in shots)]
-    return Table("stages", "Each stage alone (Table 2)", "On true inputs, over all tasks.", header, lines)
+        source = ", ".join(filter(None, [owner, one.run.folder.name]))
+        cells.setdefault((stage, one.model, source), {})[int(count)] = accuracy(rows.values()) if rows else INCOMPLETE
+    for stage in dict.fromkeys(stage for stage, _, _ in cells):
+        cells[stage, "not named", "the paper's Table 2"] = dict(enumerate(number(x, 3) for x in paper.TABLE_2[stage]))
+    in_order = sorted(cells, key=lambda key: STAGES.index(key[0]))
+    lines: list[list[Cell]] = [[*key, *(cells[key].get(n, BLANK) for n in shots)] for key in in_order]
+    header = ["stage", "model", "source", *(f"{n} demos" for n in shots)]
+    return Table("stages", "Each stage alone", f"On true inputs, over all tasks. {_BRACKETS}", header, lines)
 
 
 def _errors(series: Sequence[Series]) -> Table:
-    lines = []
+    lines: list[list[Cell]] = []
     for one in series:
         counts = Counter((row["failed_stage"], row["error_type"]) for row in one.rows if row["error_type"])
         for stage in (*STAGES, None):
-            if total := sum(counts[stage, kind] for kind in ERROR_TYPES):
-                lines.append(
-                    [one.name, stage or "no stages", *(str(counts[stage, k]) for k in ERROR_TYPES), str(total)]
-                )
-    header = ["program", "first failed stage", *ERROR_TYPES, "total"]
-    return Table("errors", "Errors (Table 3)", "Wrong rows, typed by rule from their answers.", header, lines)
+            if any(kinds := [counts[stage, kind] for kind in ERROR_TYPES]):
+                lines.append([one.model, one.name, stage or "not known", *map(number, [*kinds, sum(kinds)])])
+    header = ["model", "program", "first failed stage", *ERROR_TYPES, "total"]
+    note = "Wrong rows, sorted by a rule from their answers. The stage is known for programs that report their stages."
+    return Table("errors", "Errors", note, header, lines)
 
 
 def _lengths(series: Sequence[Series]) -> Table:
     names = lengths_in(series)
-    lines = [
-        [one.name, *map(_share, map(by_length(rows).__getitem__, names)), _share(filter(is_repeated, rows))]
-        for one in series
-        if (rows := one.complete_rows())
-    ]
-    header = ["program", *(f"{name} letters" for name in names), "repeated target"]
-    return Table("lengths", "Accuracy by word length", "Over all tasks.", header, lines)
+    lines: list[list[Cell]] = []
+    for one in filter(Series.complete_rows, series):
+        groups, repeated = by_length(one.complete_rows()), filter(is_repeated, one.complete_rows())
+        lines.append([one.model, one.name, *(accuracy(groups[name]) for name in names), accuracy(repeated)])
+    header = ["model", "program", *(f"{name} letters" for name in names), "repeated target"]
+    note = f"Over all tasks. A repeated target is a letter to edit that occurs more than once. {_BRACKETS}"
+    return Table("lengths", "Accuracy by word length", note, header, lines)
 
 
 def _runs(series: Sequence[Series]) -> Table:
-    lines = [
-        [
-            str(run.folder),
-            model_label(run.settings["model"]),
-            str(run.settings["data"]["source"]),
-            str(run.settings["seed"]),
-            run.settings["rows"]["fingerprint"],
-        ]
-        for run in {one.run.folder: one.run for one in series}.values()
+    lines: list[list[Cell]] = [
+        [str(folder), one.model, str(its["data"]["source"]), number(its["seed"]), its["rows"]["fingerprint"]]
+        for folder, one in {one.run.folder: one for one in series}.items()
+        for its in [one.run.settings]
     ]
-    return Table("runs", "Runs", "Where the figures come from.", ["folder", "model", "data", "seed", "rows"], lines)
+    note = "Where the figures come from. Runs with the same fingerprint have the same rows."
+    return Table("runs", "Runs", note, ["folder", "model", "data", "seed", "fingerprint"], lines)

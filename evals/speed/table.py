@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tocad.evals.analysis.statistics import share
 from tocad.terminal import aligned
 
 _COLUMNS = [
@@ -39,7 +40,7 @@ def _cells(result: dict[str, Any]) -> list[str]:
         str(result["rows"]),
         f"{result['rows_per_second']:.3f}",
         f"{result['ours_is_faster_by']:.1f}x",
-        "{:.2f} [{:.2f}, {:.2f}]".format(result["accuracy"], *result["interval"]),
+        share(round(result["accuracy"] * result["rows"]), result["rows"]),
         f"{result['tokens_computed'] or '?'}/{result['tokens_requested']}",
         f"{result['share_of_matrix_rate']:.0%}" if result["share_of_matrix_rate"] else "",
         f"{result['peak_gb']:.1f} GB" if result["peak_gb"] else "",

@@ -48,7 +48,7 @@ def test_several_models_give_one_table_and_one_report(serve, tocad):
     assert re.search(r"openai/a fs4 4 swap 1.000 .* openai/b fs4 4 swap 0.000", out)
     assert [body["model"] for body in server.bodies] == ["a", "a", "b", "b"]
     assert tocad("report", "runs").status == 0
-    assert "fs4, openai/b" in Path("report/accuracy.csv").read_text("utf-8")
+    assert "openai/b,fs4" in Path("report/accuracy.csv").read_text("utf-8")
 
 
 def test_progress_reaches_a_log_file_from_the_first_row(serve, tocad):

@@ -140,6 +140,11 @@ class Truthful:
         return "Do what is asked, with care."
 
 
+class DropsTheLastLetter(Truthful):
+    def steps(self, text):
+        return super().steps(text[:-2])
+
+
 class ScriptedBackend:
     concurrency, thinking_room, adaptations = 4, 0, frozenset()
 

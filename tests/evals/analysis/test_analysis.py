@@ -1,9 +1,11 @@
 import pytest
-from scipy.stats import binomtest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.stats import binomtest, chi2, norm
 
 from tests.support.rows import make_row
-from tocad.evals.analysis.diagnosis import error_type, first_failed_stage, first_wrong_letter
-from tocad.evals.analysis.statistics import median_interval, paired, wilson
+from tocad.evals.analysis.diagnosis import error_type, first_failed_stage, first_wrong_call, first_wrong_letter
+from tocad.evals.analysis.statistics import median_interval, paired, rounded, wilson
 
 
 @pytest.mark.parametrize(
@@ -16,6 +18,9 @@ from tocad.evals.analysis.statistics import median_interval, paired, wilson
         (("which", "insertion", "h", "x"), "whxichx", "whxich", "missed occurrence"),
         (("data", "substitution", "a", "x"), "dxtx", "dxta", "missed occurrence"),
         (("hello", "deletion", "l"), "heo", "hero", "auto-correction"),
+        (("making", "deletion", "a"), "mking", "ing", "other"),
+        (("station", "deletion", "s"), "tation", "tion", "other"),
+        (("planet", "deletion", "l"), "panet", "plan", "auto-correction"),
         (("qzxv", "deletion", "z"), "qxv", "qzxv", "missed occurrence"),
         (("hello", "deletion", "l"), "heo", "hqo", "other"),
         (("hello", "deletion", "l"), "heo", None, "unreadable reply"),
@@ -54,6 +59,42 @@ def test_the_medians_interval_is_the_sign_tests():
 def test_the_paired_test_counts_only_disagreements():
     test = paired([True] * 9 + [False], [False] * 5 + [True] * 5)
     assert (test.wins, test.losses, test.difference) == (5, 1, 0.4)
-    assert test.p == pytest.approx(2 * 7 / 64)
+    assert test.p == pytest.approx(chi2.sf(4**2 / 6, 1))
     assert test.low < 0 < 0.4 < test.high
     assert paired([True], [True]).p == 1
+
+
+def outcomes(wins, losses, ties):
+    return [True] * wins + [False] * (losses + ties), [False] * wins + [True] * losses + [False] * ties
+
+
+def test_the_paired_interval_has_its_closed_form_when_no_row_differs():
+    test, square = paired(*outcomes(0, 0, 50)), norm.ppf(0.975) ** 2
+    assert (test.low, test.high) == pytest.approx((-square / (50 + square), square / (50 + square)))
+
+
+@given(st.integers(0, 30), st.integers(0, 30), st.integers(0, 100))
+def test_the_paired_interval_and_the_p_value_agree(wins, losses, ties):
+    assume(wins + losses + ties)
+    test = paired(*outcomes(wins, losses, ties))
+    assert -1 <= test.low <= test.difference <= test.high <= 1
+    assert (test.p < 0.05) == (test.low > 0 or test.high < 0)
+
+
+def test_half_a_unit_is_always_rounded_up():
+    assert [rounded(hits / 200, 2) for hits in (25, 29, 173, 175)] == ["0.13", "0.15", "0.87", "0.88"]
+
+
+def test_the_wrong_call_is_the_one_whose_reply_was_passed_on():
+    replies = [
+        ("atomize", "h e y"),
+        ("reconstruct", "eyy"),
+        ("manipulate", "e -> e"),
+        ("reconstruct", "e"),
+        ("reconstruct", "EYY"),
+    ]
+    calls = [{"stage": stage, "reply": reply} for stage, reply in replies]
+    row = make_row("hey", "deletion", "h") | {"answer": "eyy", "calls": calls}
+    assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": list("ey")}}) == 4
+    assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": None}}) == 2
+    assert first_wrong_call(row | {"stages": {}}) is None

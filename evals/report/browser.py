@@ -1,0 +1,66 @@
+"""What the page's row browser is given: a short line for every row, and the details that an opened row shows."""
+
+from typing import Any
+
+from tocad.data.letters import letters_of
+from tocad.data.tasks import task_of
+from tocad.evals.analysis.diagnosis import first_wrong_call, first_wrong_letter, true_output
+from tocad.evals.harness.store import Record
+from tocad.evals.report.series import Series
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+
+_OUTPUTS = {"atomize": "letters", "manipulate": "edited"}
+_CHECKS = {
+    "atomize": "The model joins its spelling back into the word, or spells the word alike however it is shown",
+    "manipulate": "The model's lines repeat its letters, and it edits the changed ones alike when it is asked again",
+    "reconstruct": "The model spells its answer back as the edited letters",
+}
+_COUNT_CHECK = "The model counts alike one by one and at once"
+
+
+def line_of(series: Series, row: Record) -> dict[str, Any]:
+    line = {
+        "word": row.get(task_of(row).inputs[0], row.get("word", "")),
+        "model": series.model,
+        "program": series.name,
+        "task": row["task"],
+        "expected": row["expected"],
+        "answer": row["answer"],
+        "outcome": row["status"].replace("_", " "),
+        "verification": {True: "verified", False: "not verified", None: "not checked"}[row["verified"]],
+        "stage": row["failed_stage"],
+        "error": row["error_type"],
+    }
+    if row["status"] == "wrong":  # the answer before, at and after its first wrong letter
+        letters, place = letters_of(row["answer"]), first_wrong_letter(row["expected"], row["answer"])
+        line["parts"] = ["".join(part) for part in (letters[:place], letters[place : place + 1], letters[place + 1 :])]
+    return line
+
+
+def details_of(row: Record) -> dict[str, Any]:
+    stages, failed = dict(row["stages"]), row["failed_stage"]
+    checks = stages.pop("checks") if isinstance(stages.get("checks"), dict) else {}
+    gave = stages.get(_OUTPUTS[failed]) if failed in _OUTPUTS else row["answer"]
+    return {
+        "question": _question(row),
+        "outputs": stages,
+        "checks": [[stage, _check_of(row["task"], stage), bool(agreed)] for stage, agreed in checks.items()],
+        "mistake": row["error_type"] and [gave, true_output(row, failed)],
+        "wrongCall": first_wrong_call(row) if row["error_type"] else None,
+        "failure": row["error"],
+        "calls": [
+            [call[key] for key in ("stage", "prompt", "question", "reply", "tokens_in", "tokens_out", "truncated")]
+            for call in row["calls"]
+        ],
+    }
+
+
+def _question(row: Record) -> str:
+    wording = WORDINGS.get(row["task"])
+    return wording.question.format_map(row) if wording else str(row.get("question", ""))
+
+
+def _check_of(task: str, stage: str) -> str:
+    if (task, stage) == ("count", "reconstruct"):
+        return _COUNT_CHECK
+    return _CHECKS[stage] if task in LETTER_TASKS and stage in _CHECKS else "The program confirms this step's output"

@@ -1,0 +1,134 @@
+"""Which program leads, and by how much: always on the very same rows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from tocad.evals.analysis.statistics import Paired, paired
+from tocad.evals.report.cells import BLANK, Cell, Table, accuracy, difference, number, p_value
+from tocad.evals.report.series import Series
+
+_COLUMNS = ["difference", "rows", "only first right", "only second right", "p"]
+_METHOD = (
+    "Brackets hold Tango's 95% interval. p is the chance of so uneven a split if neither were better, by McNemar's "
+    "test; it is under 0.05 exactly when the interval leaves out 0. Neither allows for how many comparisons there are."
+)
+
+
+@dataclass
+class Finding:
+    """About the programs that one model ran on the same rows of one task."""
+
+    task: str
+    ranked: list[Series]
+    """The most accurate first."""
+    leads: list[Paired]
+    """Of the first over each of the others."""
+
+    @property
+    def is_clear(self) -> bool:
+        return bool(self.leads) and all(lead.low > 0 for lead in self.leads)
+
+    @property
+    def verdict(self) -> str:
+        first, *others = (one.name for one in self.ranked)
+        if not others:
+            return f"Only {first} ran on these rows."
+        if self.is_clear:
+            return f"{first} leads, by more than noise."
+        close = [name for name, lead in zip(others, self.leads, strict=True) if lead.low <= 0]
+        if self.leads[0].difference == 0:
+            return f"No clear leader: these rows cannot tell {first} from {' or '.join(close)}."
+        return f"{first} is ahead, but its lead over {' and '.join(close)} could be noise."
+
+
+def findings_in(series: Sequence[Series]) -> list[Finding]:
+    found = []
+    for task in dict.fromkeys(task for one in series for task in one.results):
+        groups: dict[object, list[Series]] = {}
+        for one in filter(lambda one: one.complete_rows(task), series):
+            groups.setdefault((one.model, tuple(one.outcomes(task))), []).append(one)
+        for group in groups.values():
+            first, *others = ranked = sorted(group, key=lambda one: -one.results[task]["accuracy"])
+            found.append(Finding(task, ranked, [lead for one in others if (lead := compared(first, one, task))]))
+    return found
+
+
+def compared(first: Series, second: Series, task: str | None = None) -> Paired | None:
+    """None unless both have finished the very same rows."""
+    ours, theirs = first.outcomes(task), second.outcomes(task)
+    return paired(list(ours.values()), list(theirs.values())) if ours and ours.keys() == theirs.keys() else None
+
+
+def findings_table(findings: Sequence[Finding]) -> Table:
+    lines: list[list[Cell]] = []
+    for finding in findings:
+        first = finding.ranked[0]
+        lead: list[Cell] = ["", BLANK, BLANK]
+        if finding.leads:
+            lead = [finding.ranked[1].name, difference(finding.leads[0]), p_value(finding.leads[0])]
+        clear = "yes" if finding.is_clear else "no" if finding.leads else ""
+        lines.append([first.model, finding.task, first.name, accuracy(first.complete_rows(finding.task)), *lead, clear])
+    header = ["model", "task", "first", "accuracy", "second", "lead", "p", "more than noise"]
+    return Table("findings", "Which program leads", f"The lead is over the second. {_METHOD}", header, lines)
+
+
+def paired_table(series: Sequence[Series]) -> Table:
+    lines: list[list[Cell]] = []
+    unpaired = 0
+    for first, second, task, test in _tests(pair for pair in combinations(series, 2) if _are_rivals(*pair)):
+        if test:
+            lines.append([first.model, first.name, second.name, task, *_cells(test)])
+        else:
+            unpaired += 1
+    note = f"The first program's accuracy minus the second's, with one model. {_METHOD}"
+    if unpaired:
+        note += f" Not paired: {unpaired} comparisons whose rows differ or are incomplete."
+    return Table("paired", "Program against program", note, ["model", "first", "second", "task", *_COLUMNS], lines)
+
+
+def models_table(series: Sequence[Series]) -> Table:
+    pairs = (
+        pair for pair in combinations(series, 2) if pair[0].model != pair[1].model and pair[0].name == pair[1].name
+    )
+    lines: list[list[Cell]] = [
+        [first.name, first.model, second.model, task, *_cells(test)]
+        for first, second, task, test in _tests(pairs)
+        if test
+    ]
+    note = f"The model's accuracy minus the other model's, with one program. {_METHOD}"
+    return Table("models", "Model against model", note, ["program", "model", "other model", "task", *_COLUMNS], lines)
+
+
+def overall_table(series: Sequence[Series]) -> Table:
+    whole = [one for one in series if len(one.results) > 1 and all(map(one.complete_rows, one.results))]
+    lines: list[list[Cell]] = []
+    for place, one in enumerate(whole):
+        comparisons: Iterator[list[Cell]] = (
+            [earlier.name, difference(test), p_value(test)]
+            for earlier in whole[:place]
+            if earlier.model == one.model and (test := compared(one, earlier))
+        )
+        lines.append([one.model, one.name, accuracy(one.complete_rows()), *next(comparisons, ["", BLANK, BLANK])])
+    note = (
+        "The difference is the program's accuracy minus that of the first program with the same model and rows. "
+        f"Tasks may share their words, so these intervals can be a little narrow. {_METHOD}"
+    )
+    header = ["model", "program", "accuracy", "against", "difference", "p"]
+    return Table("overall", "All tasks together", note, header, lines)
+
+
+def _cells(test: Paired) -> list[Cell]:
+    return [difference(test), number(test.n), number(test.wins), number(test.losses), p_value(test)]
+
+
+def _are_rivals(first: Series, second: Series) -> bool:
+    if "ablation" in (first.kind, second.kind):
+        return first.run is second.run and first.program == "tocad-plus"
+    return first.model == second.model
+
+
+def _tests(pairs: Iterable[tuple[Series, Series]]) -> Iterator[tuple[Series, Series, str, Paired | None]]:
+    for first, second in pairs:
+        for task in filter(second.results.__contains__, first.results):
+            yield first, second, task, compared(first, second, task)

@@ -1,0 +1,118 @@
+"""The page in a real browser."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import ROOT, saved_rows
+from tests.support.scripted import DropsTheLastLetter
+
+pytestmark = pytest.mark.slow
+MARKUP = "</script><img/src=x/onerror=document.title=1>"
+
+
+@pytest.fixture
+def open_report():
+    browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not browser_path:
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        page, problems = playwright.chromium.launch(executable_path=browser_path).new_page(offline=True), []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
+
+        def open_(address=""):
+            page.goto(Path("report/report.html").resolve().as_uri() + address)
+            return page
+
+        yield open_
+    assert problems == []
+
+
+@pytest.fixture
+def report(serve, tocad, open_report):
+    words = ["Hello", "planet", "river", "stone", "table", "theme", MARKUP]
+    Path("rows.csv").write_text("word,task,target,new\n" + "".join(f"{word},insertion,e,a\n" for word in words))
+    flags = [*serve(script=DropsTheLastLetter()).flags, "--data", "rows.csv"]
+    tocad("run", *flags, "--program", "tocad", "fs4", "--out", "a")
+    tocad("run", *flags, "--program", "tocad-plus", "fs4", "--model", f"openai/{MARKUP}", "--out", "b")
+    assert tocad("report", "a", "b").status == 0
+    return open_report
+
+
+def counted(page):
+    return expect(page.locator(".pager output").first)
+
+
+def test_it_opens_with_the_findings_and_draws_charts_that_can_be_hovered(report):
+    page = report()
+    expect(page.locator(".findings li")).to_contain_text(["fs4 leads, by more than noise", "No clear leader"])
+    page.locator("[data-chart=accuracy] .mark-rect path").last.hover(position={"x": 5, "y": 5})
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(f"fs4, openai/{MARKUP}")
+    for view, charts in (("Cost", 1), ("Errors", 2)):
+        page.get_by_role("link", name=view, exact=True).click()
+        expect(page.locator("[data-chart] svg:visible")).to_have_count(charts)
+    assert page.title() == "ToCAD report"
+
+
+def test_filters_combine_and_survive_a_reload_and_the_back_button(report):
+    page = report("#rows")
+    assert MARKUP in page.inner_text("#list")
+    page.select_option("#stage", "reconstruct")
+    counted(page).to_have_text("1 to 7 of 7 rows")
+    page.locator("#search").press_sequentially("hELL")
+    page.reload()
+    counted(page).to_have_text("1 to 1 of 1 rows")
+    page.select_option("#verification", "verified")
+    counted(page).to_have_text("No rows match")
+    page.go_back()
+    counted(page).to_have_text("1 to 1 of 1 rows")
+    page.go_back()
+    counted(page).to_have_text("1 to 7 of 7 rows")
+    expect(page.locator("#search")).to_have_value("")
+
+
+def test_a_row_says_what_went_wrong_and_leads_to_its_word_by_keyboard(report):
+    page = report("#rows?program=tocad")
+    page.get_by_role("link", name="Hello").press("Enter")
+    row = page.locator("[data-view=row]")
+    expect(row.locator("h2")).to_be_focused()
+    expect(row).to_contain_text("it gaveHeallit should have givenHeallo")
+    expect(row.locator(".call.wrong")).to_contain_text("reconstruct: the first to go wrong")
+    row.locator(".call.wrong summary").press("Enter")
+    expect(row.get_by_text("never fix the spelling")).to_be_visible()
+    page.get_by_role("link", name="Compare this word").press("Enter")
+    counted(page).to_have_text("1 to 4 of 4 rows")
+    page.locator("#list tr", has_text="tocad-plus").get_by_role("link").press("Enter")
+    page.reload()
+    expect(row).to_contain_text("spells its answer back as the edited letters: yes.")
+
+
+def test_no_view_is_wider_than_a_phone(report):
+    page = report()
+    page.set_viewport_size({"width": 360, "height": 700})
+    for view in ("findings", "comparisons", "cost", "errors", "runs", "rows", "row?number=21"):
+        page.evaluate("view => { location.hash = view }", view)
+        page.reload()
+        expect(page.locator("section:visible [data-chart]:not(:has(svg))")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, view
+
+
+def test_30000_rows_are_paged(tocad, open_report):
+    shutil.copytree(ROOT / "tests/stored/run-1", "big")
+    row, settings = saved_rows("big")[0], json.loads(Path("big/settings.json").read_text())
+    settings["rows"]["per_task"] = {row["task"]: 30_000}
+    Path("big/settings.json").write_text(json.dumps(settings))
+    rows = ({**row, "index": n, "word": f"w{n}", "calls": row["calls"][:1]} for n in range(30_000))
+    Path("big/rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    tocad("report", "big")
+    page = open_report("#rows")
+    page.get_by_role("button", name="Next").last.click()
+    counted(page).to_have_text("51 to 100 of 30000 rows")
+    assert page.locator("#list > tr").count() == 50
+    page.fill("#search", "W29999")
+    counted(page).to_have_text("1 to 1 of 1 rows")
