@@ -94,7 +94,7 @@ def _errors(series: Labelled) -> Any:
         alt.Chart(alt.InlineData(parts), width=_WIDTH)
         .mark_bar()
         .encode(
-            x=alt.X("share:Q", scale=_SHARE, title="share of all rows"),
+            x=alt.X("share:Q", title="share of all rows"),
             y=_programs(),
             color=alt.Color("error:N", scale=alt.Scale(domain=list(ERROR_TYPES), range=_COLOURS)),
             tooltip=["program:N", "error:N", "rows:Q"],

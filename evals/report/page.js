@@ -59,7 +59,7 @@
     const terms = ["outcome", "verification", "stage", "error"].map((kind) => term(kind, row[kind]));
     const cells = [word, row.expected, answerOf(row), row.program, row.task, ...terms, row.model];
     const isLong = (cell) => (cell.textContent ?? cell).length > 30;
-    return element("tr", {}, ...cells.map((cell) => element("td", { className: isLong(cell) ? "" : "whole" }, cell)));
+    return element("tr", {}, ...cells.map((cell) => element("td", { className: isLong(cell) ? "long" : "whole" }, cell)));
   }
 
   function showRows(values) {
