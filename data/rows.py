@@ -56,7 +56,8 @@ def of_tasks(source: object, rows: list[Row], tasks: Sequence[str] | None) -> li
 
 
 def checked_row(cells: dict[str, str]) -> Row:
-    if cells.get("question") and (name := cells.get("task", "").strip().lower()) not in TASKS:
+    asks = cells.get("question") or ("question" in cells and "word" not in cells)
+    if asks and (name := cells.get("task", "").strip().lower()) not in TASKS:
         return solved_row(QUESTION, cells) | {"task": name or QUESTION}
     if "task" not in cells:
         raise ToCADError("no 'task' column: a row needs word, task, target and often new; or question and answer")

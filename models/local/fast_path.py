@@ -43,7 +43,7 @@ def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeD
         raise NoFastPath("its attention differs from the engine's")
 
     sizes = trial.bytes_per_slot()
-    most = 131_072 if any(device.type == "cuda" for device in sizes) else 12_288
+    most = 131_072 if any(device.type == "cuda" for device in sizes) else 8_192
     affordable = min(int(free_memory(device) * 0.4) // size for device, size in sizes.items())
     return TreeDecoder(model, trial.with_capacity(max(1024, min(most, affordable))), _steady_length(config), files)
 

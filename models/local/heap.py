@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-_SLACK = 400e6
+_SLACK = 200e6
 
 
 class HeapTrimmer:
