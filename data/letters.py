@@ -63,19 +63,6 @@ class LetterCount(LetterRule):
     def truth(self, inputs: Mapping[str, str]) -> str:
         return str(len(self.edited(inputs)))
 
-    def draw(self, word: str, chance: Random, alphabet: list[str], repeated: bool) -> dict[str, str]:
-        """The commonest letter, or for one row in six an absent one. A random letter would mostly occur once."""
-        if repeated:
-            return super().draw(word, chance, alphabet, repeated)
-        letters = letters_of(word)
-        absent, most = [letter for letter in alphabet if letter not in letters], max(map(letters.count, letters))
-        commonest = [letter for letter in letters if letters.count(letter) == most]
-        return {
-            "word": word,
-            "target": chance.choice(absent if absent and chance.random() < 1 / 6 else commonest),
-            "new": "",
-        }
-
     def missed_some(self, inputs: Mapping[str, str], answer: str) -> bool:
         return answer.isdecimal() and int(answer[:9]) < len(self.edited(inputs))
 

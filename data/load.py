@@ -17,7 +17,7 @@ from tocad.data.files.columns import Columns
 from tocad.data.files.records import read_records
 from tocad.data.rows import Record, checked_rows, checked_words, is_bare_word, of_tasks
 from tocad.data.sampling import chosen_places, sample
-from tocad.data.tasks import ALL_TASKS, PAPER_TASKS, TASKS, Row, draw_row, task_named
+from tocad.data.tasks import ALL_TASKS, PAPER_TASKS, TASKS, Row, count_row, draw_row, task_named
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import ToCADError
 
@@ -47,7 +47,7 @@ def load_dataset(
         name: load_split(data, split=name, **options)
         if limit is None
         else load_sample(data, limit, split=name, **options)[0]
-        for name in (SPLIT_SIZES if _is_generated(data) else ["test"])
+        for name in (SPLIT_SIZES if is_generated(data) else ["test"])
     }
     return datasets.DatasetDict(splits)
 
@@ -77,20 +77,21 @@ def as_dataset(rows: Sequence[Row]) -> datasets.Dataset:
     return datasets.Dataset.from_dict({name: [row.get(name, "") for row in rows] for name in columns})
 
 
-def _is_generated(data: Data) -> bool:
+def is_generated(data: Data) -> bool:
     return data is None or (isinstance(data, str) and not data)
 
 
 @lru_cache(maxsize=32)
-def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> list[Row]:
+def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, first_release: bool) -> list[Row]:
     source = words.strip().lower()
     source = "frequent" if source == "en" else source
-    rows = []
+    chosen = split_words(source, seed if source in SEEDED_SOURCES else 0, first_release=first_release)
+    alphabet, rows = alphabet_of(source, chosen["test"]), []
     for task in tasks:
-        its_source = "counts" if (source, task) == ("frequent", "count") else source
-        chosen = split_words(its_source, seed if source in SEEDED_SOURCES else 0)
-        alphabet = alphabet_of(source, chosen["test"])
-        rows += [draw_row(word, task, seed, alphabet, repeated=source == "repeated") for word in chosen[split]]
+        if task == "count" and source in ("frequent", "counts") and not first_release:
+            rows += [count_row(word, seed, alphabet) for word in split_words("counts", 0)[split]]
+        else:
+            rows += [draw_row(word, task, seed, alphabet, repeated=source == "repeated") for word in chosen[split]]
     return rows
 
 
@@ -99,7 +100,7 @@ def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
     names = [tasks] if isinstance(tasks, str) else list(tasks or ())
     if ALL_TASKS not in (name.strip().lower() for name in names):
         return list(dict.fromkeys(map(task_named, names))) or None
-    if _is_generated(data):
+    if is_generated(data):
         return [name for name, task in TASKS.items() if task.draw]
     if not isinstance(data, str | os.PathLike):
         return None
@@ -126,12 +127,13 @@ def _read(
     words: str = "frequent",
     split: str = "test",
     columns: Mapping[str, str] | None = None,
+    first_release: bool = False,
 ) -> tuple[list[Row], Words]:
-    """Its rows; or its words, if it is a plain list of them."""
-    if _is_generated(data):
+    """Its rows; or its words, if it is a plain list of them. `first_release` generates the rows of release 0.1."""
+    if is_generated(data):
         if columns:
             raise ToCADError("--columns names the columns of --data")
-        return _generated(tuple(tasks or PAPER_TASKS), words, split, seed), []
+        return _generated(tuple(tasks or PAPER_TASKS), words, split, seed, first_release), []
     names, dataset = Columns(columns), _dataset_in(data)
     source = data if isinstance(data, str | os.PathLike) else "the data"
     if words != "frequent" or (split != "test" and dataset is None):

@@ -153,3 +153,12 @@ def draw_row(word: str, task: str, seed: int, alphabet: list[str], *, repeated: 
     if (draw := TASKS[task].draw) is None:
         raise ToCADError(f"{task} rows cannot be made from words: give them with --data")
     return solved_row(task, draw(word, Random(f"{seed} {task} {word}"), alphabet, repeated))
+
+
+def count_row(word: str, seed: int, alphabet: list[str]) -> Row:
+    """The commonest letter, or for one row in six an absent one. A random letter would mostly occur once."""
+    letters, chance = letters_of(word), Random(f"{seed} count {word}")
+    absent, most = [letter for letter in alphabet if letter not in letters], max(map(letters.count, letters))
+    commonest = [letter for letter in letters if letters.count(letter) == most]
+    target = chance.choice(absent if absent and chance.random() < 1 / 6 else commonest)
+    return solved_row("count", {"word": word, "target": target})

@@ -62,7 +62,10 @@ def test_every_public_name_resolves():
 
 @pytest.fixture
 def scripted_default(monkeypatch):
-    monkeypatch.setattr(tocad, "load_lm", lambda *args, **options: scripted_lm(), raising=False)
+    def script(turns):
+        return "Answer: unsure" if turns[-1]["content"].endswith("twice.") else Truthful()(turns)
+
+    monkeypatch.setattr(tocad, "load_lm", lambda *args, **options: scripted_lm(script), raising=False)
     yield
     dspy.configure(lm=None)
 

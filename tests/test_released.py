@@ -10,6 +10,7 @@ import pytest
 
 from tests.conftest import ROOT, saved_rows, start_python
 from tests.support.scripted import scripted_lm
+from tocad.data.load import load_split
 from tocad.evals.harness.store import read_run
 from tocad.evals.harness.summary import summarize
 from tocad.files import digest
@@ -56,7 +57,8 @@ def test_a_run_resumes(serve, tocad, name):
     argv = copied_for(server := serve(), name)
     *kept, lost = saved_rows("run")
     Path("run/rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in kept))
-    assert (tocad(*argv).status, len(server.bodies)) == (0, len(lost["calls"]))
+    result = tocad(*argv)
+    assert (result.status, len(server.bodies)) == (0, len(lost["calls"])), result.err
     assert [row["correct"] for row in saved_rows("run")] == [True] * (len(kept) + 1)
 
 
@@ -109,3 +111,8 @@ def test_module_commands():
     ]
     for process in [start_python("-m", module, "--help") for module in (*modules, "probes.run", "tocad")]:
         assert (process.communicate()[0].startswith("usage: tocad"), process.returncode) == (True, 0)
+
+
+@pytest.mark.parametrize(("words", "fingerprint"), [("de", "0f0310b2c2c30c9a"), ("zh", "de1e5e11773253ed")])
+def test_the_first_releases_rows_can_still_be_generated(words, fingerprint):
+    assert digest(load_split(words=words, tasks=["insertion", "count"], first_release=True).to_list()) == fingerprint

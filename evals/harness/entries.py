@@ -32,6 +32,8 @@ class Entry:
     kind: str = "programs"
     """Of the run: `programs`, `stages` or `ablation`."""
     expected: Callable[[Row], str] = lambda row: row["answer"]
+    in_first_release: Callable[[], Any] | None = None
+    """For a program with drawn demos: builds it with those that release 0.1 would have drawn."""
 
     def arguments(self, row: Row) -> Row:
         """Those of the row's inputs that the program takes. `question` is the whole task in words."""

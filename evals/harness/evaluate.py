@@ -20,7 +20,7 @@ from tocad.evals.harness.entries import Entry, check_inputs
 from tocad.evals.harness.lookup import entries_for, fit_for
 from tocad.evals.harness.progress import showing_progress
 from tocad.evals.harness.result import Result
-from tocad.evals.harness.resume import resumed
+from tocad.evals.harness.resume import resumed, with_its_own_rows
 from tocad.evals.harness.settings import Selection, run_settings, select_rows
 from tocad.evals.harness.store import Record, Run, RunWriter, open_run
 from tocad.evals.harness.summary import summarize
@@ -115,6 +115,7 @@ def _row_files(folder: Path) -> list[Path]:
 
 
 def _run(entries: Sequence[Entry], selection: Selection, lm: Any, seed: int, folder: Path) -> Run:
+    selection = with_its_own_rows(selection, folder)
     rows, entries = selection.as_list, list(map(replace, entries))  # a resume may give an entry its earlier prompts
     with open_run(folder, run_settings(entries, selection, lm, seed), partial(resumed, entries, rows)) as writer:
         try:

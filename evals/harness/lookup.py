@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -111,8 +112,11 @@ def _ours(name: str, tasks: Sequence[str], shots: int | None, seed: int) -> Entr
     from tocad.data.load import load_split  # `datasets` takes a second to import, and `edit` needs none
     from tocad.data.sampling import sample
 
-    demos = sample(load_split(tasks=tasks, split="train", seed=seed), shots, seed).to_list() if shots else []
-    return Entry(name, build_program(name, demos=demos), shots)
+    def with_demos(**source: Any) -> Any:
+        rows = sample(load_split(tasks=tasks, split="train", seed=seed, **source), shots, seed) if shots else None
+        return build_program(name, demos=rows.to_list() if rows else [])
+
+    return Entry(name, with_demos(), shots, in_first_release=partial(with_demos, first_release=True))
 
 
 def _as_module(found: Any, name: str, options: dict[str, Any]) -> Any:

@@ -1,7 +1,9 @@
 """Going on with an earlier run: its settings must be today's, and its rows must read as they would today."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,9 @@ from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.harness.entries import Entry
 from tocad.evals.harness.row import run_row
+from tocad.evals.harness.settings import Selection
 from tocad.evals.harness.store import Record, Run
+from tocad.files import digest
 from tocad.models.backend import ChatRequest, Reply, without_system_role
 from tocad.models.call_log import messages_of
 from tocad.models.load import build_lm
@@ -22,6 +26,19 @@ from tocad.programs.plus import ToCADPlus
 from tocad.terminal import say
 
 _MUST_MATCH = ("kind", "model", "seed", "rows", "programs")
+
+
+def with_its_own_rows(selection: Selection, folder: Path) -> Selection:
+    """A run that began with release 0.1's generated rows goes on with those."""
+    try:
+        began_with = json.loads((folder / "settings.json").read_bytes())["rows"]["fingerprint"]
+    except (OSError, ValueError, KeyError, TypeError):  # no run yet, or a damaged one, which opening it reports
+        return selection
+    changed = selection.in_first_release if began_with != digest(selection.as_list) else None
+    if changed and began_with == digest((first := changed()).as_list):
+        say("The run goes on with the rows of release 0.1, with which it began.")
+        return first
+    return selection
 
 
 def resumed(entries: Sequence[Entry], rows: Sequence[Row], earlier: Run, now: Record) -> Run:
@@ -50,8 +67,11 @@ def resumed(entries: Sequence[Entry], rows: Sequence[Row], earlier: Run, now: Re
 
 def _keep_first_recipe(entry: Entry, earlier: Record, now: Record) -> None:
     began_with = earlier["programs"].get(entry.name)
-    if isinstance(entry.program, ToCADPlus) and began_with != now["programs"][entry.name]:
-        first = replace(entry, program=with_first_recipe(entry.program))
+    build = (
+        partial(with_first_recipe, entry.program) if isinstance(entry.program, ToCADPlus) else entry.in_first_release
+    )
+    if build and began_with != now["programs"][entry.name]:
+        first = replace(entry, program=build())
         first.shots = began_with["shots"] if began_with else first.shots
         if first.settings(list(now["rows"]["per_task"])) == began_with:
             say(f"{entry.name} goes on with the prompts of release 0.1, with which this run began.")

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -11,7 +11,7 @@ from typing import Any
 import datasets
 
 from tocad import __version__
-from tocad.data.load import Data, load_sample
+from tocad.data.load import Data, is_generated, load_sample
 from tocad.data.tasks import Row
 from tocad.evals.harness.entries import Entry
 from tocad.evals.harness.store import Record
@@ -27,6 +27,8 @@ class Selection:
     source: str
     available: int
     words: str
+    in_first_release: "Callable[[], Selection] | None" = None
+    """For generated rows: those that release 0.1 would have chosen."""
 
     @cached_property
     def as_list(self) -> list[Row]:
@@ -47,11 +49,16 @@ def select_rows(
     split: str = "test",
     columns: Mapping[str, str] | None = None,
 ) -> Selection:
-    rows, available = load_sample(data, limit, tasks=tasks, words=words, split=split, seed=seed, columns=columns)
+    options: dict[str, Any] = {"tasks": tasks, "words": words, "split": split, "seed": seed, "columns": columns}
+    rows, available = load_sample(data, limit, **options)
     source = "the given rows"
     if isinstance(data, str | os.PathLike | None):
         source = str(data or f"{words} words, {split} split")
-    return Selection(rows, source, available, words)
+
+    def in_first_release() -> Selection:
+        return Selection(load_sample(data, limit, **options, first_release=True)[0], source, available, words)
+
+    return Selection(rows, source, available, words, in_first_release if is_generated(data) else None)
 
 
 def run_settings(entries: Sequence[Entry], selection: Selection, lm: Any, seed: int) -> Record:

@@ -79,7 +79,7 @@ def test_samples_are_random_nested_and_share_words():
 def test_answers_agree_with_pythons_own(word, task, seed):
     row = draw_row(word, task, seed, string.ascii_lowercase)
     target, new = row["target"], row["new"]
-    assert target in word or task == "count"
+    assert target in word
     assert task not in ("substitution", "swap") or new != target
     assert (
         row["answer"]

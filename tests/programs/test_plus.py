@@ -182,7 +182,7 @@ def test_a_count_is_checked_on_the_kept_letters():
 def test_lone_letters_do_not_overrule_a_count():
     class AlsoSkipsALine(KeepsALetterAnyway):
         def edit(self, question):
-            return super().edit(question.replace("h e l", "h l"))
+            return super().edit(question.replace("h e l", "h l").replace("H E L", "H L"))
 
     prediction, _, _ = run(AlsoSkipsALine(), task="count")
     assert (prediction.answer, prediction.verified) == ("2", False)

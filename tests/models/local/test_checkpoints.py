@@ -71,7 +71,8 @@ def test_a_quantized_checkpoint_runs_on_the_fast_path(tiny_model):
 
     from tests.support.tiny import plain_generate
 
-    settings = transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4")
+    kept = ["lm_head", "down_proj"]  # on a CPU with bfloat16, bitsandbytes needs an input width that 64 divides
+    settings = transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", llm_int8_skip_modules=kept)
     quantized = transformers.AutoModelForCausalLM.from_pretrained(tiny_model, quantization_config=settings)
     quantized.save_pretrained("nf4")
     transformers.AutoTokenizer.from_pretrained(tiny_model).save_pretrained("nf4")
