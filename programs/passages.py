@@ -20,13 +20,12 @@ _LETTER_TASKS = {text_task: task for task, text_task in TEXT_TASKS.items()}
 
 
 class EditText(Program):
-    """One letter is edited as in a word. Several letters, or one in either case, are first marked as a group."""
+    """One letter is edited as in a word. Several letters, or one in either case, have a stage 2 of their own."""
 
     def __init__(self) -> None:
         super().__init__()
         self.split = Step(passages.ListWordsSignature, "atomize", passages.LIST_WORDS, lambda size: 16 + 2 * size)
-        self.group = Step(passages.GroupSignature, "manipulate", passages.GROUP, lambda size: 16 + 2 * size)
-        self.edit = Step(passages.EditGroupsSignature, "manipulate", passages.EDIT_GROUPS, lambda size: 16 + 4 * size)
+        self.edit = Step(passages.EditRunsSignature, "manipulate", passages.EDIT_RUNS, lambda size: 16 + 4 * size)
         self.join = Step(passages.OneLineSignature, "reconstruct", passages.ONE_LINE, lambda size: 16 + size)
 
     def forward(self, stages: EditorStages, task: str, sentence: str, **edit: str) -> dspy.Prediction:
@@ -57,15 +56,10 @@ class EditText(Program):
         added = _spelt(stages, other) if other else []
         if letters is None or sought is None or added is None:
             return None
-        group = passages.GROUPS[matching].format(item=spaced(sought), other_case=spaced(sought).swapcase())
-        rule = passages.RULES[task].format(other=spaced(added))
-
-        def edit_groups() -> Letters:
-            marked = self.group.ask(replies.read_line, form=matching, group=group, letters=spaced(letters))
-            return self.edit.ask(replies.read_line, task=task, rule=rule, marked=spaced([marked])).split()
-
-        # Asked again, a model overlooks the same group again. So this step has no check, and is never verified.
-        return stages.noted("manipulate", attempt("groups", edit_groups).keep())
+        rule = passages.rule_for(task, spaced(sought), matching, spaced(added))
+        ask = partial(self.edit.ask, replies.read_results, task=task, rule=rule, letters=spaced(letters))
+        # Asked again, a model overlooks the same match again. So this step has no check, and is never verified.
+        return stages.noted("manipulate", attempt("runs", ask).keep())
 
     def _line(self, stages: EditorStages, words: list[str | None]) -> str | None:
         if None in words:

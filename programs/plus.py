@@ -17,7 +17,7 @@ from tocad.programs.edits import Edits, Letters, edits_hold, halves_of
 from tocad.programs.inputs import division_of, spaced, task_letters
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, tally_step
 from tocad.signatures import checks, demos
-from tocad.signatures.demos import ALTERNATING, TWO_CASES
+from tocad.signatures.demos import ALTERNATING, OWN_CASE, TWO_CASES
 from tocad.signatures.tasks import TaskName
 from tocad.text import checked_word
 
@@ -121,7 +121,7 @@ class ToCADPlus(Program):
         def joins_back(letters: Letters) -> bool:
             if self._alternates([word]):
                 return self._joins_back_alternating(word, letters)
-            return _join(self.join, [write(item) for item in letters]) == write(word)
+            return _join(self.join, [write(item) for item in letters], form=self._own_case(word)) == write(word)
 
         # In one case a model may mend a misspelling as it joins it, so there agreement is the first check.
         failed = []
@@ -189,8 +189,8 @@ class ToCADPlus(Program):
 
     # Stage 3
 
-    def _reconstruct(self, edited: Letters) -> Attempt[str]:
-        best = self._rebuild(edited, whole=True)
+    def _reconstruct(self, edited: Letters, *, whole: bool = True) -> Attempt[str]:
+        best = self._rebuild(edited, whole=whole)
         best.value = None if best.value is None else self._restorer(edited)(best.value)
         return best
 
@@ -208,15 +208,18 @@ class ToCADPlus(Program):
         alternates, effort = self._alternates(letters), EFFORTS[self.effort]
         write, _ = self._capitals(spaced(letters))
         routes, plain = self._alternating_joins(letters) if alternates else {}, [write(item) for item in letters]
-        one_case: Routes[str] = {"join": partial(_join, self.join, plain)}
-        if self._has("hyphens") and len(letters) > 1 and "-" not in letters and not alternates:
+        own_case = self._own_case(spaced(letters))
+        one_case: Routes[str] = {"join": partial(_join, self.join, plain, form=own_case)}
+        if self._has("hyphens") and len(letters) > 1 and "-" not in letters and not (alternates or own_case):
             one_case["hyphens"] = partial(_join, self.unhyphenate, plain, "-")
         yield from _each(routes | one_case)
         routes = routes or one_case
         if self._halves_help(letters) and (whole or len(letters) > _LONGEST_PIECE):
-            first, second = (self._rebuild(half, whole=False).value for half in halves_of(letters))
+            # A half may be recased although the whole is not. Nothing later would turn it back.
+            rebuild = self._reconstruct if self._restorer(letters) is str else self._rebuild
+            first, second = (rebuild(half, whole=False).value for half in halves_of(letters))
             if first and second:
-                form = ALTERNATING if alternates and self._shows(self.glue, ALTERNATING) else None
+                form = ALTERNATING if (alternates or own_case) and self._shows(self.glue, ALTERNATING) else None
                 routes["halves"] = partial(_join, self.glue, [first, second], form=form)
                 yield attempt("halves", routes["halves"])
         yield from self._samples(routes, effort.samples if whole else effort.samples_per_half)
@@ -240,10 +243,14 @@ class ToCADPlus(Program):
         both = recasing.in_two_cases(text)
         if both and self._alternates(letters) and self._shows(self.spell_back, TWO_CASES):
             return self.spell_back.ask_letters(text=both, form=TWO_CASES)
-        return self._spell(text)
+        return self._spell(text, self._own_case(spaced(letters)))
 
-    def _spell(self, text: str) -> Sequence[str]:
-        return self.spell_back.ask_letters(text=spaced([text] if text else []))
+    def _spell(self, text: str, form: str | None = None) -> Sequence[str]:
+        return self.spell_back.ask_letters(text=spaced([text] if text else []), form=form)
+
+    def _own_case(self, text: str) -> str | None:
+        """The form for a text that has both capitals and small letters."""
+        return OWN_CASE if text not in (text.lower(), text.upper()) and self.join.has_demos_in(OWN_CASE) else None
 
     def _samples(self, routes: Routes[T], count: int) -> Iterator[Attempt[T]]:
         for seed, name in enumerate(islice(cycle(reversed(routes)), count if self._has("samples") else 0)):

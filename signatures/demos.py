@@ -70,7 +70,7 @@ UNHYPHENATE = [{"letters": letters.replace(" ", "-"), "joined": text} for text, 
 GLUE = [{"letters": halves, "joined": text} for text, _, halves in _MISSPELT[1:9]]
 
 # Forms of a question that only ToCAD+ asks.
-TWO_CASES, ALTERNATING = "two cases", "alternating case"
+TWO_CASES, ALTERNATING, OWN_CASE = "two cases", "alternating case", "own case"
 _WORDS = "walrus blizzards hibernating marshmallows McDufé2 fluffiest kaleidoscopes unembarrassedly elves"
 _MISSPELT_ALTERNATING = (
     "gArDxEnInG PlNeTaRuM sQiLvQeRsMiTh WiNtZrGrEeN bOtTlKeNeCk MaRsHmAlLoWwS hRb кАлЕйДсКоП HiBrNaTiNg "
@@ -88,6 +88,11 @@ GLUE += [
 SPELL_BACK += [
     {"form": TWO_CASES, "text": f"{text.upper()} = {text}", "letters": " ".join(text.lower())} for text in _ALTERNATING
 ]
+# Shown only capitals, a model writes a word such as "York" in capitals too.
+_MISSPELT_IN_OWN_CASE = "Gardxen Plnet McDufé2 sqilVqer-7 Wintzr Otto boTTlke_9 Hrb Marbleu Cfändle tunnWnel"
+_IN_OWN_CASE = _MISSPELT_IN_OWN_CASE.split()
+JOIN += [{"form": OWN_CASE, "letters": " ".join(text), "joined": text} for text in _IN_OWN_CASE]
+SPELL_BACK += [{"form": OWN_CASE, "text": text, "letters": " ".join(text)} for text in _IN_OWN_CASE]
 
 DEMO_WORDS = frozenset(
     word.replace(" ", "").lower()

@@ -20,72 +20,55 @@ class OneLineSignature(dspy.Signature):
     text: str = dspy.OutputField()
 
 
-class GroupSignature(dspy.Signature):
-    """Copy the spaced letters. Wherever the letters of the group follow each other, put brackets around them."""
-
-    group: str = dspy.InputField()
-    letters: str = dspy.InputField()
-    marked: str = dspy.OutputField()
-
-
-class EditGroupsSignature(dspy.Signature):
-    """Copy the spaced letters, doing what the rule says to each group in brackets. Leave out the brackets."""
+class EditRunsSignature(dspy.Signature):
+    """Go through the letters from left to right. Write a line for each letter: the letter, then ->, then what it
+    becomes. Letters that match the rule together share one line. Write "" for nothing. Write nothing else."""
 
     rule: str = dspy.InputField()
-    marked: str = dspy.InputField()
-    letters: str = dspy.OutputField()
+    letters: str = dspy.InputField()
+    lines: str = dspy.OutputField()
 
 
-GROUPS = {SAME_CASE: "Mark every [{item}]", ANY_CASE: "Mark every [{item}] or [{other_case}] in any case"}
+SOUGHT = {SAME_CASE: '"{item}"', ANY_CASE: '"{item}" or "{other_case}", in any case'}
 RULES = {
-    "del_text": "Delete each group",
-    "ins_text": "Add {other} after each group",
-    "sub_text": "Write {other} in place of each group",
-    "count_text": "Write x for each group, and drop all other letters",
+    "del_text": "Delete every {sought}",
+    "ins_text": 'Add "{other}" after every {sought}',
+    "sub_text": 'Write "{other}" for every {sought}',
+    "count_text": 'Write "x" for every {sought}, and delete all other letters',
 }
 _TEXTS = ["Prto Rco", "the wlrus sw the ice, and it brxoke.", "Ottoo's kiwwi", "a b hllo-wrld 42"]
 LIST_WORDS = [{"text": text, "words": "\n".join(text.split())} for text in ["Puerto Rico", *_TEXTS[1:]]]
 ONE_LINE = [{"words": "\n".join(text.split()), "text": text} for text in _TEXTS]
-_MARKED = {
-    SAME_CASE: [
-        ("p e", "[p e] p [p e] r"),
-        ("a l l", "m a r s h m [a l l] o w s"),
-        ("r a", "w a l r u s"),
-        ("o", "O t t [o]"),
-        ("i n", "h i b e r n a t [i n] g"),
-        ("z z", "b l i [z z] a r d"),
-        ("s s", "S s h [s s] [s s] s"),
-        ("e s", "e l v [e s]"),
-    ],
-    ANY_CASE: [
-        ("o", "[O] t t [o]"),
-        ("p e", "[P e] p [p e] r"),
-        ("R A", "w a l r u s"),
-        ("K I", "[k i] w i"),
-        ("m", "[M] a r s h [m] a l l o w s"),
-        ("z z", "B L I [Z Z] A R D"),
-    ],
-}
-GROUP = [
-    {
-        "form": matching,
-        "group": GROUPS[matching].format(item=item, other_case=item.swapcase()),
-        "letters": marked.replace("[", "").replace("]", ""),
-        "marked": marked,
-    }
-    for matching, demos in _MARKED.items()
-    for item, marked in demos
+# The item, what is added, and a word's letters between commas, with each match as one piece in brackets.
+_MATCHES = [
+    ("p e", SAME_CASE, "a", "[p e],p,[p e],r"),
+    ("o", ANY_CASE, "k y", "[O],t,t,[o]"),
+    ("r a", SAME_CASE, "o", "w,a,l,r,u,s"),
+    ("z z", SAME_CASE, "s h", "b,l,i,[z z],a,r,d"),
+    ("k i", ANY_CASE, "u", "[K i],w,i"),
+    ("i n g", SAME_CASE, "e d", "s,[i n g],[i n g]"),
 ]
-_BEFORE = ["[p e] p [p e] r", "w a l r u s", "[O] t t [o]", "m a r s h m [a l l] o w s", "[k i w i]"]
-_OTHERS = ["a", "x y", "o n", "k", "e s t"]
-_AFTER = {
-    "del_text": ["p r", "w a l r u s", "t t", "m a r s h m o w s", NOTHING],
-    "ins_text": ["p e a p p e a r", "w a l r u s", "O o n t t o o n", "m a r s h m a l l k o w s", "k i w i e s t"],
-    "sub_text": ["a p a r", "w a l r u s", "o n t t o n", "m a r s h m k o w s", "e s t"],
-    "count_text": ["x x", NOTHING, "x x", "x", "x"],
-}
-EDIT_GROUPS = [
-    {"task": task, "rule": RULES[task].format(other=other), "marked": marked, "letters": letters}
-    for task, results in _AFTER.items()
-    for marked, other, letters in zip(_BEFORE, _OTHERS, results, strict=True)
+
+
+def rule_for(task: str, item: str, matching: str, other: str) -> str:
+    return RULES[task].format(sought=SOUGHT[matching].format(item=item, other_case=item.swapcase()), other=other)
+
+
+def _line(task: str, piece: str, other: str) -> str:
+    letters = piece.strip("[]")
+    if letters == piece:
+        return f"{letters} -> {NOTHING if task == 'count_text' else letters}"
+    results = {"del_text": NOTHING, "ins_text": f"{letters} {other}", "sub_text": other, "count_text": "x"}
+    return f"{letters} -> {results[task]}"
+
+
+EDIT_RUNS = [
+    {
+        "task": task,
+        "rule": rule_for(task, item, matching, other),
+        "letters": " ".join(piece.strip("[]") for piece in pieces.split(",")),
+        "lines": "\n".join(_line(task, piece, other) for piece in pieces.split(",")),
+    }
+    for task in RULES
+    for item, matching, other, pieces in _MATCHES
 ]

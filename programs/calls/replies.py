@@ -147,6 +147,12 @@ def read_edits(reply: str) -> list[tuple[str, list[str]]] | None:
     return [(_item(match[1]), _items(_REMARK.sub("", match[2]))) for match in matches if match] or None
 
 
+def read_results(reply: str) -> list[str] | None:
+    """The items that all the `letters -> result` lines give, in order."""
+    results = [line.partition(" ->")[2] for line in _lines(reply) if " ->" in line]
+    return [item for result in results for item in _items(result)] if results else None
+
+
 def read_last_step(reply: str, source: str = "") -> str | None:
     """The value on the last `letter: value` line, or the answer in a reply that shows no steps."""
     values = [value for line in _before_note(_lines(reply)) if (value := line.partition(": ")[2].strip())]

@@ -125,8 +125,7 @@ def test_the_demos_are_true():
             assert scored("tocad", {"task": task, **demo}, model)["answer"] == demo["answer"]
     assert all(model.edit_words("{rule}: {words}".format(**demo)) == demo["lines"] for demo in sentences.EDIT)
     assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in lists.FIND)
-    assert all(model.group("{group}: {letters}".format(**demo)) == demo["marked"] for demo in passages.GROUP)
-    assert all(model.edit_groups("{rule}: {marked}".format(**one)) == one["letters"] for one in passages.EDIT_GROUPS)
+    assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in passages.EDIT_RUNS)
     for demo in requests.READ_REQUEST:
         assert (read_plan(demo["plan"], demo["request"]) is None) == (demo["plan"] == "other")
 
@@ -163,8 +162,8 @@ def test_ask_takes_a_phrase():
 @pytest.mark.parametrize(
     ("script", "answer"),
     [
-        (faulty(group=lambda text: text.replace("[a n] a", "a n a")), "boana"),
-        (faulty(edit_groups=lambda text: text.replace("o", "u")), "buua"),
+        (faulty(edit_runs=lambda text: text.replace("a n -> o", "a n -> a n", 1)), "banoa"),
+        (faulty(edit_runs=lambda text: text.replace("o", "u")), "buua"),
     ],
 )
 def test_a_mistake_with_groups_of_letters_comes_through(script, answer):

@@ -186,3 +186,23 @@ def test_lone_letters_do_not_overrule_a_count():
 
     prediction, _, _ = run(AlsoSkipsALine(), task="count")
     assert (prediction.answer, prediction.verified) == ("2", False)
+
+
+def test_a_word_with_both_cases_is_joined_after_demos_that_have_both():
+    def imitates_its_demos(turns):
+        reply = Truthful()(turns)
+        return reply.upper() if turns[-2]["content"].isupper() else reply
+
+    with dspy.context(lm=scripted_lm(imitates_its_demos)):
+        prediction = ToCADPlus()(word="York", task="deletion", target="r")
+    assert (prediction.answer, prediction.verified) == ("Yok", True)
+
+
+def test_a_half_in_small_letters_keeps_its_case_in_a_word_that_has_a_capital():
+    class JoinsOnlyShortLists(Truthful):
+        def join(self, text):
+            return super().join(text) if len(text.split()) < 5 else "Wrong"
+
+    with dspy.context(lm=scripted_lm(JoinsOnlyShortLists())):
+        prediction = ToCADPlus()(word="Planets", task="deletion", target="s")
+    assert (prediction.answer, prediction.route) == ("Planet", "halves")

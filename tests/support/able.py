@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.scripted import Truthful, items_of
+from tests.support.scripted import Truthful
 
 ROUTES = {
     "Copy the text exactly": "split",
@@ -13,8 +13,7 @@ ROUTES = {
     "of two options": "nearer",
     "one word on each line": "list_words",
     "onto one line": "one_line",
-    "put brackets": "group",
-    "Leave out the brackets": "edit_groups",
+    "share one line": "edit_runs",
     "Do not answer the request": "plan",
     "Do exactly what is asked": "directly",
 }
@@ -56,18 +55,17 @@ class Able(Truthful):
     def one_line(self, words):
         return " ".join(words.split())
 
-    def group(self, question):
-        asked, _, letters = question.partition(": ")
-        sought = re.escape(re.search(r"\[(.+?)\]", asked)[1])
-        return re.sub(sought, r"[\g<0>]", letters, flags=re.IGNORECASE if "any case" in asked else 0)
-
-    def edit_groups(self, question):
-        rule, _, marked = question.partition(": ")
-        if "drop all" in rule:
-            return " ".join("x" * marked.count("[")) or '""'
-        added = re.fullmatch(r"Add (.*) after each group|Write (.*) in place of each group|Delete each group", rule)
-        result = re.sub(r"\[(.+?)\]", lambda group: f"{group[1]} {added[1]}" if added[1] else added[2] or "", marked)
-        return " ".join(items_of(result)) or '""'
+    def edit_runs(self, question):
+        rule, _, letters = question.partition(": ")
+        sought, added = re.search(r'every "(.+?)"', rule)[1], re.match(r'\w+ (?:"(.+?)")?', rule)[1]
+        lines = []
+        for match in re.finditer(rf"({re.escape(sought)})|\S", letters, re.IGNORECASE if "any case" in rule else 0):
+            if match[1]:
+                result = f"{match[0]} {added}" if rule.startswith("Add") else added
+            else:
+                result = None if "all other" in rule else match[0]
+            lines.append(f"{match[0]} -> " + (result or '""'))
+        return "\n".join(lines)
 
     def plan(self, request):
         return {
