@@ -25,7 +25,8 @@ def wilson(hits: int, n: int) -> tuple[float, float]:
 
 
 def share(hits: int, n: int) -> str:
-    return "{} [{}, {}]".format(*(rounded(value, 2) for value in (hits / n, *wilson(hits, n))))
+    places = 3 if 0 < hits < n and rounded(hits / n, 2) in ("0.00", "1.00") else 2  # 299 of 300 is not all
+    return "{} [{}, {}]".format(*(rounded(value, places) for value in (hits / n, *wilson(hits, n))))
 
 
 def rounded(value: float, places: int) -> str:

@@ -31,11 +31,11 @@ _TERMS = {
         "auto-correction": "The answer is a real word instead of the misspelt one that was asked for.",
         "missed occurrence": "Some or all occurrences of the target were left as they were, or a count is too low.",
         "unreadable reply": "No answer could be read from the reply.",
-        "other": "None of these.",
+        "other": "The error is of none of the named types.",
     },
     "outcome": {
         "correct": "The answer is exactly the true one.",
-        "wrong": "It is not.",
+        "wrong": "The answer differs from the true one.",
         "unreadable": "The model finished, but no answer could be read.",
         "cut off": "A reply reached the token limit.",
         "filtered": "The server's content filter stopped a prompt or a reply.",
