@@ -17,7 +17,7 @@ from tocad.programs.edits import Edits, Letters, edits_hold, halves_of
 from tocad.programs.inputs import division_of, spaced, task_letters
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, tally_step
 from tocad.signatures import checks, demos
-from tocad.signatures.demos import ALTERNATING, OWN_CASE, TWO_CASES
+from tocad.signatures.demos import ALTERNATING, OWN_AND_OTHER_CASE, OWN_CASE, TWO_CASES
 from tocad.signatures.tasks import TaskName
 from tocad.text import checked_word
 
@@ -38,6 +38,7 @@ PARTS = (
     ALTERNATING,
 )
 _LONGEST_PIECE = 12  # letters; a longer half is halved again
+_PIECE_SIZES = (3, 4, 2)  # for a word with a case of its own; other cuts fail on other words
 
 
 class _Effort(NamedTuple):
@@ -70,6 +71,7 @@ class ToCADPlus(Program):
         self.atomize = Atomize()
         self.atomize.spell.examples += demos.ATOMIZE_IN_TWO_CASES
         self.manipulate = Manipulate()
+        self.manipulate.edit.examples += demos.MANIPULATE_IN_OWN_CASE
         self.join = Step(checks.JoinSignature, "reconstruct", demos.JOIN, lambda size: 8 + size)
         self.unhyphenate = Step(checks.UnhyphenateSignature, "reconstruct", demos.UNHYPHENATE, lambda size: 8 + size)
         self.glue = Step(checks.GlueSignature, "reconstruct", demos.GLUE, lambda size: 8 + size)
@@ -104,15 +106,21 @@ class ToCADPlus(Program):
 
     def _atomize(self, word: str) -> Attempt[Letters]:
         """A spelling holds if the model joins it back into the word, or gives it however the word is shown."""
-        write, restore = self._capitals(word)
+        if back := self._back_from_lower_case(word):
+            spelt = self._atomize(word.lower())
+            spelt.value = spelt.value and back(" ".join(spelt.value)).split()
+            return spelt
+        (write, restore), own_case = self._capitals(word), self._own_case(word)
         routes: Routes[Letters] = {}
         speller: Any = getattr(self.atomize, "spell", None)
-        if (both := recasing.in_two_cases(word)) and self._shows(speller, TWO_CASES):
-            routes[TWO_CASES] = partial(speller.ask_letters, word=both, form=TWO_CASES)
+        if form := self._two_cases(speller, word, own_case):
+            routes[TWO_CASES] = partial(speller.ask_letters, word=recasing.in_two_cases(word), form=form)
         in_one_case: Routes[Letters] = {
             "spell": lambda: list(self.atomize(word=word).letters),
-            "respell": lambda: [restore(item) for item in self._spell(write(word))],
+            "respell": lambda: [restore(item) for item in self._spell(write(word), own_case)],
         }
+        if routes and own_case:
+            del in_one_case["spell"]  # its demos are mostly in lower case
         spellings = _each(routes | in_one_case)
         first = next(spellings)
         if not self._has("second spelling"):
@@ -121,7 +129,7 @@ class ToCADPlus(Program):
         def joins_back(letters: Letters) -> bool:
             if self._alternates([word]):
                 return self._joins_back_alternating(word, letters)
-            return _join(self.join, [write(item) for item in letters], form=self._own_case(word)) == write(word)
+            return _join(self.join, [write(item) for item in letters], form=own_case) == write(word)
 
         # In one case a model may mend a misspelling as it joins it, so there agreement is the first check.
         failed = []
@@ -132,7 +140,8 @@ class ToCADPlus(Program):
         others = list(spellings)
         if first.value and all(other.value == first.value for other in others):
             return first.accepted()
-        samples = self._samples(routes, EFFORTS[self.effort].spelling_samples)
+        # Mixed case is joined back so badly that a wrong sample would pass as soon as a right one.
+        samples = self._samples(routes, 0 if own_case else EFFORTS[self.effort].spelling_samples)
         return first_verified(chain([first], others, samples), lambda one: one not in failed and joins_back(one))
 
     def _joins_back_alternating(self, word: str, letters: Letters) -> bool:
@@ -190,8 +199,11 @@ class ToCADPlus(Program):
     # Stage 3
 
     def _reconstruct(self, edited: Letters, *, whole: bool = True) -> Attempt[str]:
-        best = self._rebuild(edited, whole=whole)
-        best.value = None if best.value is None else self._restorer(edited)(best.value)
+        if back := self._back_from_lower_case(spaced(edited)):
+            best = self._reconstruct([item.lower() for item in edited], whole=whole)
+        else:
+            best, back = self._rebuild(edited, whole=whole), self._restorer(edited)
+        best.value = None if best.value is None else back(best.value)
         return best
 
     def _rebuild(self, letters: Letters, *, whole: bool) -> Attempt[str]:
@@ -215,14 +227,26 @@ class ToCADPlus(Program):
         yield from _each(routes | one_case)
         routes = routes or one_case
         if self._halves_help(letters) and (whole or len(letters) > _LONGEST_PIECE):
-            # A half may be recased although the whole is not. Nothing later would turn it back.
-            rebuild = self._reconstruct if self._restorer(letters) is str else self._rebuild
-            first, second = (rebuild(half, whole=False).value for half in halves_of(letters))
-            if first and second:
-                form = ALTERNATING if (alternates or own_case) and self._shows(self.glue, ALTERNATING) else None
-                routes["halves"] = partial(_join, self.glue, [first, second], form=form)
-                yield attempt("halves", routes["halves"])
+            for name, glue in self._glued_pieces(letters) if own_case else self._glued_halves(letters):
+                routes[name] = glue
+                yield attempt(name, glue)
         yield from self._samples(routes, effort.samples if whole else effort.samples_per_half)
+
+    def _glued_halves(self, letters: Letters) -> Iterator[tuple[str, Callable[..., str]]]:
+        # A half may be recased although the whole is not. Nothing later would turn it back.
+        rebuild = self._reconstruct if self._restorer(letters) is str else self._rebuild
+        first, second = (rebuild(half, whole=False).value for half in halves_of(letters))
+        if first and second:
+            form = ALTERNATING if self._alternates(letters) and self._shows(self.glue, ALTERNATING) else None
+            yield "halves", partial(_join, self.glue, [first, second], form=form)
+
+    def _glued_pieces(self, letters: Letters) -> Iterator[tuple[str, Callable[..., str]]]:
+        """A piece on a line of its own has the tokens that the answer needs, so the model has only to copy them."""
+        for size in (size for size in _PIECE_SIZES if size < len(letters)):
+            cut = (letters[start : start + size] for start in range(0, len(letters), size))
+            pieces = [self._reconstruct(piece, whole=False).value or "" for piece in cut]
+            if all(pieces):
+                yield f"pieces of {size}", partial(_join, self.glue, pieces, "\n", form=OWN_CASE)
 
     def _count(self, edited: Letters) -> Attempt[str]:
         """Counting step by step and counting at once must agree."""
@@ -240,17 +264,27 @@ class ToCADPlus(Program):
         }
 
     def _spell_back(self, text: str, letters: Letters) -> Sequence[str]:
-        both = recasing.in_two_cases(text)
-        if both and self._alternates(letters) and self._shows(self.spell_back, TWO_CASES):
-            return self.spell_back.ask_letters(text=both, form=TWO_CASES)
-        return self._spell(text, self._own_case(spaced(letters)))
+        own_case = self._own_case(spaced(letters))
+        if (own_case or self._alternates(letters)) and (form := self._two_cases(self.spell_back, text, own_case)):
+            return self.spell_back.ask_letters(text=recasing.in_two_cases(text), form=form)
+        return self._spell(text, own_case)
 
     def _spell(self, text: str, form: str | None = None) -> Sequence[str]:
         return self.spell_back.ask_letters(text=spaced([text] if text else []), form=form)
 
     def _own_case(self, text: str) -> str | None:
-        """The form for a text that has both capitals and small letters."""
-        return OWN_CASE if text not in (text.lower(), text.upper()) and self.join.has_demos_in(OWN_CASE) else None
+        """The form for a text with capitals of its own."""
+        return OWN_CASE if text != text.lower() and self.join.has_demos_in(OWN_CASE) else None
+
+    def _two_cases(self, step: object, text: str, own_case: str | None) -> str | None:
+        """The form in which this step is shown the text in two cases, if it can be."""
+        if own_case and text == text.upper():
+            return None  # beside "t.a", a model spells "T.A" in lower case
+        form = OWN_AND_OTHER_CASE if own_case else TWO_CASES
+        return form if recasing.in_two_cases(text) and self._has(TWO_CASES) and self._shows(step, form) else None
+
+    def _back_from_lower_case(self, text: str) -> recasing.Recase | None:
+        return recasing.back_from_lower_case(text) if self._shows(self.join, ALTERNATING) else None
 
     def _samples(self, routes: Routes[T], count: int) -> Iterator[Attempt[T]]:
         for seed, name in enumerate(islice(cycle(reversed(routes)), count if self._has("samples") else 0)):

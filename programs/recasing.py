@@ -23,6 +23,17 @@ def in_two_cases(text: str) -> str | None:
     return other and f"{other} = {text}"
 
 
+def back_from_lower_case(text: str) -> Recase | None:
+    """For letters that are all capitals, as in NASA, or small after one, as in York: what undoes lowering them."""
+    if text == text.lower() or not text.replace(" ", "").isalpha():
+        return None
+    return next((back for back in (str.upper, str.capitalize) if back(text.lower()) == text), None)
+
+
+def has_both_cases(text: str) -> bool:
+    return text not in (text.lower(), text.upper())
+
+
 def can_alternate(items: Sequence[str]) -> bool:
     """Whether alternating case changes the items, and lowering a reply undoes it."""
     return all(item == item.lower() for item in items) and any(map(has_capital, items))

@@ -9,7 +9,7 @@ from tocad.programs.base import Program
 from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
 from tocad.programs.inputs import checked_shots, division_of, spaced, task_letters
-from tocad.programs.recasing import capitals
+from tocad.programs.recasing import capitals, has_both_cases
 from tocad.signatures import demos
 from tocad.signatures.stages import AtomizeSignature, ManipulateSignature, ReconstructSignature, TallySignature
 from tocad.signatures.tasks import TaskName
@@ -43,8 +43,10 @@ class Manipulate(Program):
         self.edit = Step(ManipulateSignature, "manipulate", examples, lambda size: 4 * size)
 
     def forward(self, letters: Sequence[str], task: TaskName, target: str, new: str | None = None) -> dspy.Prediction:
-        rule = division_of(task).rule.format(**task_letters(task, target, new))
-        edits = self.edit.ask(replies.read_edits, task=task, rule=rule, letters=spaced(letters))
+        rule = division_of(task).rule.format(**(named := task_letters(task, target, new)))
+        mixed = has_both_cases(spaced([*letters, *named.values()]))
+        form = demos.OWN_CASE if mixed and self.edit.has_demos_in(demos.OWN_CASE) else None  # only ToCAD+ has them
+        edits = self.edit.ask(replies.read_edits, task=task, form=form, rule=rule, letters=spaced(letters))
         return dspy.Prediction(edited=[item for _, result in edits for item in result], edits=edits)
 
 

@@ -1,6 +1,7 @@
 """The built-in demos. No generated split contains their words, and neither does CUTE."""
 
 from tocad.signatures.tasks import NOTHING, WORDINGS
+from tocad.signatures.wording import Division, Edited
 
 ATOMIZE = [
     {"word": "walrus", "letters": "w a l r u s"},
@@ -12,19 +13,21 @@ ATOMIZE = [
 
 def manipulate(shots: int) -> list[dict[str, str]]:
     return [
-        {
-            "task": task,
-            "rule": wording.division.rule.format(target=demo.target, new=demo.new),
-            "letters": demo.letters,
-            "lines": "\n".join(
-                f"{letter} -> {result or NOTHING}"
-                for letter, result in zip(demo.letters.split(), demo.results.split(","), strict=True)
-            ),
-        }
+        _edit_demo(task, wording.division, demo)
         for task, wording in WORDINGS.items()
         if wording.division
         for demo in wording.division.edited[:shots]
     ]
+
+
+def _edit_demo(task: str, division: Division, demo: Edited) -> dict[str, str]:
+    pairs = zip(demo.letters.split(), demo.results.split(","), strict=True)
+    return {
+        "task": task,
+        "rule": division.rule.format(target=demo.target, new=demo.new),
+        "letters": demo.letters,
+        "lines": "\n".join(f"{letter} -> {result or NOTHING}" for letter, result in pairs),
+    }
 
 
 def _steps(letters: str, so_far: str) -> dict[str, str]:
@@ -70,7 +73,7 @@ UNHYPHENATE = [{"letters": letters.replace(" ", "-"), "joined": text} for text, 
 GLUE = [{"letters": halves, "joined": text} for text, _, halves in _MISSPELT[1:9]]
 
 # Forms of a question that only ToCAD+ asks.
-TWO_CASES, ALTERNATING, OWN_CASE = "two cases", "alternating case", "own case"
+TWO_CASES, ALTERNATING = "two cases", "alternating case"
 _WORDS = "walrus blizzards hibernating marshmallows McDufé2 fluffiest kaleidoscopes unembarrassedly elves"
 _MISSPELT_ALTERNATING = (
     "gArDxEnInG PlNeTaRuM sQiLvQeRsMiTh WiNtZrGrEeN bOtTlKeNeCk MaRsHmAlLoWwS hRb кАлЕйДсКоП HiBrNaTiNg "
@@ -88,11 +91,44 @@ GLUE += [
 SPELL_BACK += [
     {"form": TWO_CASES, "text": f"{text.upper()} = {text}", "letters": " ".join(text.lower())} for text in _ALTERNATING
 ]
-# Shown only capitals, a model writes a word such as "York" in capitals too.
-_MISSPELT_IN_OWN_CASE = "Gardxen Plnet McDufé2 sqilVqer-7 Wintzr Otto boTTlke_9 Hrb Marbleu Cfändle tunnWnel"
-_IN_OWN_CASE = _MISSPELT_IN_OWN_CASE.split()
-JOIN += [{"form": OWN_CASE, "letters": " ".join(text), "joined": text} for text in _IN_OWN_CASE]
-SPELL_BACK += [{"form": OWN_CASE, "text": text, "letters": " ".join(text)} for text in _IN_OWN_CASE]
+
+# For words such as "Re-mArK78". After the demos above, a model evens out their case and drops their marks.
+OWN_CASE, OWN_AND_OTHER_CASE = "own case", "own and other case"
+_MIXED_TEXTS = (
+    "GaRdx!eN44 Pl_nET7 McDufé2 SQilv-Qer09 WIntzr@5 boTTl.kE31 H&rB88 MArbl+eU6 CfÄn#dLE20 TuNNw?nel77 OC'keT1 "
+    "FLuff/fIeSt52"
+)
+_MIXED = _MIXED_TEXTS.split()
+for _text in _MIXED:
+    _letters, _both = " ".join(_text), f"{_text.upper()} = {_text}"
+    _threes = "\n".join(_text[start : start + 3] for start in range(0, len(_text), 3))
+    ATOMIZE_IN_TWO_CASES.append({"form": OWN_AND_OTHER_CASE, "word": _both, "letters": _letters})
+    SPELL_BACK.append({"form": OWN_AND_OTHER_CASE, "text": _both, "letters": _letters})
+    SPELL_BACK.append({"form": OWN_CASE, "text": _text, "letters": _letters})
+    JOIN.append({"form": OWN_CASE, "letters": _letters, "joined": _text})
+    GLUE.append({"form": OWN_CASE, "letters": _threes, "joined": _text})
+
+_MIXED_EDITS = [("P e p E r P 7", "P", "x"), ("w A l - a 2 2", "a", "K"), ("M", "#", "j"), ("O t + T 9", "+", "b")]
+_MIXED_EDITS += [("K i . k I 5", "5", "?"), ("z E b e", "E", "4")]
+
+
+def _mixed_edit(task: str, letters: str, target: str, new: str) -> Edited:
+    changes = {
+        "deletion": {target: ""},
+        "insertion": {target: f"{target} {new}"},
+        "substitution": {target: new},
+        "swap": {target: new, new: target},
+        "count": {letter: "" for letter in letters.split() if letter != target},
+    }[task]
+    return Edited(letters, target, new, ",".join(changes.get(letter, letter) for letter in letters.split()))
+
+
+MANIPULATE_IN_OWN_CASE = [
+    {"form": OWN_CASE, **_edit_demo(task, wording.division, _mixed_edit(task, *edit))}
+    for task, wording in WORDINGS.items()
+    if wording.division
+    for edit in _MIXED_EDITS
+]
 
 DEMO_WORDS = frozenset(
     word.replace(" ", "").lower()

@@ -193,16 +193,47 @@ def test_a_word_with_both_cases_is_joined_after_demos_that_have_both():
         reply = Truthful()(turns)
         return reply.upper() if turns[-2]["content"].isupper() else reply
 
-    with dspy.context(lm=scripted_lm(imitates_its_demos)):
-        prediction = ToCADPlus()(word="York", task="deletion", target="r")
-    assert (prediction.answer, prediction.verified) == ("Yok", True)
+    prediction, _, _ = run(imitates_its_demos, word="YoRks", target="k")
+    assert (prediction.answer, prediction.verified) == ("YoRs", True)
 
 
-def test_a_half_in_small_letters_keeps_its_case_in_a_word_that_has_a_capital():
+@pytest.mark.parametrize(("word", "target", "answer"), [("York", "r", "Yok"), ("NASA", "S", "NAA"), ("Öl", "Ö", "l")])
+def test_a_name_or_an_acronym_is_spelt_and_joined_in_lower_case(word, target, answer):
+    prediction, seen, _ = run(Truthful(), word=word, target=target)
+    assert (prediction.answer, prediction.letters, prediction.verified) == (answer, list(word), True)
+    assert questions(seen)[0] == f"{word.upper()} = {word.lower()}"
+    assert questions(seen)[2] == f"Delete every {target}: {' '.join(word)}"
+    assert questions(run(Truthful(), word=word, target=target, recase=False)[1])[0] == word
+
+
+@given(st.lists(st.sampled_from([*"abABßẞıiIİσςΣяЯǆǅǄ7-éÉŉſµ日"]), min_size=1, max_size=4))
+def test_lowering_loses_nothing(items):
+    if back := recasing.back_from_lower_case(" ".join(items)):
+        assert back("".join(item.lower() for item in items)) == "".join(items)
+    if back := recasing.back_from_lower_case("".join(items)):
+        assert back(" ".join("".join(items).lower())).split() == items
+
+
+def test_a_mistake_in_a_lowered_word_comes_through():
+    class Doubles(Truthful):
+        def join(self, text):
+            return super().join(text) + "k" * (text.lower() == "y o k")
+
+    assert run(Doubles(), word="York", target="r", effort="low")[0].answer == "Yokk"
+
+
+def test_pieces_keep_their_case_in_a_word_that_has_its_own():
     class JoinsOnlyShortLists(Truthful):
         def join(self, text):
             return super().join(text) if len(text.split()) < 5 else "Wrong"
 
-    with dspy.context(lm=scripted_lm(JoinsOnlyShortLists())):
-        prediction = ToCADPlus()(word="Planets", task="deletion", target="s")
-    assert (prediction.answer, prediction.route) == ("Planet", "halves")
+    prediction, seen, _ = run(JoinsOnlyShortLists(), word="PlanetARY-7s", target="s")
+    assert (prediction.answer, prediction.route, prediction.verified) == ("PlanetARY-7", "pieces of 3", True)
+    assert "Pla\nnet\nARY\n-7" in questions(seen)
+
+
+def test_only_letters_in_both_cases_are_edited_after_demos_in_both():
+    def last_demo(word):
+        return next(turns[-3]["content"] for turns in run(Truthful(), word=word)[1] if "every" in turns[-1]["content"])
+
+    assert (last_demo("hello"), last_demo("heLlo")) == ("Delete every m: k i w i", "Delete every E: z E b e")
