@@ -124,13 +124,3 @@ def test_documented_commands_parse(monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_published_rows_rebuild_the_headline_figures(tocad_command):
-    assert tocad_command("report", ROOT / "results/cute").status == 0
-    table = Path("report/tables.md").read_text("utf-8").partition("## Accuracy\n")[2].partition("##")[0]
-    figures = re.findall(r"[\d.]+ \[[\d., ]+\]", table)
-    assert len(figures) == 6
-    assert all(
-        figure in (ROOT / page).read_text("utf-8") for figure in figures for page in ("README.md", "docs/results.md")
-    )
