@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_url, snapshot_download, try_to_load_from_cache
+from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError, HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from safetensors import SafetensorError, safe_open
@@ -146,8 +146,10 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 def _files_to_download(names: list[str]) -> list[str]:
     wanted = [name for name in names if "/" not in name and any(fnmatch(name, kind) for kind in _WANTED)]
-    spare = r"consolidated.*" + (r"|model-\d+-of-\d+\.safetensors" if _SINGLE in wanted else "")
-    return [name for name in wanted if not re.fullmatch(spare, name)]
+    spare = [r"consolidated.*", r".*_results\.json", r"trainer_state\.json"]  # second copies, and training's logs
+    if _SINGLE in wanted:
+        spare.append(r"model-\d+-of-\d+\.safetensors")
+    return [name for name in wanted if not re.fullmatch("|".join(spare), name)]
 
 
 def _download(name: str) -> Path:
@@ -161,7 +163,13 @@ def _download(name: str) -> Path:
         if not any(file.endswith(".safetensors") for file in files):
             raise ToCADError(f"{name} has no .safetensors weights (pickled weights are never loaded)")
         say(f"Downloading {name}: {sum(files.values()) / 1e9:.1f} GB, once.")
-        return Path(snapshot_download(name, allow_patterns=list(files)))
+        # File by file, since a mirror may not list a repository's tree. The weights come last, so that a
+        # folder that has them is whole.
+        in_order = sorted(files, key=lambda file: file.endswith(".safetensors"))
+        folders = {Path(hf_hub_download(name, file)).parent for file in in_order}
+        if len(folders) > 1:
+            raise ToCADError(f"{name} was updated during its download: run the command again")
+        return folders.pop()
     except ToCADError:
         raise
     except GatedRepoError:

@@ -5,6 +5,7 @@ import pickle
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import dspy
 import pytest
@@ -99,6 +100,20 @@ def test_consolidated_weights_are_neither_downloaded_nor_counted(tiny_model):
     assert checkpoint.find_checkpoint(tiny_model).parameters == parameters
     shard = "model-00001-of-00002.safetensors"
     assert checkpoint._files_to_download(["consolidated.safetensors", shard, "a.bin"]) == [shard]
+
+
+def test_a_mirror_needs_only_the_files_that_loading_reads(monkeypatch):
+    listed = ["all_results.json", "config.json", "model.safetensors", "tokenizer.json", "trainer_state.json"]
+    info = SimpleNamespace(siblings=[SimpleNamespace(rfilename=file, size=1) for file in listed])
+    monkeypatch.setattr(checkpoint.HfApi, "model_info", lambda *_, **__: info)
+    fetched = []
+    monkeypatch.setattr(checkpoint, "hf_hub_download", lambda _, file: fetched.append(file) or f"commit/{file}")
+    assert checkpoint._download("some/model").name == "commit"
+    assert fetched == ["config.json", "tokenizer.json", "model.safetensors"]
+
+    monkeypatch.setattr(checkpoint, "hf_hub_download", lambda _, file: f"commit of {file}/{file}")
+    with pytest.raises(ToCADError, match="updated during its download"):
+        checkpoint._download("some/model")
 
 
 def test_the_memory_estimate_says_that_experts_are_not_shrunk(tmp_path, monkeypatch):

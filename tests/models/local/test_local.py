@@ -172,7 +172,7 @@ def test_the_download_size_is_said_first(monkeypatch, capsys):
     from tocad.models.local import checkpoint
 
     said = []
-    monkeypatch.setattr(checkpoint, "snapshot_download", lambda *_, **__: said.append(capsys.readouterr().err) or ".")
+    monkeypatch.setattr(checkpoint, "hf_hub_download", lambda *_, **__: said.append(capsys.readouterr().err) or ".")
     checkpoint._download(SMALL_MODEL)
     assert "0.3 GB" in said[0]
 
