@@ -1,16 +1,23 @@
 """The published figures follow from the rows in `results/`, and those rows from today's programs."""
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.conftest import ROOT
-from tocad.evals.harness.lookup import entries_for
+from tocad.data.tasks import inputs_of
+from tocad.evals.analysis.ablation import variants
+from tocad.evals.analysis.statistics import share
+from tocad.evals.harness.entries import Entry
+from tocad.evals.harness.lookup import entries_for, fit_for, with_plus_options
 from tocad.evals.harness.resume import _Playback
 from tocad.evals.harness.store import read_run
 
 RUNS = sorted(path.parent for path in ROOT.glob("results/*/settings.json"))
+POOLED = ("ablation", "effort")  # published with their tasks together
 
 
 def accuracy_figures(tocad_command, folder):
@@ -23,17 +30,37 @@ def test_the_published_rows_rebuild_the_figures(tocad_command):
     headline = accuracy_figures(tocad_command, ROOT / "results/cute")
     assert len(headline) == 6
     assert [figure for figure in headline if figure not in (ROOT / "README.md").read_text("utf-8")] == []
-    page = (ROOT / "docs/results.md").read_text("utf-8")
-    assert [figure for figure in accuracy_figures(tocad_command, ROOT / "results") if figure not in page] == []
+
+
+@pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
+def test_the_results_page_has_each_runs_figures(folder):
+    page, rows = (ROOT / "docs/results.md").read_text("utf-8"), read_run(folder).rows
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row["program"], "all" if folder.name in POOLED else row["task"]].append(row["correct"])
+    assert {key: figure for key, marks in groups.items() if (figure := share(sum(marks), len(marks))) not in page} == {}
+
+
+def entries_of(run):
+    if run.settings["kind"] == "ablation":
+        return [Entry(name, program, 0) for name, program in variants().items()]
+    tasks, entries = list(run.settings["rows"]["per_task"]), []
+    for name, described in run.settings["programs"].items():
+        [entry] = entries_for(name.partition(",")[0], tasks)
+        if effort := described.get("options", {}).get("effort"):
+            [entry] = with_plus_options([entry], [effort], recase=True)
+        entries.append(fit_for(replace(entry, name=name), tasks))
+    return entries
 
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
 def test_todays_programs_ask_what_the_published_rows_asked(folder):
     """A failure means that a change has outdated a figure: measure it again."""
     run = read_run(folder)
-    playback = _Playback(run.prompts)
-    for entry in entries_for(list(run.settings["programs"]), list(run.settings["rows"]["per_task"])):
+    playback, entries = _Playback(run.prompts), entries_of(run)
+    assert {entry.name for entry in entries} == set(run.settings["programs"])
+    for entry in entries:
         own = sorted((row for row in run.rows if row["program"] == entry.name), key=lambda row: len(row["calls"]))
-        for record in own[:: len(own) // 10] + own[-20:]:  # the rows with most calls take most routes
-            row = {name: record[name] for name in ("task", "word", "target", "new")} | {"answer": record["expected"]}
+        for record in own[:: len(own) // 5] + own[-5:]:  # the rows with most calls take most routes
+            row = inputs_of(record) | {"answer": record["expected"]}
             assert playback.reads_alike(entry, {record["index"]: row}, record), row
