@@ -71,7 +71,7 @@ class ToCADPlus(Program):
         self.atomize = Atomize()
         self.atomize.spell.examples += demos.ATOMIZE_IN_TWO_CASES
         self.manipulate = Manipulate()
-        self.manipulate.edit.examples += demos.MANIPULATE_IN_OWN_CASE
+        self.manipulate.edit.examples += demos.MANIPULATE_IN_OWN_CASE + demos.MANIPULATE_IN_CYRILLIC
         self.join = Step(checks.JoinSignature, "reconstruct", demos.JOIN, lambda size: 8 + size)
         self.unhyphenate = Step(checks.UnhyphenateSignature, "reconstruct", demos.UNHYPHENATE, lambda size: 8 + size)
         self.glue = Step(checks.GlueSignature, "reconstruct", demos.GLUE, lambda size: 8 + size)

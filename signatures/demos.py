@@ -112,7 +112,7 @@ _MIXED_EDITS = [("P e p E r P 7", "P", "x"), ("w A l - a 2 2", "a", "K"), ("M", 
 _MIXED_EDITS += [("K i . k I 5", "5", "?"), ("z E b e", "E", "4")]
 
 
-def _mixed_edit(task: str, letters: str, target: str, new: str) -> Edited:
+def _worked_edit(task: str, letters: str, target: str, new: str) -> Edited:
     changes = {
         "deletion": {target: ""},
         "insertion": {target: f"{target} {new}"},
@@ -123,12 +123,47 @@ def _mixed_edit(task: str, letters: str, target: str, new: str) -> Edited:
     return Edited(letters, target, new, ",".join(changes.get(letter, letter) for letter in letters.split()))
 
 
-MANIPULATE_IN_OWN_CASE = [
-    {"form": OWN_CASE, **_edit_demo(task, wording.division, _mixed_edit(task, *edit))}
-    for task, wording in WORDINGS.items()
-    if wording.division
-    for edit in _MIXED_EDITS
+def _edit_demos(form: str, edits: list[tuple[str, str, str]]) -> list[dict[str, str]]:
+    return [
+        {"form": form, **_edit_demo(task, wording.division, _worked_edit(task, *edit))}
+        for task, wording in WORDINGS.items()
+        if wording.division
+        for edit in edits
+    ]
+
+
+MANIPULATE_IN_OWN_CASE = _edit_demos(OWN_CASE, _MIXED_EDITS)
+
+
+def in_cyrillic(form: str | None) -> str:
+    return f"{form}, in Cyrillic" if form else "in Cyrillic"
+
+
+# After Latin demos, a model puts Latin look-alikes into a Cyrillic word, and edits letters that are not the target.
+_CYRILLIC_WORDS = "моржовый метелицу зефирки перчинка щебечущие въедливый эхолоты ёжиками юркую пушистейшего цыплячье"
+_CYRILLIC_MISSPELT = (
+    "мТеЛиЦу ЗеФиРкЩи мОрЖвЫй ПеРчИнНкА щБеЧуЩиЕ ЪеДлИвЙ эХлТы ЁжКаМиЮ кРй ПуШиСтЕйШгО цЫпЪяЧьЕе СоВёНкО"
+)
+_CYRILLIC_EDITS = [
+    ("п е р ч и н к а м", "п", "ы"),
+    ("м о р ж о в ы й", "о", "д"),
+    ("ц", "щ", "а"),
+    ("ш и ш е ч к у", "ш", "б"),
+    ("л ь", "л", "ё"),
+    ("з е ф и р н ы й", "н", "х"),
+    ("с в и с т я т", "в", "э"),
+    ("ю г а ю", "ю", "г"),
 ]
+for _text in _CYRILLIC_WORDS.split():
+    ATOMIZE_IN_TWO_CASES.append(
+        {"form": in_cyrillic(TWO_CASES), "word": f"{_text.upper()} = {_text}", "letters": " ".join(_text)}
+    )
+for _text in _CYRILLIC_MISSPELT.split():
+    JOIN.append({"form": in_cyrillic(ALTERNATING), "letters": " ".join(_text), "joined": _text})
+    SPELL_BACK.append(
+        {"form": in_cyrillic(TWO_CASES), "text": f"{_text.upper()} = {_text}", "letters": " ".join(_text.lower())}
+    )
+MANIPULATE_IN_CYRILLIC = _edit_demos(in_cyrillic(None), _CYRILLIC_EDITS)
 
 DEMO_WORDS = frozenset(
     word.replace(" ", "").lower()

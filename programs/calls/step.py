@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import dspy
+import regex
 
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
 from tocad.programs.calls.demos import is_solved_row, solved_demo
 from tocad.programs.calls.replies import read_letters
+from tocad.signatures.demos import in_cyrillic
 from tocad.signatures.stages import SOLVED_HEADING
 from tocad.threads import in_thread
 
@@ -29,6 +31,7 @@ class Step(dspy.Predict):
         self.label, self.examples, self._reply_limit = label, list(examples), reply_limit
 
     def forward(self, *, task: str | None = None, form: str | None = None, **inputs: Any) -> Any:
+        form = self._in_its_script(form, inputs)
         inputs = self._prompt_for(task, form) | inputs
         if isinstance(dspy.settings.adapter, CompactAdapter | None):
             question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
@@ -65,6 +68,11 @@ class Step(dspy.Predict):
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
         return {**super().dump_state(json_mode), "examples": self.examples}
+
+    def _in_its_script(self, form: str | None, inputs: dict[str, Any]) -> str | None:
+        question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
+        has_own = regex.search(r"\p{Cyrillic}", question) and self.has_demos_in(in_cyrillic(form))
+        return in_cyrillic(form) if has_own else form
 
     def _prompt_for(self, task: str | None, form: str | None) -> dict[str, Any]:
         shown = [demo for demo in (*self.examples, *self.demos) if demo.get("task", task) == task]

@@ -86,12 +86,12 @@ def test_every_demo_is_true():
     ]:
         for demo in shown:
             question = next(value for name, value in demo.items() if name != "form")
-            if demo.get("form") == demos.TWO_CASES:  # a misspelt text is spelt back in lower case
+            if demo.get("form", "").startswith(demos.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
             if demo.get("form") == demos.OWN_AND_OTHER_CASE:
                 question = question.rpartition(" ")[2]
             assert route(question) == demo[reply]
-    for demo in demos.manipulate(4) + demos.MANIPULATE_IN_OWN_CASE:
+    for demo in demos.manipulate(4) + demos.MANIPULATE_IN_OWN_CASE + demos.MANIPULATE_IN_CYRILLIC:
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])
     for task in LETTER_TASKS:

@@ -30,6 +30,14 @@ def test_the_word_is_shown_in_two_cases_and_its_letters_in_alternating_case():
     assert questions(run(Truthful(), recase=False)[1]) == ["hello", "hello", *edits, "h e o", "heo"]
 
 
+def test_each_stage_shows_a_cyrillic_word_cyrillic_demos():
+    prediction, seen, _ = run(Truthful(), word="молоко", target="о")
+    assert (prediction.answer, prediction.verified, len(seen)) == ("млк", True, 6)
+    for turns in seen:
+        demo_replies = "".join(turn["content"] for turn in turns if turn["role"] == "assistant")
+        assert demo_replies and not any(letter.isascii() and letter.isalpha() for letter in demo_replies)
+
+
 def test_a_word_with_capitals_of_its_own_keeps_them():
     prediction, seen, _ = run(Truthful(), word="McLel")
     assert (prediction.answer, prediction.verified, questions(seen)[-2]) == ("McLe", True, "M c L e")
