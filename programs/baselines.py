@@ -106,4 +106,4 @@ def _ask(task: str, inputs: Mapping[str, Any], recase: bool) -> _Asked:
 
 def _recased_demo(row: Mapping[str, Any]) -> dict[str, str]:
     asked = _ask(row["task"], row, recase=True)
-    return {"task": row["task"], "question": asked.question, "answer": f'"{asked.write(row["answer"])}"'}
+    return {"task": asked.task, "question": asked.question, "answer": f'"{asked.write(row["answer"])}"'}

@@ -3,14 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tocad.programs.inputs import question_for
+from tocad.programs.inputs import question_for, worded_as
 from tocad.signatures.tasks import WORDINGS
 
 
 def is_solved_row(demo: Mapping[str, Any]) -> bool:
-    wording = WORDINGS.get(demo.get("task", ""))
+    """A bootstrapped demo is a call's own question and reply, even where its fields are named like a row's."""
+    if "task" not in demo or demo.get("augmented"):
+        return False
+    wording = WORDINGS.get(worded_as(demo["task"], demo))
     return wording is not None and all(name in demo for name in (*wording.inputs, "answer"))
 
 
 def solved_demo(row: Mapping[str, Any]) -> dict[str, str]:
-    return {"task": row["task"], "question": question_for(row["task"], row), "answer": f'"{row["answer"]}"'}
+    task = worded_as(row["task"], row)
+    return {"task": task, "question": question_for(task, row), "answer": f'"{row["answer"]}"'}

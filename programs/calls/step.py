@@ -1,6 +1,7 @@
 """One kind of model call: a DSPy predictor with built-in demos and a reader for its reply."""
 
 from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from typing import Any, TypeVar
 
 import dspy
@@ -75,13 +76,16 @@ class Step(dspy.Predict):
         return in_cyrillic(form) if has_own else form
 
     def _prompt_for(self, task: str | None, form: str | None) -> dict[str, Any]:
-        shown = [demo for demo in (*self.examples, *self.demos) if demo.get("task", task) == task]
-        shown = [demo for demo in shown if demo.get("form") == form or is_solved_row(demo)]
-        if "question" in self.signature.input_fields:
-            return {"demos": [solved_demo(demo) if is_solved_row(demo) else demo for demo in shown]}
+        def fitting(demos: Iterable[Any]) -> list[Any]:
+            return [demo for demo in demos if demo.get("task", task) == task and demo.get("form") == form]
+
+        if "question" in self.signature.input_fields:  # `examples` are worded already
+            tuned = (solved_demo(demo) if is_solved_row(demo) else demo for demo in self.demos)
+            return {"demos": fitting([*self.examples, *tuned])}
         # A row cannot be a stage's demo, since Python would have to do the stage. It shows the task instead.
-        prompt: dict[str, Any] = {"demos": [demo for demo in shown if not is_solved_row(demo)]}
-        if rows := ["{question} {answer}".format(**solved_demo(demo)) for demo in shown if is_solved_row(demo)]:
+        prompt: dict[str, Any] = {"demos": fitting([*self.examples, *filterfalse(is_solved_row, self.demos)])}
+        solved = map(solved_demo, filter(is_solved_row, self.demos))
+        if rows := ["{question} {answer}".format(**demo) for demo in solved if demo["task"] == task]:
             instructions = "\n".join([SOLVED_HEADING, *rows, "", self.signature.instructions])
             prompt["signature"] = self.signature.with_instructions(instructions)
         return prompt

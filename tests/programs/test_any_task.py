@@ -116,6 +116,42 @@ def test_every_baseline_and_the_papers_protocol_ask_directly(task):
     assert set(tocad.evaluate(names, [row], lm=scripted_lm(script)).accuracy.values()) == {1}
 
 
+def demos_shown(program, row):
+    seen = []
+
+    def script(turns):
+        seen.append(turns)
+        return f'"{row["answer"]}"'
+
+    with dspy.context(lm=scripted_lm(script)):
+        program(**{name: value for name, value in row.items() if name != "answer"})
+    return [turn["content"] for turn in seen[-1][1:-1]]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_demo_is_worded_and_quoted_once_however_it_came(task):
+    row = {"task": task, **WORDINGS[task].solved[0]}
+    trainset = [dspy.Example(row).with_inputs(*(name for name in row if name != "answer"))]
+    with dspy.context(lm=scripted_lm(lambda _: f'"{row["answer"]}"')):
+        bootstrapped = dspy.BootstrapFewShot(max_labeled_demos=0).compile(tocad.Direct(), trainset=trainset)
+    labelled = dspy.LabeledFewShot().compile(tocad.Direct(), trainset=trainset)
+    for program in (tocad.FewShot(shots=1), tocad.Direct(demos=[row]), labelled, bootstrapped):
+        assert demos_shown(program, row) == [question_for(task, row), f'"{row["answer"]}"']
+
+
+def test_a_question_under_its_own_task_name_is_a_demo_too():
+    row = {"task": "capitals", "question": "What is the capital of Peru?", "answer": "Lima"}
+    labelled = dspy.LabeledFewShot().compile(tocad.Direct(), trainset=[dspy.Example(row)])
+    for program in (tocad.Direct(demos=[row]), labelled):
+        assert demos_shown(program, row) == ["What is the capital of Peru?", '"Lima"']
+
+
+def test_a_demo_without_a_task_is_shown_as_it_stands():
+    program = tocad.Direct()
+    program.solve.demos = [{"question": "Say it.", "answer": "it"}]
+    assert demos_shown(program, ROWS["reverse"]) == ["Say it.", "it"]
+
+
 def test_the_demos_are_true():
     for task, wording in WORDINGS.items():
         assert all(checked_row({"task": task, **demo})["answer"] == demo["answer"] for demo in wording.solved)
