@@ -1,7 +1,6 @@
 """One kind of model call: a DSPy predictor with built-in demos and a reader for its reply."""
 
 from collections.abc import Callable, Iterable
-from itertools import filterfalse
 from typing import Any, TypeVar
 
 import dspy
@@ -10,6 +9,7 @@ import regex
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
 from tocad.programs.calls.demos import is_solved_row, solved_demo
 from tocad.programs.calls.replies import read_letters
+from tocad.programs.inputs import worded_as
 from tocad.signatures.demos import in_cyrillic
 from tocad.signatures.stages import SOLVED_HEADING
 from tocad.threads import in_thread
@@ -76,17 +76,22 @@ class Step(dspy.Predict):
         return in_cyrillic(form) if has_own else form
 
     def _prompt_for(self, task: str | None, form: str | None) -> dict[str, Any]:
-        def fitting(demos: Iterable[Any]) -> list[Any]:
-            return [demo for demo in demos if demo.get("task", task) == task and demo.get("form") == form]
+        def fits(demo: Any) -> bool:
+            return bool(demo.get("task", task) == task and demo.get("form") == form)
 
-        if "question" in self.signature.input_fields:  # `examples` are worded already
-            tuned = (solved_demo(demo) if is_solved_row(demo) else demo for demo in self.demos)
-            return {"demos": fitting([*self.examples, *tuned])}
-        # A row cannot be a stage's demo, since Python would have to do the stage. It shows the task instead.
-        prompt: dict[str, Any] = {"demos": fitting([*self.examples, *filterfalse(is_solved_row, self.demos)])}
-        solved = map(solved_demo, filter(is_solved_row, self.demos))
-        if rows := ["{question} {answer}".format(**demo) for demo in solved if demo["task"] == task]:
-            instructions = "\n".join([SOLVED_HEADING, *rows, "", self.signature.instructions])
+        shown, solved = [demo for demo in self.examples if fits(demo)], []
+        for demo in self.demos:
+            if not is_solved_row(demo):
+                if fits(demo):
+                    shown.append(demo)
+            elif worded_as(demo["task"], demo) == task:
+                if "question" in self.signature.input_fields:
+                    shown.append(solved_demo(demo))
+                else:  # it cannot be a stage's demo, since Python would have to do the stage
+                    solved.append("{question} {answer}".format(**solved_demo(demo)))
+        prompt: dict[str, Any] = {"demos": shown}
+        if solved:
+            instructions = "\n".join([SOLVED_HEADING, *solved, "", self.signature.instructions])
             prompt["signature"] = self.signature.with_instructions(instructions)
         return prompt
 

@@ -117,15 +117,10 @@ def test_every_baseline_and_the_papers_protocol_ask_directly(task):
 
 
 def demos_shown(program, row):
-    seen = []
-
-    def script(turns):
-        seen.append(turns)
-        return f'"{row["answer"]}"'
-
-    with dspy.context(lm=scripted_lm(script)):
+    lm = scripted_lm(lambda _: f'"{row["answer"]}"')
+    with dspy.context(lm=lm):
         program(**{name: value for name, value in row.items() if name != "answer"})
-    return [turn["content"] for turn in seen[-1][1:-1]]
+    return [turn["content"] for turn in lm.engine.backend.seen[-1][1:-1]]
 
 
 @pytest.mark.parametrize("task", TASKS)
