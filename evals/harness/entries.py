@@ -19,7 +19,8 @@ from tocad.evals.harness import metric
 from tocad.files import digest
 from tocad.programs.base import Program
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import question_for
+from tocad.programs.inputs import question_for, worded_as
+from tocad.signatures.other_tasks import QUESTION
 from tocad.signatures.tasks import WORDINGS
 
 
@@ -127,7 +128,9 @@ def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
     """Only our own steps choose their demos by task."""
     if not isinstance(step, Step):
         return [dict(demo) for demo in step.demos]
-    return [dict(demo) for demo in (*step.examples, *step.demos) if demo.get("task") in (None, *tasks)]
+    wordings = {task if task in WORDINGS else QUESTION for task in tasks}  # a question table may name its own
+    demos = (dict(demo) for demo in (*step.examples, *step.demos))
+    return [demo for demo in demos if demo.get("task") is None or worded_as(demo["task"], demo) in wordings]
 
 
 def most_demos(program: Any, tasks: Sequence[str]) -> int:
