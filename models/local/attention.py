@@ -109,13 +109,18 @@ def _attend(
     dtype = tree_step.cache.read_as or query.dtype
     for block in tree_step.blocks:
         rows, slots = block.queries.to(device), block.slots.to(device)
-        read = cache.index_select(0, slots).to(dtype).transpose(0, 1)
+        read = _widen(cache.index_select(0, slots), dtype).transpose(0, 1)
         # Query heads that share a key head become extra rows, so keys are never repeated.
         queries = query[0].index_select(1, rows).to(dtype).view(1, key_heads, -1, size)
         mask = block.mask(window.size, heads // key_heads, dtype).to(device)
         mixed = _mix(queries, read[None, ..., :size], read[None, ..., size:], mask, options)
         result[rows] = mixed.to(result.dtype).reshape(heads, len(rows), -1).transpose(0, 1)
     return result[None], None
+
+
+def _widen(stored: Tensor, dtype: torch.dtype) -> Tensor:
+    # PyTorch has vector code for half to float and float to double, but none for half to double.
+    return stored.float().double() if dtype == torch.float64 and stored.dtype != dtype else stored.to(dtype)
 
 
 def _mix(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, options: dict[str, Any]) -> Tensor:
