@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from tocad.evals.analysis.statistics import Paired, paired
-from tocad.evals.report.cells import BLANK, Cell, Table, accuracy, difference, number, p_value
+from tocad.evals.report.cells import BLANK, Cell, Table, accuracy, difference, number, p_value, proportion
 from tocad.evals.report.series import Series
 
 _COLUMNS = ["difference", "rows", "only first right", "only second right", "p"]
@@ -24,6 +24,9 @@ class Finding:
     """The most accurate first."""
     leads: list[Paired]
     """Of the first over each of the others."""
+    right: int
+    """How many of the rows the first got right."""
+    n: int
 
     @property
     def is_clear(self) -> bool:
@@ -49,15 +52,29 @@ def findings_in(series: Sequence[Series]) -> list[Finding]:
         for one in filter(lambda one: one.complete_rows(task), series):
             groups.setdefault((one.model, tuple(one.outcomes(task))), []).append(one)
         for group in groups.values():
-            first, *others = ranked = sorted(group, key=lambda one: -one.results[task]["accuracy"])
-            found.append(Finding(task, ranked, [lead for one in others if (lead := compared(first, one, task))]))
+            for one in series:
+                if one.model == group[0].model and one.covers(group[0], task) and not any(map(one.repeats, group)):
+                    group.append(one)
+            found.append(_finding(task, group))
     return found
 
 
+def _finding(task: str, group: Sequence[Series]) -> Finding:
+    """On the rows of the group's first program, which the others cover."""
+    rows = group[0].outcomes(task)
+    marks = {one.name: [one.outcomes(task)[row] for row in rows] for one in group}
+    first, *others = ranked = sorted(group, key=lambda one: -sum(marks[one.name]))
+    leads = [paired(marks[first.name], marks[one.name]) for one in others]
+    return Finding(task, ranked, leads, sum(marks[first.name]), len(rows))
+
+
 def compared(first: Series, second: Series, task: str | None = None) -> Paired | None:
-    """None unless both have finished the very same rows."""
+    """On the smaller sample. None unless one covers the other."""
+    if not (first.covers(second, task) or second.covers(first, task)):
+        return None
     ours, theirs = first.outcomes(task), second.outcomes(task)
-    return paired(list(ours.values()), list(theirs.values())) if ours and ours.keys() == theirs.keys() else None
+    rows = min(ours, theirs, key=len)
+    return paired([ours[row] for row in rows], [theirs[row] for row in rows])
 
 
 def findings_table(findings: Sequence[Finding]) -> Table:
@@ -68,9 +85,10 @@ def findings_table(findings: Sequence[Finding]) -> Table:
         if finding.leads:
             lead = [finding.ranked[1].name, difference(finding.leads[0]), p_value(finding.leads[0])]
         clear = "yes" if finding.is_clear else "no" if finding.leads else ""
-        lines.append([first.model, finding.task, first.name, accuracy(first.complete_rows(finding.task)), *lead, clear])
+        lines.append([first.model, finding.task, first.name, proportion(finding.right, finding.n), *lead, clear])
     header = ["model", "task", "first", "accuracy", "second", "lead", "p", "more than noise"]
-    return Table("findings", "Which program leads", f"The lead is over the second. {_METHOD}", header, lines)
+    note = f"The lead is over the second. A larger sample also counts on each smaller one inside it. {_METHOD}"
+    return Table("findings", "Which program leads", note, header, lines)
 
 
 def paired_table(series: Sequence[Series]) -> Table:
@@ -107,11 +125,11 @@ def overall_table(series: Sequence[Series]) -> Table:
         comparisons: Iterator[list[Cell]] = (
             [earlier.name, difference(test), p_value(test)]
             for earlier in whole[:place]
-            if earlier.model == one.model and (test := compared(one, earlier))
+            if earlier.model == one.model and earlier.covers(one) and (test := compared(one, earlier))
         )
         lines.append([one.model, one.name, accuracy(one.complete_rows()), *next(comparisons, ["", BLANK, BLANK])])
     note = (
-        "The difference is the program's accuracy minus that of the first program with the same model and rows. "
+        "The difference is the program's accuracy minus that of the first program that ran its rows with its model. "
         f"Tasks may share their words, so these intervals can be a little narrow. {_METHOD}"
     )
     header = ["model", "program", "accuracy", "against", "difference", "p"]

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from tocad.evals.harness.store import Record, Run, read_run
 from tocad.evals.harness.summary import summarize
 from tocad.evals.harness.table import label, model_label, model_names
 
+Outcomes = dict[tuple[str | int, ...], bool]
+
 
 @dataclass
 class Series:
@@ -26,6 +28,7 @@ class Series:
     """The summary's figures, by task."""
     model: str
     """With `name`, it tells the series from every other."""
+    _outcomes: dict[str | None, Outcomes] = field(default_factory=dict, repr=False)
 
     @property
     def shots(self) -> int:
@@ -50,19 +53,37 @@ class Series:
         """Rows of finished tasks only: a figure over part of a task would drop its failed rows."""
         return [row for name, rows in self._finished_tasks.items() if task in (None, name) for row in rows]
 
-    def outcomes(self, task: str | None = None) -> dict[tuple[str | int, ...], bool]:
+    def outcomes(self, task: str | None = None) -> Outcomes:
         """Whether each finished row is right, in an order that depends on the rows alone."""
+        if task in self._outcomes:
+            return self._outcomes[task]
         seen: Counter[tuple[str, ...]] = Counter()
-        outcomes: dict[tuple[str | int, ...], bool] = {}
+        outcomes: Outcomes = {}
         for row in self.complete_rows(task):
             seen[question := (*(row.get(name, "") for name in ("task", *task_of(row).inputs)), row["expected"])] += 1
             outcomes[*question, seen[question]] = row["correct"]  # data may hold a row twice
-        return dict(sorted(outcomes.items()))
+        return self._outcomes.setdefault(task, dict(sorted(outcomes.items())))
+
+    def covers(self, other: "Series", task: str | None = None) -> bool:
+        """Whether it finished the other's rows: the very same, or as part of a larger sample of the same data.
+        Any other part may have been picked for its outcome, such as the rows that this program got wrong."""
+        ours, theirs = self.outcomes(task).keys(), other.outcomes(task).keys()
+        return bool(theirs) and (ours == theirs or (ours > theirs and self._draw == other._draw))
+
+    def repeats(self, other: "Series") -> bool:
+        """Whether it is the same program with the same prompts and options."""
+        ours, theirs = (one.run.settings["programs"][one.program] for one in (self, other))
+        return self.program == other.program and ours == theirs
 
     def spent(self, *keys: str, per: float = 1) -> float | None:
         """The sum of these figures of the summary, over finished tasks. None if one is unknown."""
         values = [self.results[task][key] for task in self._finished_tasks for key in keys]
         return None if None in values or not values else float(sum(values)) / per
+
+    @property
+    def _draw(self) -> Record:
+        """What decides a sample, but for its size and tasks."""
+        return {**self.run.settings["data"], "available": None, "seed": self.run.settings["seed"]}
 
     @cached_property
     def _finished_tasks(self) -> dict[str, list[Record]]:

@@ -28,6 +28,37 @@ def test_only_runs_on_the_same_rows_are_paired(serve, tocad):
     assert table("findings", "first", "second", "more than noise") == [["fs4", "tocad", "yes"], ["fs1", "", ""]]
 
 
+def test_a_larger_sample_is_paired_on_the_smaller_one_inside_it(serve, tocad):
+    common = ["run", *serve(script=DropsTheLastLetter()).flags, "--task", "insertion", "substitution"]
+    tocad(*common, "--program", "fs4", "--limit", 9, "--out", "runs/a")
+    tocad(*common, "--program", "tocad", "--limit", 5, "--out", "runs/b")
+    tocad("report", "runs")
+    assert table("paired", "first", "rows", "only first right") == [["fs4", "5", "5"]] * 2
+    assert table("overall", "against", "difference") == [["", ""], ["fs4", "-1.0"]]
+    assert table("findings", "first", "accuracy n", "second")[:2] == [["fs4", "9", ""], ["fs4", "5", "tocad"]]
+    assert "5 of 5 right" in Path("report/report.html").read_text("utf-8")
+
+
+def test_a_program_is_no_rival_of_its_own_smaller_sample(serve, tocad):
+    common = ["run", *serve().flags, "--task", "insertion", "--program", "fs4"]
+    for limit in (2, 4):
+        tocad(*common, "--limit", limit, "--out", f"runs/{limit}")
+    tocad("report", "runs")
+    assert table("findings", "accuracy n", "second") == [["2", ""], ["4", ""]]
+
+
+def test_rows_picked_from_a_run_are_not_paired_with_it(serve, tocad):
+    Path("all.txt").write_text("apple\nberry\ncherry")
+    Path("picked.txt").write_text("apple\nberry")
+    common = ["run", *serve().flags, "--task", "deletion"]
+    tocad(*common, "--program", "fs4", "--data", "all.txt", "--out", "runs/a")
+    tocad(*common, "--program", "fs1", "--data", "picked.txt", "--out", "runs/b")
+    whole, part = ({(row["word"], row["target"]) for row in saved_rows(f"runs/{name}")} for name in "ab")
+    assert part < whole
+    tocad("report", "runs")
+    assert table("findings", "first", "second") == [["fs4", ""], ["fs1", ""]]
+
+
 def test_tasks_are_pooled_against_the_first_program_with_the_same_rows(serve, tocad):
     common = ["run", *serve(script=DropsTheLastLetter()).flags, "--task", "insertion", "substitution", "--limit", 3]
     tocad(*common, "--program", "fs1", "--seed", 1, "--out", "runs/a")
