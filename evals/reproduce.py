@@ -57,7 +57,7 @@ def _plan(args: argparse.Namespace) -> list[Part]:
     has_weights = not args.model.startswith(API_PREFIX)
     for name, probe in probes.PROBES.items():
         if has_weights or not probe.needs_weights:
-            argv = [name, "--limit", str(words.get(name, 5 * slow))]
+            argv = [name, "--limit", str(words.get(name, 5 * slow))] if probe.words else [name]
             parts.append(Part(f"probes-{slow}", probes, argv, calls.get(name, 0)))
     if has_weights:  # the paper maps attention for a second word too
         parts.append(Part("probes-anxious", probes, ["attention", "--word", "anxious", "--target", "x"], 0))

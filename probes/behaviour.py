@@ -11,7 +11,7 @@ from dspy.utils.exceptions import AdapterParseError
 
 from tocad.data.letters import letters_of
 from tocad.evals.analysis.figures import new_figure
-from tocad.evals.analysis.statistics import share, wilson
+from tocad.evals.analysis.statistics import share, slope_interval, wilson
 from tocad.probes.setting import Finding, Setting
 from tocad.programs.calls.step import Step
 from tocad.programs.stages import Atomize
@@ -93,7 +93,10 @@ def distinct(setting: Setting) -> Finding:
     axes.legend()
     rows = [{"word": w, "claimed": c, "real": r} for w, c, r in zip(said, claimed, real, strict=True)]
     headline = f"Over {len(said)} words: {fmean(claimed):.1f} distinct letters claimed and {fmean(real):.1f} real"
-    return Finding(headline, {"rows": rows}, figure)
+    errors = [abs(c - r) for c, r in zip(claimed, real, strict=True)]
+    if growth := slope_interval([len(letters_of(word)) for word in said], errors):
+        headline += "; the error changes by {:+.2f} [{:+.2f}, {:+.2f}] for each letter of length".format(*growth)
+    return Finding(headline, {"rows": rows, "error_per_letter": growth}, figure)
 
 
 def _letters_said(setting: Setting) -> dict[str, dict[str, bool | None]]:

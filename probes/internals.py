@@ -1,10 +1,12 @@
 """Probes that look inside a model, and so need its weights."""
 
 from statistics import median
+from typing import Any
 
 import numpy as np
 import torch
 
+from tocad.data.tasks import Row
 from tocad.evals.analysis.figures import new_figure
 from tocad.evals.analysis.statistics import median_interval, share
 from tocad.probes.readings import Reader, with_spaces
@@ -41,18 +43,15 @@ def attention(setting: Setting) -> Finding:
     reader, row = Reader(setting.lm.engine.backend.loaded), setting.rows[0]
     title = f'Head-averaged attention: "{row["word"]}" less "{row["target"]}"'
     figure, axes = new_figure(title, rows=2, columns=4, size=(12, 6.6))
-    numbers = {}
+    numbers: dict[str, Any] = {}
     for line, (form, atomized) in enumerate(_FORMS.items()):
-        written = with_spaces(row["word"], 100 * atomized)
-        text = WORDINGS[row["task"]].question.format(word=written, target=row["target"])
-        tokens, maps = reader.attention(text)
-        start, spans = text.rindex(written), reader.tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
-        of_word = [place for place, (left, right) in enumerate(spans) if right > start and left < start + len(written)]
-        on_word = maps[:, -1, of_word].sum(-1)
+        tokens, maps, on_word = _attention_on_word(reader, row, atomized)
+        others = [_attention_on_word(reader, other, atomized)[2] for other in setting.rows[1:]]
         numbers[form] = {
             "tokens": tokens,
             "last_token_on_word": on_word.tolist(),
             "maps": maps.round(decimals=4).tolist(),
+            "mean_for_each_word": [float(layers.mean()) for layers in (on_word, *others)],
         }
         for panel, layer in zip(axes[4 * line :], np.linspace(0, len(maps) - 1, 4).round().astype(int), strict=False):
             image = panel.imshow(maps[layer].numpy(), cmap="Blues", vmin=0, vmax=0.3)
@@ -60,8 +59,25 @@ def attention(setting: Setting) -> Finding:
             panel.set_yticks(range(len(tokens)), tokens, fontsize=7)
             panel.set(title=f"{form}, layer {layer + 1}", xlabel="attended to", ylabel="attending")
     figure.colorbar(image, ax=axes, label="weight", extend="max", shrink=0.6)
-    shares = " and ".join(f"{np.mean(numbers[form]['last_token_on_word']):.0%} {form}" for form in _FORMS)
-    return Finding(f'The last token\'s attention on "{row["word"]}", mean over layers: {shares}', numbers, figure)
+    shares = " and ".join(f"{np.mean(numbers[form]['mean_for_each_word']):.0%} {form}" for form in _FORMS)
+    if len(setting.rows) == 1:
+        return Finding(f'The last token\'s attention on "{row["word"]}", mean over layers: {shares}', numbers, figure)
+    rises = np.greater(numbers["atomized"]["mean_for_each_word"], numbers["plain"]["mean_for_each_word"])
+    headline = (
+        f"The last token's attention on the word, mean over layers and {len(rises)} words: {shares}; "
+        f"it rises for {share(int(rises.sum()), len(rises))} of them"
+    )
+    return Finding(headline, numbers, figure)
+
+
+def _attention_on_word(reader: Reader, row: Row, atomized: bool) -> tuple[list[str], torch.Tensor, torch.Tensor]:
+    """The question's tokens, their maps, and for each layer the share of the last token's attention on the word."""
+    written = with_spaces(row["word"], 100 * atomized)
+    text = WORDINGS[row["task"]].question.format(word=written, target=row["target"])
+    tokens, maps = reader.attention(text)
+    start, spans = text.rindex(written), reader.tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
+    of_word = [place for place, (left, right) in enumerate(spans) if right > start and left < start + len(written)]
+    return tokens, maps, maps[:, -1, of_word].sum(-1)
 
 
 def next_tokens(setting: Setting) -> Finding:

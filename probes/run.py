@@ -45,7 +45,7 @@ def build_parser() -> Parser:
     add("--target", metavar="LETTER", help="the letter to delete from --word (default: its second)")
     add("--data", metavar="cute|PATH", help="where the words come from (default: generated words)")
     add("--words", default="frequent", metavar="SOURCE", help="as in `tocad run`")
-    add("--limit", type=flags.whole_number(1), metavar="N", help="how many words (default: 20 to 100, by probe)")
+    add("--limit", type=flags.whole_number(1), metavar="N", help="how many words (default: 1 to 100, by probe)")
     add("--out", type=Path, default=Path("runs", "probes"), metavar="FOLDER", help="default: %(default)s")
     add("--json", action="store_true", help="print the numbers as JSON")
     flags.add_model_flags(parser)
@@ -91,11 +91,12 @@ def _rows(args: argparse.Namespace) -> list[Row]:
         ]
     if args.target:
         raise ToCADError("--target goes with --word")
-    if not PROBES[args.name].words:
+    limit = args.limit or PROBES[args.name].words
+    if not limit or args.name == "next-tokens":  # `first-token` is its form for many words
         return [solved_row("deletion", {"word": "information", "target": "f"})]  # the paper's example
     rows = load_split(args.data, tasks=["deletion"], words=args.words, seed=args.seed).to_list()
     distinct = list({row["word"]: row for row in rows}.values())
-    return list(sample(as_dataset(distinct), args.limit or PROBES[args.name].words, args.seed))
+    return list(sample(as_dataset(distinct), limit, args.seed))
 
 
 def _finished(path: Path, stamp: dict[str, Any]) -> dict[str, Any] | None:

@@ -44,6 +44,17 @@ def median_interval(values: Sequence[float]) -> tuple[float, float] | None:
     return float(low), float(high)
 
 
+def slope_interval(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float, float] | None:
+    """The least-squares slope and its 95% interval. That takes three points, and two different xs."""
+    from scipy.stats import linregress, t
+
+    if len(xs) < 3 or len(set(xs)) < 2:
+        return None
+    line = linregress(xs, ys)
+    margin = t.ppf(0.975, len(xs) - 2) * line.stderr if len(set(ys)) > 1 else 0
+    return float(line.slope), float(line.slope - margin), float(line.slope + margin)
+
+
 def paired(first: Sequence[bool], second: Sequence[bool]) -> Paired:
     """First minus second on the same rows, by Tango's score method (Statistics in Medicine 17, 1998).
 

@@ -84,6 +84,22 @@ def test_the_attention_probe_sums_over_the_words_tokens(tiny, tocad):
     assert probe(tocad, "attention", folder)["plain"]["last_token_on_word"] == pytest.approx(expected, abs=1e-4)
 
 
+def test_the_attention_probe_compares_a_sample_of_words(tiny, tocad):
+    def result(*flags):
+        return json.loads(tocad("probe", "attention", "--model", tiny[2], "--json", *flags).out)
+
+    def means(result):
+        return list(
+            zip(*(result["numbers"][form]["mean_for_each_word"] for form in ("plain", "atomized")), strict=True)
+        )
+
+    Path("words.csv").write_text("task,word,target\ndeletion,cat,a\ndeletion,horse,o\n")
+    both = result("--data", "words.csv", "--limit", 2)
+    alone = means(result("--word", "cat")) + means(result("--word", "horse"))
+    assert sorted(means(both)) == sorted(alone)
+    assert f"rises for {sum(split > whole for whole, split in alone) / 2:.2f}" in both["headline"]
+
+
 def test_the_token_probes_write_the_models_scores(tiny, tocad):
     reader, stock, folder = tiny
     prompt, right = reader.first_token(make_row("a$x$ious", "deletion", "$"), atomized=False)
