@@ -9,6 +9,7 @@ import dspy
 from tocad.programs.base import Program
 from tocad.programs.baselines import FewShot
 from tocad.programs.calls import replies
+from tocad.programs.calls.attempts import attempt
 from tocad.programs.calls.step import Step
 from tocad.programs.editor_stages import EditorStages, samples_for
 from tocad.programs.edits import Letters, halves_of
@@ -16,7 +17,7 @@ from tocad.programs.inputs import spaced
 from tocad.programs.paper import PaperToCAD
 from tocad.programs.passages import EditText
 from tocad.programs.sentences import EditSentence
-from tocad.signatures import lists, sentences
+from tocad.signatures import lists, meanings, sentences
 from tocad.signatures.other_tasks import TEXT_TASKS
 from tocad.signatures.tasks import LETTER_TASKS
 from tocad.text import is_word
@@ -38,6 +39,7 @@ class AnyTask(Program):
             lists.ReverseSignature, "manipulate", lists.REVERSE, lambda size: 16 + 3 * size + size**2 // 4
         )
         self.nearer = Step(lists.NearerSignature, "answer", lists.NEARER, lambda size: 16 + size)
+        self.related = Step(meanings.RelatedSignature, "answer", meanings.RELATED, lambda size: 32 + size)
 
     def forward(self, task: str, **inputs: str) -> dspy.Prediction:
         if task in LETTER_TASKS:
@@ -51,6 +53,7 @@ class AnyTask(Program):
             "contains_char": self._contains_letter,
             "contains_word": self._contains_word,
             "orth": self._nearer,
+            "sem": self._related,
         }
         if task == "mixed_char":
             result.answer = self._three_edits(stages, **inputs)
@@ -119,6 +122,15 @@ class AnyTask(Program):
             return self.nearer.ask(partial(replies.read_answer, source=one + other), spellings=shown, **options)
 
         return stages.best_of("answer", partial(choose, first, second), lambda one: one == choose(second, first))
+
+    def _related(self, _stages: EditorStages, word: str, first: str, second: str) -> str | None:
+        """No stage can help. If the reply names neither option, the baseline's question is asked."""
+        read = partial(replies.read_answer, source=first + second)
+        chosen = attempt("meanings", partial(self.related.ask, read, words=meanings.WORDS.format(word, first, second)))
+        if chosen.value in (first, second):
+            return chosen.keep().value
+        answer: str | None = self.direct(task="sem", word=word, first=first, second=second).answer
+        return answer
 
     def _three_edits(self, stages: EditorStages, word: str, **given: str) -> str | None:
         edits = {

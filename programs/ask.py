@@ -15,7 +15,7 @@ from tocad.programs.plus import ToCADPlus
 from tocad.signatures.other_tasks import QUESTION, TEXT_TASKS
 from tocad.signatures.requests import READ_REQUEST, STEPS, TEXT_LABEL, ReadRequestSignature
 from tocad.signatures.tasks import WORDINGS
-from tocad.text import SAME_CASE, checked_input
+from tocad.text import SAME_CASE, checked_input, is_word
 
 Inputs = dict[str, str]
 _PATTERNS = {task: re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>\\S+)", step)) for task, step in STEPS.items()}
@@ -58,6 +58,8 @@ def read_plan(reply: str, request: str) -> tuple[str, list[Inputs]] | None:
     first, *lines = [line.strip() for line in reply.splitlines() if line.strip()] or [""]
     text, steps = first.removeprefix(TEXT_LABEL), []
     for line in lines:
+        if is_word(text):  # a model calls any group of letters that it knows a word
+            line = line.replace(" word ", " ", 1)
         matches = ((task, pattern.fullmatch(line)) for task, pattern in _PATTERNS.items())
         if (step := next(({"task": task, **match.groupdict()} for task, match in matches if match), None)) is None:
             return None

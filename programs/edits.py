@@ -9,10 +9,15 @@ Edits = list[tuple[str, Letters]]
 def edits_hold(edits: Edits, letters: Letters, ask: Callable[[Letters], Edits], *, keeps_others: bool = True) -> bool:
     """The lines repeat the letters, and those that the rule picked out come out alike when they are asked again."""
     results = dict(edits)
-    if [letter for letter, _ in edits] != letters or any(results[letter] != items for letter, items in edits):
+    if not is_complete(edits, letters) or any(results[letter] != items for letter, items in edits):
         return False
     picked = [(letter, items) for letter, items in results.items() if items != ([letter] if keeps_others else [])]
     return bool(picked) and ask([letter for letter, _ in picked]) == picked
+
+
+def is_complete(edits: Edits | None, letters: Letters) -> bool:
+    """Whether there is a line for each letter, in order."""
+    return edits is not None and [letter for letter, _ in edits] == letters
 
 
 def halves_of(letters: Letters) -> tuple[Letters, Letters]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, cycle, islice
+from itertools import chain, cycle, islice, tee
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import dspy
@@ -13,7 +13,7 @@ from tocad.programs.base import Program
 from tocad.programs.calls import replies
 from tocad.programs.calls.attempts import Attempt, attempt, first_verified
 from tocad.programs.calls.step import Step
-from tocad.programs.edits import Edits, Letters, edits_hold, halves_of
+from tocad.programs.edits import Edits, Letters, edits_hold, halves_of, is_complete
 from tocad.programs.inputs import division_of, spaced, task_letters
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, tally_step
 from tocad.signatures import checks, demos
@@ -153,20 +153,24 @@ class ToCADPlus(Program):
 
     def _manipulate(self, letters: Letters, edit: dict[str, str], *, keeps_others: bool) -> Attempt[Edits]:
         """A rule that deletes the other letters picks letters out by keeping them. Shown none to keep, a model
-        tends to keep one anyway, so lone letters may then confirm the first reply but not overrule it.
+        tends to keep one anyway, so lone letters may then confirm a reply but not overrule it, and pieces are
+        asked only if the first reply skipped a letter.
         """
         edits_of = partial(self._edits_of, edit)
         holds = partial(edits_hold, letters=letters, ask=edits_of, keeps_others=keeps_others)
         together = attempt("together", partial(edits_of, letters))
         if not self._has("edit check"):
             return together.accepted()
-        retry = self._other_edits(letters, edit, in_pieces=keeps_others)
-        if (checked := first_verified(chain([together], _each(retry)), holds)).verified or not self._has("one by one"):
+        retry = self._other_edits(letters, edit, in_pieces=keeps_others or not is_complete(together.value, letters))
+        attempts, failed = tee(chain([together], _each(retry)))
+        if (checked := first_verified(attempts, holds)).verified or not self._has("one by one"):
             return checked
+        if not keeps_others:
+            together = next((one for one in failed if is_complete(one.value, letters)), together)
 
         # A question per letter, so that none can be skipped.
         apart = attempt("one by one", lambda: [edits_of([letter])[0] for letter in letters])
-        if apart.value is None or [letter for letter, _ in apart.value] != letters:
+        if apart.value is None or not is_complete(apart.value, letters):
             return together if together.value is not None else apart
         # Each result must have been given twice. Lines that the first reply skipped or got wrong do not count.
         apart.verified = all(line in (together.value or ()) for line in apart.value)

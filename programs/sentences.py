@@ -46,14 +46,23 @@ class EditSentence(Program):
 
     def _edits(self, task: str, rule: str, words: Words) -> Attempt[Edits]:
         def ask(*pieces: Words, **options: Any) -> Edits:
-            read = partial(self.edit.ask, replies.read_edits, task=task, rule=rule, **options)
+            read = partial(self.edit.ask, replies.read_word_edits, task=task, rule=rule, **options)
             return [line for piece in pieces for line in read(words=spaced(piece))]
 
+        def holds(edits: Edits) -> bool:
+            return (task != "swap_word" or _is_an_exchange(edits)) and edits_hold(edits, words, ask)
+
         in_halves = [partial(ask, *halves_of(words))] if len(words) > 3 else []
-        return best_of(partial(ask, words), partial(edits_hold, letters=words, ask=ask), self.samples, in_halves)
+        return best_of(partial(ask, words), holds, self.samples, in_halves)
 
     def _split(self, sentence: str, **options: Any) -> Words:
         return self.split.ask(replies.read_line, sentence=spaced([sentence]), **options).split()
 
     def _join(self, words: Words, **options: Any) -> str:
         return self.join.ask(replies.read_line, words=spaced(words), **options)
+
+
+def _is_an_exchange(edits: Edits) -> bool:
+    """A model that changes only one of the two words does so again when it is asked again."""
+    changes = {(word, " ".join(items)) for word, items in edits if items != [word]}
+    return changes == {(result, word) for word, result in changes}

@@ -14,8 +14,8 @@ class SplitSentenceSignature(dspy.Signature):
 
 
 class EditWordsSignature(dspy.Signature):
-    """Apply the rule to each word in turn. Write one line per word: the word, then ->, then what it becomes.
-    Write "" for a deleted word. Capitals matter. A word that the rule leaves alone becomes itself."""
+    """Write one line per word or mark: the word, whether it is a word to find, then ->, then what it becomes.
+    Write "" for a deleted word. Capitals matter. A word with no stays as it is."""
 
     rule: str = dspy.InputField()
     words: str = dspy.InputField()
@@ -29,12 +29,12 @@ class JoinWordsSignature(dspy.Signature):
     sentence: str = dspy.OutputField()
 
 
-# Told to replace a word, a model picks the place where the new one makes sense. Shown the line, it copies that.
+# Told to replace a word, a model picks the place where the new one makes sense. So it first says yes or no to each.
 RULES = {
-    "del_word": 'Delete only the word "{item}"',
-    "ins_word": 'Add "{other}" only after the word "{item}"',
-    "sub_word": "The only change is {item} -> {other}",
-    "swap_word": "The only changes are {item} -> {other} and {other} -> {item}",
+    "del_word": 'Find "{item}" and delete it',
+    "ins_word": 'Find "{item}" and write "{item} {other}" for it',
+    "sub_word": 'Find "{item}" and write "{other}" for it',
+    "swap_word": 'Find "{item}" and write "{other}" for it. Find "{other}" and write "{item}" for it',
 }
 _RESULTS = {
     "del_word": {"{item}": NOTHING},
@@ -51,8 +51,8 @@ def _apart(sentence: str) -> str:
 def _edit_demo(task: str, solved: dict[str, str]) -> dict[str, str]:
     results = {word.format(**solved): result.format(**solved) for word, result in _RESULTS[task].items()}
     words = _apart(solved["sentence"])
-    lines = "\n".join(f"{word} -> {results.get(word, word)}" for word in words.split())
-    return {"task": task, "rule": RULES[task].format(**solved), "words": words, "lines": lines}
+    lines = (f"{word}: {'yes' if word in results else 'no'} -> {results.get(word, word)}" for word in words.split())
+    return {"task": task, "rule": RULES[task].format(**solved), "words": words, "lines": "\n".join(lines)}
 
 
 _TEXTS = [WALRUS, KIWI, OTTO, PEPPER, "green said, that and Mia didn't stay of?", "the plant,, When we we rains."]
@@ -63,7 +63,12 @@ _FEW_WORDS = [
     {"sentence": "to the plant in", "item": "rains", "other": "stay"},
     {"sentence": "said", "item": "said", "other": "ice"},
 ]
-EDIT = [_edit_demo(task, one) for task in RULES for one in (*_FEW_WORDS, *OTHER_WORDINGS[task].solved)]
+_SMALL_WORDS = {"sentence": "Mia, is a plant in ice?", "item": "a", "other": "Mia"}
+EDIT = [
+    _edit_demo(task, one)
+    for task in RULES
+    for one in (*_FEW_WORDS, *OTHER_WORDINGS[task].solved[:-1], _SMALL_WORDS, OTHER_WORDINGS[task].solved[-1])
+]
 JOIN = [
     {"words": _apart(text), "sentence": text}
     for text in [*(OTHER_WORDINGS[task].solved[place]["answer"] for place, task in enumerate(RULES)), *_TEXTS[4:]]

@@ -34,6 +34,7 @@ _QUOTED = re.compile(
 )
 _LIST_ITEM = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s,'"]++))\s*+(?:,|$)""")
 _EDIT_LINE = re.compile(r"(?:[-*•]\s++|\d++[.)]\s++)??(\S+?)\s*+(?:->|→)(.*)")
+_VERDICT = re.compile(r": (?:yes|no)(?= (?:->|→))", re.IGNORECASE)
 _NOTE = re.compile(r"[(*_]{0,3}(?:note|explanation)\*{0,2}:\*{0,2} \S++ \S", re.IGNORECASE)
 _REMARK = re.compile(r"(?<!\S)\([^\s()]{2}[^()]*+\)\.?$")  # "o -> o (no change)"; a bracket as a letter stands alone
 
@@ -145,6 +146,11 @@ def read_edits(reply: str) -> list[tuple[str, list[str]]] | None:
     """Each `letter -> result` line, as the letter and the items that it became."""
     matches = (_EDIT_LINE.fullmatch(line) for line in _lines(reply))
     return [(_item(match[1]), _items(_REMARK.sub("", match[2]))) for match in matches if match] or None
+
+
+def read_word_edits(reply: str) -> list[tuple[str, list[str]]] | None:
+    """As `read_edits`, for `word: yes -> result` lines. The yes or no only leads the model to the result."""
+    return read_edits(_VERDICT.sub("", reply))
 
 
 def read_results(reply: str) -> list[str] | None:

@@ -8,6 +8,7 @@ from tests.support.able import Able
 from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import TASKS, solved_row
+from tocad.evals.harness.entries import Entry, most_demos
 from tocad.programs.ask import read_plan
 from tocad.programs.calls.replies import read_phrase
 from tocad.programs.inputs import question_for
@@ -94,8 +95,9 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
         ("reverse", faulty(reverse=lambda text: "x: a b")),
         ("orth", type("TakesTheFirst", (Able,), {"nearer": lambda _, text: text.split("Option ")[1].split(":")[0]})()),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
-        ("sub_word", faulty(edit_words=lambda text: text.replace("left -> left", ""))),
+        ("sub_word", faulty(edit_words=lambda text: text.replace("left: no -> left", ""))),
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft"))),
+        ("swap_word", faulty(edit_words=lambda text: text.replace("yes -> We", "no -> left"))),
         ("del_text", faulty(one_line=lambda text: text.replace(" ", ""))),
     ],
 )
@@ -141,6 +143,38 @@ def test_a_question_under_its_own_task_name_is_a_demo_too():
         assert demos_shown(program, row) == ["What is the capital of Peru?", '"Lima"']
 
 
+def test_a_run_counts_and_fingerprints_the_demos_of_questions_under_their_own_task_name():
+    def described(answer):
+        row = {"task": "capitals", "question": "What is the capital of Peru?", "answer": answer}
+        program = dspy.LabeledFewShot().compile(tocad.Direct(demos=[row]), trainset=[dspy.Example(row)])
+        return Entry("mine", program, most_demos(program, ["rivers"])).settings(["rivers"])
+
+    assert described("Lima")["shots"] == 2
+    assert described("Lima")["prompts"] != described("Cusco")["prompts"]
+
+
+@pytest.mark.parametrize(
+    ("script", "answer"),
+    [
+        (Able(), "gold"),
+        (faulty(related=lambda text: text.replace("Answer: gold", "Answer: fellow")), "fellow"),
+        (faulty(related=lambda text: text.replace("Answer: gold", "Answer: neither"), directly=lambda _: "x"), "x"),
+    ],
+)
+def test_a_choice_by_meaning_is_the_models_and_never_verified(script, answer):
+    row = solved_row("sem", {"word": "yellow", "first": "gold", "second": "fellow", "answer": "gold"})
+    record = scored("tocad-plus", row, script)
+    assert (record["answer"], record["verified"]) == (answer, False)
+
+
+def test_letters_that_the_model_calls_a_word_are_letters_in_a_single_word():
+    assert read_plan("text: mandarin\ndelete word an", "mandarin") == (
+        "mandarin",
+        [{"task": "deletion", "target": "an"}],
+    )
+    assert read_plan("text: an ant\ndelete word an", "an ant") == ("an ant", [{"task": "del_word", "item": "an"}])
+
+
 def test_a_demo_without_a_task_is_shown_as_it_stands():
     program = tocad.Direct()
     program.solve.demos = [{"question": "Say it.", "answer": "it"}]
@@ -158,7 +192,8 @@ def test_the_demos_are_true():
     assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in lists.FIND)
     assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in passages.EDIT_RUNS)
     for demo in requests.READ_REQUEST:
-        assert (read_plan(demo["plan"], demo["request"]) is None) == (demo["plan"] == "other")
+        fits_no_step = demo["plan"].endswith(("other", "letter", "length", "case", "before t"))
+        assert (read_plan(demo["plan"], demo["request"]) is None) == fits_no_step
 
 
 def test_ask_shows_what_it_understood_and_runs_steps_in_order():

@@ -196,6 +196,26 @@ def test_lone_letters_do_not_overrule_a_count():
     assert (prediction.answer, prediction.verified) == ("2", False)
 
 
+def test_a_count_whose_first_reply_skips_a_letter_is_asked_in_halves():
+    class SkipsInALongList(Truthful):
+        def edit(self, question):
+            return super().edit(question.replace("e l l", "e l").replace("E L L", "E L"))
+
+    prediction, _, _ = run(SkipsInALongList(), task="count")
+    assert (prediction.answer, prediction.verified) == ("2", True)
+
+
+def test_a_count_of_none_is_taken_from_a_reply_that_has_every_letter():
+    class InventsALine(KeepsALetterAnyway):
+        def edit(self, question):
+            if "H E L L O" in question:
+                return Truthful().edit(question)
+            return super().edit(question.replace("l l o", "l l u"))
+
+    prediction, _, _ = run(InventsALine(), task="count", target="u")
+    assert (prediction.answer, prediction.verified) == ("0", False)
+
+
 def test_a_word_with_both_cases_is_joined_after_demos_that_have_both():
     def imitates_its_demos(turns):
         reply = Truthful()(turns)

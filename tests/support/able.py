@@ -6,11 +6,12 @@ from tests.support.scripted import Truthful
 
 ROUTES = {
     "Copy the text exactly": "split",
-    "Apply the rule to each word": "edit_words",
+    "one line per word or mark": "edit_words",
     "Copy the words exactly": "join_words",
     "Go through the items": "find",
     "put each in front": "reverse",
     "of two options": "nearer",
+    "each option mean": "related",
     "one word on each line": "list_words",
     "onto one line": "one_line",
     "share one line": "edit_runs",
@@ -32,10 +33,12 @@ class Able(Truthful):
 
     def edit_words(self, question):
         rule, _, words = question.rpartition(": ")
-        results = dict(re.findall(r"(\S+) -> (\S+)", rule))
-        if quoted := re.findall(r'"(\S+)"', rule):
-            results[quoted[-1]] = f"{quoted[1]} {quoted[0]}" if rule.startswith("Add") else '""'
-        return "\n".join(f"{word} -> {results.get(word, word)}" for word in words.split())
+        results = dict(re.findall(r'Find "(\S+)" and (?:write "(.+?)" for|delete) it', rule))
+        changed = {word: "yes -> " + (result or '""') for word, result in results.items()}
+        return "\n".join(f"{word}: " + changed.get(word, f"no -> {word}") for word in words.split())
+
+    def related(self, _words):
+        return "yellow: a colour\ngold: a colour\nfellow: a man\nAnswer: gold"
 
     def find(self, question):
         sought, items = re.fullmatch(r'Find "(\S+)": (.*)', question).groups()
