@@ -1,10 +1,14 @@
 """Score each stage alone on true inputs, with 0 to 3 demos: the paper's Table 2."""
 
 import argparse
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from tocad.command import Argv, Parser, exit_with
 from tocad.evals import flags
+
+if TYPE_CHECKING:
+    from tocad.evals.harness.entries import Entry
 
 _SHOTS = [0, 1, 2, 3]
 
@@ -23,23 +27,26 @@ def build_parser() -> Parser:
 
 def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     rows = flags.chosen_rows(args, 10)
+    entries = _stage_entries(args.program or ["tocad"], list(rows.per_task), args.shots, args.seed)
+    flags.evaluate_and_print(args, entries, rows, lms)
 
+
+def _stage_entries(programs: list[str], tasks: list[str], shot_counts: list[int] | None, seed: int) -> list["Entry"]:
     from tocad.evals.analysis.diagnosis import STAGES
     from tocad.evals.analysis.stages_alone import stages_of
     from tocad.evals.harness.entries import Entry, most_demos
     from tocad.evals.harness.lookup import entries_for, takes_shots
 
-    tasks = list(rows.per_task)
     by_stage: dict[str, list[Entry]] = {stage: [] for stage in STAGES}
-    for program in args.program or ["tocad"]:
-        for shots in dict.fromkeys(args.shots or (_SHOTS if takes_shots(program) else [None])):
-            (whole,) = entries_for([program], tasks, shots=shots, seed=args.seed)
+    for program in programs:
+        usual: Sequence[int | None] = _SHOTS if takes_shots(program) else [None]
+        for shots in dict.fromkeys(shot_counts or usual):
+            (whole,) = entries_for([program], tasks, shots=shots, seed=seed)
             prefix = "" if program == "tocad" else f"{whole.name} "
             for stage, rig in stages_of(whole.name, whole.program).items():
                 shown = most_demos(rig, tasks) if shots is None else shots
                 by_stage[stage].append(Entry(f"{prefix}{stage}@{shown}", rig, shown, None, "stages", rig.expected))
-    entries = [entry for its in by_stage.values() for entry in its]
-    flags.evaluate_and_print(args, entries, rows, lms)
+    return [entry for its in by_stage.values() for entry in its]
 
 
 def main(argv: Argv = None) -> int:

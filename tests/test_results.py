@@ -1,5 +1,6 @@
 """The published figures follow from the rows in `results/`, and those rows from today's programs."""
 
+import json
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -12,23 +13,25 @@ from tocad.data.tasks import inputs_of
 from tocad.evals.analysis.ablation import variants
 from tocad.evals.analysis.statistics import share
 from tocad.evals.harness.entries import Entry
-from tocad.evals.harness.lookup import entries_for, fit_for, with_plus_options
+from tocad.evals.harness.lookup import entries_for, fit_for, takes_shots, with_plus_options
 from tocad.evals.harness.resume import _Playback
+from tocad.evals.harness.saved import loaded_entries
 from tocad.evals.harness.store import read_run
+from tocad.evals.stages import _stage_entries
 
-RUNS = sorted(path.parent for path in ROOT.glob("results/*/settings.json"))
-POOLED = ("ablation", "effort")  # published with their tasks together
+RUNS = sorted(path.parent for path in ROOT.glob("results/**/settings.json"))
+POOLED = ("ablation", "effort", "stages")  # published with their tasks together
 
 
-def accuracy_figures(tocad_command, folder):
-    assert tocad_command("report", folder).status == 0
+def accuracy_figures(tocad_command, *folders):
+    assert tocad_command("report", *folders).status == 0
     table = Path("report/tables.md").read_text("utf-8").partition("## Accuracy\n")[2].partition("##")[0]
     return re.findall(r"[\d.]+ \[[\d., ]+\]", table)
 
 
 def test_the_published_rows_rebuild_the_figures(tocad_command):
-    headline = accuracy_figures(tocad_command, ROOT / "results/cute")
-    assert len(headline) == 6
+    headline = accuracy_figures(tocad_command, ROOT / "results/cute", ROOT / "results/cute-tocad")
+    assert len(headline) == 9
     assert [figure for figure in headline if figure not in (ROOT / "README.md").read_text("utf-8")] == []
 
 
@@ -37,6 +40,8 @@ def test_the_results_page_has_each_runs_figures(folder):
     page, rows = (ROOT / "docs/results.md").read_text("utf-8"), read_run(folder).rows
     groups = defaultdict(list)
     for row in rows:
+        if row["program"].startswith("atomize") and row["task"] != "deletion":
+            continue  # the tasks share their words, and a spelling counts once
         groups[row["program"], "all" if folder.name in POOLED else row["task"]].append(row["correct"])
     assert {key: figure for key, marks in groups.items() if (figure := share(sum(marks), len(marks))) not in page} == {}
 
@@ -45,8 +50,13 @@ def entries_of(run):
     if run.settings["kind"] == "ablation":
         return [Entry(name, program, 0) for name, program in variants().items()]
     tasks, entries = list(run.settings["rows"]["per_task"]), []
+    if run.settings["kind"] == "stages":
+        return _stage_entries(["tocad"], tasks, shot_counts=None, seed=0)
+    if (saved := run.folder / "program.json").exists():
+        return [fit_for(entry, tasks) for entry in loaded_entries(None, [saved], tasks, shots=None, seed=0)]
     for name, described in run.settings["programs"].items():
-        [entry] = entries_for(name.partition(",")[0], tasks)
+        program = name.partition(",")[0]
+        [entry] = entries_for(program, tasks, shots=described["shots"] if takes_shots(program) else None)
         if effort := described.get("options", {}).get("effort"):
             [entry] = with_plus_options([entry], [effort], recase=True)
         entries.append(fit_for(replace(entry, name=name), tasks))
@@ -64,3 +74,10 @@ def test_todays_programs_ask_what_the_published_rows_asked(folder):
         for record in own[:: len(own) // 5] + own[-5:]:  # the rows with most calls take most routes
             row = inputs_of(record) | {"answer": record["expected"]}
             assert playback.reads_alike(entry, {record["index"]: row}, record), row
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("results/probes*/*.json")), ids=lambda path: path.stem)
+def test_the_results_page_has_each_probes_last_figure(path):
+    headline = json.loads(path.read_text("utf-8"))["headline"]
+    figure = re.findall(r"[+\d.%]+ (?:\[.*?\]|± [\d.]+)", headline)[-1]
+    assert figure in (ROOT / "docs/results.md").read_text("utf-8")
