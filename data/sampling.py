@@ -3,7 +3,6 @@
 import hashlib
 import heapq
 import json
-from collections import Counter
 from collections.abc import Iterable
 
 import datasets
@@ -32,12 +31,13 @@ def sample(rows: datasets.Dataset, limit: int | None, seed: int) -> datasets.Dat
 def chosen_places(words: Iterable[str], limit: int | None, seed: int) -> list[int]:
     if limit is not None and (not isinstance(limit, int) or limit < 1):
         raise ToCADError(f"limit must be a whole number from 1 up, or None, not {limit!r}")
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
+    quoted = json.JSONEncoder().encode
 
     def rank(word: str) -> bytes:
         """Stored runs depend on this order."""
         seen[word] = count = seen.get(word, 0) + 1
-        return hashlib.sha256(f"[{seed}, {json.dumps(word)}, {count}]".encode()).digest()
+        return hashlib.sha256(f"[{seed}, {quoted(word)}, {count}]".encode()).digest()
 
     ranked = ((rank(word), place) for place, word in enumerate(words))
     return [place for _, place in (sorted(ranked) if limit is None else heapq.nsmallest(limit, ranked))]

@@ -30,7 +30,7 @@ def checked_word(word: object) -> str:
         raise ToCADError("the word is empty")
     if len(word) > MAX_LETTERS and (len(word) > _MAX_CODE_POINTS or not _WORD.fullmatch(word)):
         raise ToCADError(f"the word is longer than the limit of {MAX_LETTERS} letters")
-    if _FORBIDDEN.search(word):
+    if not word.isalnum() and _FORBIDDEN.search(word):  # the first test spares a long word list the slower one
         raise ToCADError(f"the word {word!r} holds a space or a control character")
     return nfc(word)
 
