@@ -13,6 +13,7 @@ from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.harness.entries import Entry, check_inputs
 from tocad.evals.harness.metric import exact_match
+from tocad.evals.harness.progress_bars import allow_overlapping_bars
 from tocad.evals.harness.row import RowRun, run_row
 from tocad.evals.harness.store import Record
 from tocad.models.describe import concurrency_of, our_engine
@@ -42,6 +43,7 @@ def score(items: Sequence[Item], lm: Any, save: Save, *, start_slowly: bool = Tr
 
     `start_slowly` gives up some of a local model's speed, so that the first rows are saved soon.
     """
+    allow_overlapping_bars()
     _Scoring(lm, save, start_slowly).run(items)
 
 
