@@ -21,7 +21,8 @@ FORMAT = 1
 class Probe(NamedTuple):
     needs_weights: bool
     words: int
-    """By default. 0 for a probe of one word."""
+    """By default. 0 for the paper's one example."""
+    takes_many: bool = True
 
 
 PROBES = {
@@ -30,7 +31,7 @@ PROBES = {
     "distinct": Probe(False, 20),
     "whitespace": Probe(True, 30),
     "attention": Probe(True, 0),
-    "next-tokens": Probe(True, 0),
+    "next-tokens": Probe(True, 0, takes_many=False),  # `first-token` is its form for many words
     "first-token": Probe(True, 50),
 }
 
@@ -91,8 +92,9 @@ def _rows(args: argparse.Namespace) -> list[Row]:
         ]
     if args.target:
         raise ToCADError("--target goes with --word")
-    limit = args.limit or PROBES[args.name].words
-    if not limit or args.name == "next-tokens":  # `first-token` is its form for many words
+    probe = PROBES[args.name]
+    limit = args.limit or probe.words
+    if not limit or not probe.takes_many:
         return [solved_row("deletion", {"word": "information", "target": "f"})]  # the paper's example
     rows = load_split(args.data, tasks=["deletion"], words=args.words, seed=args.seed).to_list()
     distinct = list({row["word"]: row for row in rows}.values())

@@ -57,9 +57,9 @@ def read_plan(reply: str, request: str) -> tuple[str, list[Inputs]] | None:
     """The text and the steps, if every line is one and the text was copied from the request."""
     first, *lines = [line.strip() for line in reply.splitlines() if line.strip()] or [""]
     text, steps = first.removeprefix(TEXT_LABEL), []
+    if is_word(text):  # a model calls any group of letters that it knows a word
+        lines = [line.replace(" word ", " ", 1) for line in lines]
     for line in lines:
-        if is_word(text):  # a model calls any group of letters that it knows a word
-            line = line.replace(" word ", " ", 1)
         matches = ((task, pattern.fullmatch(line)) for task, pattern in _PATTERNS.items())
         if (step := next(({"task": task, **match.groupdict()} for task, match in matches if match), None)) is None:
             return None
