@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import datasets
+import pandas
 
 from tocad.data.benchmarks import chardc, cute, execute
 from tocad.data.files import typed
@@ -17,9 +18,11 @@ from tocad.data.files.columns import Columns
 from tocad.data.files.records import read_records
 from tocad.data.rows import Record, checked_rows, checked_words, is_bare_word, of_tasks
 from tocad.data.sampling import chosen_places, sample
-from tocad.data.tasks import ALL_TASKS, PAPER_TASKS, TASKS, Row, count_row, draw_row, task_named
+from tocad.data.splits import HELD_OUT, part_of
+from tocad.data.tasks import ALL_TASKS, PAPER_TASKS, TASKS, Row, count_row, draw_row, row_id, subject_of, task_named
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import ToCADError
+from tocad.terminal import say
 
 Data = str | os.PathLike[str] | Iterable[Any] | None
 Words = list[str]
@@ -63,8 +66,11 @@ def load_split(
 def load_sample(
     data: Data, limit: int | None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
 ) -> tuple[datasets.Dataset, int]:
-    """`sample` of `load_split`, and the number of rows that there are. Only the chosen words are made into rows."""
+    """A `sample` of the distinct rows, and how many there are. Only the chosen words are made into rows."""
     rows, words = _read(data, tasks := _task_names(tasks, data), seed, **source)
+    given, rows, words = len(rows) + len(words), _distinct(rows), list(dict.fromkeys(words))
+    if copies := given - len(rows) - len(words):
+        say(f"{copies:,} of {given:,} rows repeat an earlier one. Each counts once, since a copy adds no evidence.")
     if rows:
         return sample(as_dataset(rows), limit, seed), len(rows)
     chosen = [words[place] for place in chosen_places(words, limit, seed)]
@@ -77,22 +83,38 @@ def as_dataset(rows: Sequence[Row]) -> datasets.Dataset:
     return datasets.Dataset.from_dict({name: [row.get(name, "") for row in rows] for name in columns})
 
 
+def own_splits(data: Data) -> set[str]:
+    """A dataset's only split is no split."""
+    dataset = _dataset_in(data)
+    return set(map(str, dataset)) if isinstance(dataset, datasets.DatasetDict) and len(dataset) > 1 else set()
+
+
 def is_generated(data: Data) -> bool:
     return data is None or (isinstance(data, str) and not data)
 
 
 @lru_cache(maxsize=32)
-def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, first_release: bool) -> list[Row]:
+def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> list[Row]:
     source = words.strip().lower()
     source = "frequent" if source == "en" else source
-    chosen = split_words(source, seed if source in SEEDED_SOURCES else 0, first_release=first_release)
+    chosen = split_words(source, seed if source in SEEDED_SOURCES else 0)
     alphabet, rows = alphabet_of(source, chosen["test"]), []
     for task in tasks:
-        if task == "count" and source in ("frequent", "counts") and not first_release:
+        if task == "count" and source in ("frequent", "counts"):
             rows += [count_row(word, seed, alphabet) for word in split_words("counts", 0)[split]]
         else:
             rows += [draw_row(word, task, seed, alphabet, repeated=source == "repeated") for word in chosen[split]]
     return rows
+
+
+def _distinct(rows: list[Row]) -> list[Row]:
+    first: dict[str, Row] = {}
+    for row in rows:
+        if (answer := first.setdefault(row_id(row), row)["answer"]) != row["answer"]:
+            raise ToCADError(
+                f"{subject_of(row)!r:.80} stands twice, with the answers {answer!r:.40} and {row['answer']!r:.40}"
+            )
+    return list(first.values())
 
 
 def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
@@ -127,22 +149,34 @@ def _read(
     words: str = "frequent",
     split: str = "test",
     columns: Mapping[str, str] | None = None,
-    first_release: bool = False,
 ) -> tuple[list[Row], Words]:
-    """Its rows; or its words, if it is a plain list of them. `first_release` generates the rows of release 0.1."""
+    """Its rows; or its words, if it is a plain list of them."""
     if is_generated(data):
         if columns:
             raise ToCADError("--columns names the columns of --data")
-        return _generated(tuple(tasks or PAPER_TASKS), words, split, seed, first_release), []
+        return _generated(tuple(tasks or PAPER_TASKS), words, "test" if split == HELD_OUT else split, seed), []
     names, dataset = Columns(columns), _dataset_in(data)
     source = data if isinstance(data, str | os.PathLike) else "the data"
-    if words != "frequent" or (split != "test" and dataset is None):
-        raise ToCADError("--words and --split choose among generated words, so they cannot go with --data")
+    if words != "frequent":
+        raise ToCADError("--words chooses among generated words, so it cannot go with --data")
+    if split != "test" and not (isinstance(dataset, datasets.DatasetDict) and (len(dataset) > 1 or split in dataset)):
+        rows, bare = _read(data, tasks, seed, columns=columns)
+        rows, bare = (
+            [row for row in rows if part_of(subject_of(row)) == split],
+            [one for one in bare if part_of(one) == split],
+        )
+        if not (rows or bare):
+            raise ToCADError(f"{source} has too few rows for a {split} part")
+        return rows, bare
     if dataset is not None:
         return _checked(source, typed.dataset_records(source, dataset, split, names), tasks)
+    if isinstance(data, pandas.DataFrame):
+        return _checked(source, typed.frame_records(source, data, names), tasks)
     if not isinstance(data, str | os.PathLike):
         if isinstance(data, Mapping) or not isinstance(data, Iterable) or hasattr(data, "columns"):
-            raise ToCADError(f"data must be a datasets.Dataset, a list of dicts or a path, not a {type(data).__name__}")
+            raise ToCADError(
+                f"data must be a datasets.Dataset, a DataFrame, a list of dicts or a path, not a {type(data).__name__}"
+            )
         return _checked(source, typed.mapping_records(source, enumerate(data), names, "row"), tasks)
     path = Path(data).expanduser()
     if (name := str(data).lower()) in cute.NAMES:

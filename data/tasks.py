@@ -16,6 +16,7 @@ from tocad.data.letters import (
     other_letter,
 )
 from tocad.errors import ToCADError
+from tocad.files import digest
 from tocad.signatures.other_tasks import CHARBENCH, QUESTION
 from tocad.signatures.tasks import WORDINGS
 from tocad.text import checked_input, nfc
@@ -136,6 +137,16 @@ def inputs_of(row: Mapping[str, Any]) -> Row:
     return {name: row[name] for name in ("task", *task_of(row).inputs)}
 
 
+def row_id(row: Mapping[str, Any]) -> str:
+    """A row is known by what it asks, wherever it stands."""
+    return digest(inputs_of(row))
+
+
+def subject_of(row: Mapping[str, Any]) -> str:
+    """The word, sentence or question that a row is about."""
+    return str(row[task_of(row).inputs[0]])
+
+
 def solved_row(task: str, inputs: Mapping[str, object]) -> Row:
     """A checked row with its true answer, or with the given one if the task has no rule."""
     row = {"task": (task := task_named(task))}
@@ -151,7 +162,7 @@ def solved_row(task: str, inputs: Mapping[str, object]) -> Row:
 
 def draw_row(word: str, task: str, seed: int, alphabet: list[str], *, repeated: bool = False) -> Row:
     if (draw := TASKS[task].draw) is None:
-        raise ToCADError(f"{task} rows cannot be made from words: give them with --data")
+        raise ToCADError(f"{task} rows cannot be made from words: give them with --data, such as --data cute")
     return solved_row(task, draw(word, Random(f"{seed} {task} {word}"), alphabet, repeated))
 
 

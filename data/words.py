@@ -43,21 +43,18 @@ def in_cute(word: str) -> bool:
 
 
 @cache
-def split_words(source: str, seed: int, *, first_release: bool = False) -> dict[str, list[str]]:
-    """The test words come first in the source; train and dev share the next ones at random.
-
-    Release 0.1 took a language's words in any script, and left German in lower case.
-    """
+def split_words(source: str, seed: int) -> dict[str, list[str]]:
+    """The test words come first in the source; train and dev share the next ones at random."""
     reserved: set[str] = set(DEMO_WORDS)
     if source != "frequent":  # prompts are tuned on the frequent source's train and dev words
         frequent = split_words("frequent", 0)
         reserved.update(frequent["train"], frequent["dev"])
-    words = (word for word in _candidates(source, seed, any_script=first_release) if word not in reserved)
+    words = (word for word in _candidates(source, seed) if word not in reserved)
     test = list(islice(words, SPLIT_SIZES["test"]))
     tested = set(frequent["test"]) if source == "counts" else ()  # one run has rows of both sources
     untested = (word for word in words if not in_cute(word) and word not in tested)
     tuning = list(islice(untested, SPLIT_SIZES["train"] + SPLIT_SIZES["dev"]))
-    if source == "de" and not first_release:
+    if source == "de":
         test, tuning = _as_german_is_written(test), _as_german_is_written(tuning)
     random.Random(0).shuffle(tuning)
     return {"test": test, "train": tuning[SPLIT_SIZES["dev"] :], "dev": tuning[: SPLIT_SIZES["dev"]]}
@@ -78,7 +75,7 @@ def alphabet_of(source: str, words: list[str]) -> list[str]:
     return sorted(letter for letter, _ in letters.most_common(40))
 
 
-def _candidates(source: str, seed: int, *, any_script: bool = False) -> Iterator[str]:
+def _candidates(source: str, seed: int) -> Iterator[str]:
     if source == "random":
         chance = random.Random(seed)
         drawn = ("".join(chance.choices(string.ascii_lowercase, k=chance.randint(4, 10))) for _ in range(5000))
@@ -98,8 +95,7 @@ def _candidates(source: str, seed: int, *, any_script: bool = False) -> Iterator
         languages = " ".join(sorted(wordfreq.available_languages()))
         raise ToCADError(f"unknown word source {source!r}: use {', '.join(_ENGLISH_SOURCES)} or one of {languages}")
     scripts = "".join(rf"\p{{scx={name}}}" for name in _SCRIPTS.get(source, "Latin").split())
-    in_script = "" if any_script else f"(?=[{scripts}])"
-    spelling = regex.compile("[a-z]+" if english else rf"(?:{in_script}[\p{{L}}\p{{M}}])+")
+    spelling = regex.compile("[a-z]+" if english else rf"(?:(?=[{scripts}])[\p{{L}}\p{{M}}])+")
     shortest = 12 if source == "long" else 3
     for word in wordfreq.iter_wordlist("en" if english else source):
         if len(word) >= shortest and spelling.fullmatch(word):

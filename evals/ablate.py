@@ -12,7 +12,7 @@ def main(argv: Argv = None) -> int:
     flags.add_names(parser, "--without", str.lower, 'the parts to leave out, such as "two cases" (default: each)')
     flags.add_data_flags(parser, limit="10", split="dev")
     flags.add_model_flags(parser, several=True)
-    flags.add_output_flags(parser)
+    flags.add_run_flags(parser)
     return parser.run(_ablate, argv)
 
 
@@ -20,7 +20,7 @@ def _ablate(args: argparse.Namespace) -> None:
     rows = flags.chosen_rows(args, 10)
 
     from tocad.evals.analysis.ablation import variants
-    from tocad.evals.harness.entries import Entry
+    from tocad.evals.harness.entry import Entry
 
     shots = PROGRAMS["tocad-plus"].shots
     entries = [Entry(name, program, shots, kind="ablation") for name, program in variants(args.without).items()]

@@ -21,8 +21,8 @@ def main(argv: Argv = None) -> int:
 def _ask(args: argparse.Namespace) -> None:
     row = {"task": "question", "question": checked_input("question", " ".join(args.question).strip()), "answer": ""}
 
-    from tocad.evals.harness.dispatch import score_in_memory
-    from tocad.evals.harness.entries import Entry
+    from tocad.evals.harness.entry import Entry
+    from tocad.evals.harness.scoring import score_in_memory
     from tocad.programs.ask import Ask
 
     (record,), _ = score_in_memory([Entry("ask", Ask(), 0)], [row], *flags.chosen_lms(args))

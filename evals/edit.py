@@ -5,7 +5,7 @@ import json
 import sys
 from typing import Any
 
-from tocad.command import Argv, Parser, exit_with
+from tocad.command import Argv, Parser, exit_with, output_kept_clean
 from tocad.data.tasks import Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
@@ -120,15 +120,18 @@ def _edit(args: argparse.Namespace) -> None:
     lines = _input_lines() if args.word == "-" else [_checked_text(args.word)]
     edits = _asked_edits(args, phrases=any(" " in line for line in lines))
 
-    from tocad.evals.harness.chains import run_chains
-    from tocad.evals.harness.lookup import entries_for, fit_for, with_plus_options
+    from tocad.evals.editing.chains import run_chains
+    from tocad.evals.harness.entry import entries_for, refuse_unused_shots, with_plus_options
 
     tasks = list({edit["task"] for edit in edits})
-    entries = entries_for([args.program], tasks, shots=args.shots, seed=args.seed)
+    refuse_unused_shots([args.program], args.shots)
+    with output_kept_clean():
+        entries = entries_for([args.program], tasks, shots=args.shots, seed=args.seed)
     if len(entries := with_plus_options(entries, args.effort, recase=not args.no_recase)) > 1:
         raise ToCADError("`edit` takes one --effort")
     (lm,), words = flags.chosen_lms(args), list(dict.fromkeys(filter(None, lines)))
-    chains = dict(zip(words, run_chains(fit_for(entries[0], tasks), words, edits, lm), strict=True))
+    with output_kept_clean():
+        chains = dict(zip(words, run_chains(entries[0], words, edits, lm), strict=True))
     if args.word == "-":
         _print_lines(args, [chains.get(line) for line in lines], edits)
     else:
@@ -136,7 +139,7 @@ def _edit(args: argparse.Namespace) -> None:
 
 
 def _print_one(args: argparse.Namespace, chain: list[Any], edits: int) -> None:
-    from tocad.evals.harness.walkthrough import describe_calls, describe_stages
+    from tocad.evals.editing.walkthrough import describe_calls, describe_stages
 
     if args.json:
         print(json.dumps(_as_json(args, chain, edits), indent=2))

@@ -7,9 +7,11 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tocad.command import output_kept_clean
 from tocad.data.tasks import ALL_TASKS, TASKS
 from tocad.errors import ToCADError
 from tocad.models.settings import API_PREFIX, DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
@@ -17,7 +19,7 @@ from tocad.programs.registry import PROGRAMS
 from tocad.terminal import say
 
 if TYPE_CHECKING:
-    from tocad.evals.harness.settings import Selection
+    from tocad.data.selection import Selection
 
 ALL = "all"
 PROGRAM_CHOICES = f"{', '.join(PROGRAMS)}, or your own as FILE.py:CLASS or MODULE:CLASS"
@@ -46,13 +48,13 @@ def program_name(text: str) -> str:
     return text.strip() if ":" in text else _one_of(PROGRAMS, "program", PROGRAM_CHOICES)(text)
 
 
-def add_names(parser: Any, flag: str, read: Callable[[str], str], help_text: str) -> None:
+def add_names(parser: Any, flag: str, read: Callable[[str], str], help_text: str, *, keep_copies: bool = False) -> None:
     """A flag that takes names between spaces or commas, or is repeated."""
 
     class Collect(argparse.Action):
         def __call__(self, _parser: Any, namespace: Any, values: Any, _flag: str | None = None) -> None:
-            given = [name for names in values for name in names]
-            setattr(namespace, self.dest, list(dict.fromkeys([*(getattr(namespace, self.dest) or ()), *given])))
+            given = [*(getattr(namespace, self.dest) or ()), *(name for names in values for name in names)]
+            setattr(namespace, self.dest, given if keep_copies else list(dict.fromkeys(given)))
 
     def read_all(text: str) -> list[str]:
         return list(map(read, text.split(",")))
@@ -75,7 +77,8 @@ def add_plus_flags(parser: Any) -> None:
 def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
     add = parser.add_argument_group("model").add_argument
     kinds = "a Hugging Face id, a folder, or openai/NAME" + ("; several run in turn" if several else "")
-    add("--model", nargs="+" if several else None, default=DEFAULT_MODEL, help=f"{kinds} (default: %(default)s)")
+    how: Any = {"nargs": "+", "action": "extend"} if several else {"default": DEFAULT_MODEL}
+    add("--model", **how, help=f"{kinds} (default: {DEFAULT_MODEL})")
     add("--dtype", choices=DTYPES, default="auto", help="for a local model (default: from the hardware)")
     add("--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://localhost:8000/v1")
     add("--api-key-env", metavar="VARIABLE", help="send the key in this environment variable to the server")
@@ -98,7 +101,7 @@ def add_task_flag(parser: Any) -> None:
     add_names(parser, "--task", _one_of([*TASKS, ALL_TASKS], "task", known), help_text)
 
 
-def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = "test") -> None:
+def add_source_flags(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("data")
     add_task_flag(group)
     add = group.add_argument
@@ -110,20 +113,33 @@ def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = 
         metavar="SOURCE",
         help="frequent (default), long, repeated, random, mixed, lengths, de, ...",
     )
-    add("--split", choices=("train", "dev", "test"), help=f"of generated words or a saved dataset (default: {split})")
+    return group
+
+
+def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = "test") -> None:
+    add = add_source_flags(parser).add_argument
+    splits = f"data without splits is all `test`, and divides into the other three (default: {split})"
+    add("--split", choices=("train", "dev", "test", "held-out"), help=splits)
     add("--limit", type=_limit, metavar="N|all", help=f"random rows per task (default: {limit})")
     parser.set_defaults(default_split=split)
 
 
-def add_output_flags(parser: argparse.ArgumentParser) -> None:
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("sampling").add_argument
+    add("--temperature", type=_temperature, default=0.0, metavar="T", help="above 0, replies are sampled (default: 0)")
+    add("--repeats", type=whole_number(1, 1000), default=1, metavar="N", help="runs of each row, for a mean and spread")
     add = parser.add_argument_group("output").add_argument
-    add("--out", metavar="FOLDER", help="where the run is kept; the same folder resumes it (default: under runs/)")
+    add(
+        "--out",
+        metavar="FOLDER",
+        help="where the run is kept; the same folder resumes or grows it (default: under runs/)",
+    )
     add("--json", action="store_true", help="print the summary as JSON instead of a table")
     add("--price", nargs=2, type=positive, metavar=("IN", "OUT"), help="dollars per million tokens, to show cost")
 
 
 def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selection":
-    from tocad.evals.harness.settings import select_rows
+    from tocad.data.selection import select_rows
 
     split = args.split or ("test" if args.data else args.default_split)
     limit = None if args.limit == ALL else args.limit or default_limit
@@ -133,7 +149,7 @@ def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selecti
 
 def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
     """Among several models, a server's flags go to the servers and `--dtype` to the local ones."""
-    names = list(dict.fromkeys(args.model)) if isinstance(args.model, list) else [args.model]
+    names = list(dict.fromkeys(args.model)) if isinstance(args.model, list) else [args.model or DEFAULT_MODEL]
     key = key_in(args.api_key_env, names)
     common = {"timeout": args.timeout, "seed": args.seed, "cache": not args.no_cache, "concurrency": args.concurrency}
     common |= {"reasoning": args.reasoning, "max_tokens": args.max_tokens}
@@ -161,7 +177,8 @@ def chosen_lms(args: argparse.Namespace) -> list[Any]:
     from tocad.models.load import build_lm
     from tocad.models.meter import Budget
 
-    lms, budget = list(map(build_lm, settings)), Budget(tokens=args.token_budget)
+    lms = [build_lm(one, temperature=getattr(args, "temperature", 0.0)) for one in settings]
+    budget = Budget(tokens=args.token_budget)
     for lm in lms:
         lm.engine.budget = budget
     return lms
@@ -174,7 +191,8 @@ def evaluate_and_print(args: argparse.Namespace, entries: Any, rows: "Selection"
     lms = lms or chosen_lms(args)
     if len(rows.rows) < rows.available:
         say(f"A random sample: {len(rows.rows):,} of {rows.available:,} rows. Use --limit N or --limit all for more.")
-    result = evaluate(entries, rows, lm=lms, seed=args.seed, out=out)
+    with output_kept_clean():
+        result = evaluate(entries, rows, lm=lms, repeats=args.repeats, seed=args.seed, out=out)
     print(json.dumps(result.summary, indent=2) if args.json else result)
     if problem := result.problem:
         raise ToCADError(problem if result.summary["complete"] else f"{problem} {resume_note(out)}")
@@ -187,6 +205,13 @@ def _one_of(known: Iterable[str], kind: str, choices: str) -> Callable[[str], st
         return name
 
     return read
+
+
+def _temperature(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (number := float(text)) < math.inf:
+            return number
+    raise argparse.ArgumentTypeError(f"expected a number from 0 up, not {text!r}")
 
 
 def _json_object(text: str) -> dict[str, Any]:

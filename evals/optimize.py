@@ -3,12 +3,12 @@
 import argparse
 import json
 import tempfile
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tocad.command import Argv, Parser, exit_with
-from tocad.data.tasks import PAPER_TASKS
+from tocad.command import Argv, Parser, exit_with, output_kept_clean
 from tocad.errors import ToCADError
 from tocad.evals import flags
 
@@ -19,6 +19,7 @@ def main(argv: Argv = None) -> int:
         __doc__,
         "--program direct --optimizer bootstrap --out direct.json",
         "--program tocad --optimizer gepa --budget 3000 --teacher openai/gpt-6-luna --out tocad.json",
+        "--program fs4 --optimizer mipro --data questions.csv --columns question=Prompt --out fs4.json",
     )
     add = parser.add_argument
     add("--program", type=flags.program_name, default="tocad", help=f"{flags.PROGRAM_CHOICES} (default: %(default)s)")
@@ -33,12 +34,11 @@ def main(argv: Argv = None) -> int:
         default="better",
         help="save whichever does better on dev (default), or the optimizer's result regardless",
     )
-    add("--words", default="frequent", metavar="SOURCE", help="as in `tocad run`")
     add("--teacher", "--prompt-model", metavar="MODEL", help="a stronger model that writes the demos and instructions")
     add("--teacher-base-url", metavar="URL", help="the teacher's server")
     add("--teacher-api-key-env", metavar="VARIABLE", help="the variable that holds that server's key")
     add("--json", action="store_true", help="print the outcome as JSON")
-    flags.add_task_flag(parser)
+    flags.add_source_flags(parser)
     flags.add_model_flags(parser)
     return parser.run(_optimize, argv)
 
@@ -48,26 +48,30 @@ def _optimize(args: argparse.Namespace) -> None:
         raise ToCADError(f"--out must be a file that ends in .json, not {args.out}")
     args.out.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=args.out.parent).close()  # better to fail now than hours from now
+    out = args.out.absolute()  # the program may change folder
 
-    from tocad.evals.harness.lookup import entries_for
-    from tocad.evals.harness.saved import save_program
+    from tocad.evals.harness.entry import entries_for, refuse_unused_shots
+    from tocad.evals.tuning.program_file import outcome_in, save_program, state_of
+    from tocad.evals.tuning.rows import tuning_rows
     from tocad.evals.tuning.tune import TuningSettings, tune
 
-    settings = TuningSettings(
-        optimizer=args.optimizer,
-        tasks=args.task or PAPER_TASKS,
-        words=args.words,
-        dev_rows_per_task=args.limit,
-        calls=args.budget,
-        tokens=args.token_budget,
-        keep_worse=args.keep == "optimized",
-        seed=args.seed,
-    )
-    (start,) = entries_for([args.program], settings.tasks, shots=args.shots, seed=args.seed)
-    (lm,) = flags.chosen_lms(args)
-    best, outcome = tune(start, settings, lm, _teacher(args, lm) if args.teacher else None)
-    save_program(best, outcome, args.out)
-    print(json.dumps(outcome, indent=2) if args.json else _describe(outcome, args.out))
+    if out.exists() and not outcome_in(out):
+        raise ToCADError(f"{args.out} was not written by `tocad optimize`, and would be lost: use another --out")
+    rows = tuning_rows(args.data, args.limit, tasks=args.task, words=args.words, columns=args.columns, seed=args.seed)
+    settings = TuningSettings(args.optimizer, rows, args.budget, args.token_budget, args.keep == "optimized", args.seed)
+    with output_kept_clean(), chdir("."):
+        refuse_unused_shots([args.program], args.shots)
+        (start,) = entries_for([args.program], settings.tasks, shots=args.shots, seed=args.seed)
+        (lm,) = flags.chosen_lms(args)
+        best, outcome = tune(start, settings, lm, _teacher(args, lm) if args.teacher else None)
+    state = state_of(start, best)
+    if out.exists() and state == state_of(start, start.program_for(settings.tasks)):
+        raise ToCADError(
+            f"{_describe(outcome)} Nothing improved on the starting program, so {args.out} stays as it was"
+        )
+    save_program(state, outcome, rows.seen, out)
+    saved = f"Saved the {'starting' if outcome['kept'] == 'start' else 'optimized'} program in {args.out}"
+    print(json.dumps(outcome, indent=2) if args.json else f"{_describe(outcome)}\n{saved}")
 
 
 def _teacher(args: argparse.Namespace, student: Any) -> Any:
@@ -78,14 +82,13 @@ def _teacher(args: argparse.Namespace, student: Any) -> Any:
     return build_lm(replace(student.engine.settings, **own, api_key=key))
 
 
-def _describe(outcome: dict[str, Any], path: Path) -> str:
+def _describe(outcome: dict[str, Any]) -> str:
     dev, spent = outcome["dev"], outcome["spent"]
     after = "not scored" if dev["after"] is None else f"{dev['after']}/{dev['n']}"
     return (
         f"Dev: {dev['before']}/{dev['n']} before, {after} after {outcome['optimizer']}.\n"
         f"Spent {spent['calls']:,} of {outcome['budget']:,} calls, {spent['tokens_in']:,} input and "
-        f"{spent['tokens_out']:,} output tokens, and {spent['seconds']:,} s. Cached replies are not counted.\n"
-        f"Saved the {'starting' if outcome['kept'] == 'start' else 'optimized'} program in {path}"
+        f"{spent['tokens_out']:,} output tokens, and {spent['seconds']:,} s. Cached replies are not counted."
     )
 
 

@@ -9,9 +9,10 @@ from tocad.evals import flags, run, stages
 from tocad.evals.report.command import write_report
 from tocad.models.settings import API_PREFIX
 from tocad.probes import run as probes
+from tocad.programs.registry import PROGRAMS
 from tocad.terminal import say
 
-_CALLS_PER_ROW = {"tocad-plus": 9, "tocad": 3, "fs4": 1, "fs1": 1}  # tocad-plus: a typical figure
+_CALLS_PER_ROW = {name: PROGRAMS[name].calls for name in ("tocad-plus", "tocad", "fs4", "fs1")}
 
 
 class Part(NamedTuple):

@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from tocad.command import Argv, Parser, exit_with
+from tocad.command import Argv, Parser, exit_with, output_kept_clean
 from tocad.evals import flags
 
 if TYPE_CHECKING:
-    from tocad.evals.harness.entries import Entry
+    from tocad.evals.harness.entry import Entry
 
 _SHOTS = [0, 1, 2, 3]
 
@@ -21,26 +21,27 @@ def build_parser() -> Parser:
     parser.add_argument("--shots", nargs="+", type=flags.whole_number(0, 4), metavar="N", help="default: 0 1 2 3")
     flags.add_data_flags(parser, limit="10")
     flags.add_model_flags(parser, several=True)
-    flags.add_output_flags(parser)
+    flags.add_run_flags(parser)
     return parser
 
 
 def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     rows = flags.chosen_rows(args, 10)
-    entries = _stage_entries(args.program or ["tocad"], list(rows.per_task), args.shots, args.seed)
+    with output_kept_clean():
+        entries = _stage_entries(args.program or ["tocad"], list(rows.per_task), args.shots, args.seed)
     flags.evaluate_and_print(args, entries, rows, lms)
 
 
 def _stage_entries(programs: list[str], tasks: list[str], shot_counts: list[int] | None, seed: int) -> list["Entry"]:
     from tocad.evals.analysis.diagnosis import STAGES
     from tocad.evals.analysis.stages_alone import stages_of
-    from tocad.evals.harness.entries import Entry, most_demos
-    from tocad.evals.harness.lookup import entries_for, takes_shots
+    from tocad.evals.harness.entry import Entry, entries_for, most_demos, refuse_unused_shots, takes_shots
 
     by_stage: dict[str, list[Entry]] = {stage: [] for stage in STAGES}
     for program in programs:
         usual: Sequence[int | None] = _SHOTS if takes_shots(program) else [None]
         for shots in dict.fromkeys(shot_counts or usual):
+            refuse_unused_shots([program], shots)
             (whole,) = entries_for([program], tasks, shots=shots, seed=seed)
             prefix = "" if program == "tocad" else f"{whole.name} "
             for stage, rig in stages_of(whole.name, whole.program).items():

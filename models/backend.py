@@ -28,7 +28,14 @@ class ChatRequest:
     """Whether a backend may cut off a reply that goes round in circles, as if it had reached its limit."""
     room: int = field(default=0, compare=False)
     """Tokens to allow beyond `max_tokens`, for thinking. A backend may allow fewer, to fit its context."""
+    rank: int = field(default=0, compare=False)
+    """A local model starts on lower ranks first, so that a run's first rows finish early."""
     cancelled: Callable[[], bool] = field(default=lambda: False, compare=False)
+
+    @property
+    def is_sampled(self) -> bool:
+        """`extra_body` has the last word. With no temperature, a server takes its own."""
+        return bool(self.extra_body.get("temperature", self.temperature) != 0)
 
     def identity(self) -> dict[str, Any]:
         """All that can change a finished reply. A new field enters the cache key unless it opts out."""
@@ -49,7 +56,7 @@ class Reply:
 
 class Backend(Protocol):
     identity: dict[str, Any]
-    """What tells this model from another of the same name: the revision, and the dtype or server."""
+    """What tells this model from another of the same name: the revision, and the dtype and device or the server."""
     concurrency: int
     """How many calls at once keep it busy."""
     thinking_room: int
@@ -65,6 +72,22 @@ class Backend(Protocol):
 
     def complete(self, request: ChatRequest) -> Reply:
         """Called from many threads at once."""
+
+
+class OfflineBackend:
+    """The base of a backend that has no model behind it."""
+
+    concurrency, thinking_room = 1, 0
+    adaptations: frozenset[str] = frozenset()
+
+    def __init__(self) -> None:
+        self.identity: dict[str, Any] = {}
+
+    def load(self) -> None:
+        """There is nothing to load."""
+
+    def unload(self) -> None:
+        """There is nothing to give back."""
 
 
 def without_system_role(turns: list[Turn]) -> list[Turn]:

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import cachetools
 import diskcache
@@ -19,6 +19,8 @@ from tocad.files import cache_folder
 from tocad.models.backend import Reply
 from tocad.threads import wait_for
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -27,6 +29,8 @@ class Exchange:
     reply: Reply
     seconds: float
     cached: bool = False
+    visit: str = ""
+    """For a server's reply: see `visits`."""
 
     @property
     def would_repeat(self) -> bool:
@@ -34,13 +38,11 @@ class Exchange:
         return bool(self.reply.text) and self.reply.finish in ("stop", "length")
 
 
-_STORED = pydantic.TypeAdapter(Exchange)
-
-
 class ReplyCache:
     def __init__(self, *, on_disk: bool, in_memory: bool) -> None:
         self._disk = _open_disk() if on_disk else None
-        self._recent: cachetools.LRUCache[str, Exchange] | None = cachetools.LRUCache(20_000) if in_memory else None
+        size = 2_000 if on_disk else 20_000
+        self._recent: cachetools.LRUCache[str, Exchange] | None = cachetools.LRUCache(size) if in_memory else None
         self._under_way: dict[str, Future[Exchange | None]] = {}
         self._lock = threading.Lock()
 
@@ -48,20 +50,26 @@ class ReplyCache:
     def remembers(self) -> bool:
         return self._disk is not None or self._recent is not None
 
-    def once(self, key: str, ask: Callable[[], Exchange], cancelled: Callable[[], bool]) -> Exchange:
-        """The reply to `key`: a kept one, the one that another thread is waiting for, or `ask`'s."""
+    def once(
+        self,
+        key: str,
+        ask: Callable[[], Exchange],
+        cancelled: Callable[[], bool],
+        holds: Callable[[Exchange], bool] = lambda _kept: True,
+    ) -> Exchange:
+        """The reply to `key`: a kept one that `holds`, the one that another thread is waiting for, or `ask`'s."""
         mine: Future[Exchange | None] = Future()
         while True:
             with self._lock:
-                if self._recent is not None and key in self._recent:
-                    return self._recent[key]
                 first = self._under_way.setdefault(key, mine)
+                kept = None if self._recent is None else self._recent.get(key)
             if first is mine:
                 break
             if shared := wait_for(first, cancelled):
                 return shared
         try:
-            exchange = self._from_disk(key) or self._to_disk(key, ask())
+            kept = kept or self._from_disk(key)
+            exchange = kept if kept and holds(kept) else self._to_disk(key, ask())
         except BaseException as error:
             self._settle(key, None)
             if isinstance(error, Cancelled | KeyboardInterrupt):
@@ -73,25 +81,37 @@ class ReplyCache:
         mine.set_result(exchange)
         return exchange
 
+    # A full disk or a damaged value costs time, never a reply.
+
+    def read(self, key: str, kind: type[T]) -> T | None:
+        with suppress(Exception):  # damage surfaces from sqlite, zlib, json or pydantic
+            if self._disk is not None and (stored := _on_disk_thread(self._disk.get, key)):
+                value: T = _reader(kind).validate_python(stored)
+                return value
+        return None
+
+    def write(self, key: str, value: Any) -> None:
+        with suppress(OSError, sqlite3.Error, diskcache.Timeout, RuntimeError):  # the last, as Python exits
+            if self._disk is not None:
+                _on_disk_thread(self._disk.set, key, value)
+
     def _settle(self, key: str, exchange: Exchange | None) -> None:
         with self._lock:
             del self._under_way[key]
             if self._recent is not None and exchange and exchange.would_repeat:
                 self._recent[key] = exchange
 
-    # A full disk or a damaged value costs time, never a reply.
-
     def _from_disk(self, key: str) -> Exchange | None:
-        with suppress(Exception):  # damage surfaces from sqlite, zlib, json or pydantic
-            if self._disk is not None and (stored := _on_disk_thread(self._disk.get, key)):
-                return replace(_STORED.validate_python(stored), cached=True)
-        return None
+        stored = self.read(key, Exchange)
+        return stored and replace(stored, cached=True)
 
     def _to_disk(self, key: str, exchange: Exchange) -> Exchange:
-        with suppress(OSError, sqlite3.Error, diskcache.Timeout, RuntimeError):  # the last, as Python exits
-            if self._disk is not None and exchange.would_repeat:
-                _on_disk_thread(self._disk.set, key, asdict(exchange))
+        if exchange.would_repeat:
+            self.write(key, asdict(exchange))
         return exchange
+
+
+_reader: Callable[[Any], Any] = cache(pydantic.TypeAdapter)
 
 
 def _on_disk_thread(work: Callable[..., Any], *arguments: Any) -> Any:

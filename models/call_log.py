@@ -1,30 +1,38 @@
-"""The record of a program's model calls, on our LMs and on any other."""
+"""The record of one row's model calls, on our LMs and on any other, and playing such a record back."""
 
+import copy
 import uuid
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypedDict
+from typing import Any
 
 import dspy
-from dspy.lm15 import Request, Response
+from dspy import lm15
+from dspy.clients.requests import build_request
 from dspy.utils.callback import BaseCallback
+from typing_extensions import TypedDict
 
 from tocad.files import digest
 from tocad.models.backend import Finish, Reply, Turn, without_system_role
 from tocad.models.cache import Exchange
-from tocad.models.describe import our_engine
+from tocad.models.describe import fingerprint, our_engine
 from tocad.models.meter import SharedClock
-from tocad.models.turns import NOT_TEXT, chat_turns
+from tocad.models.spot_check import text_of
+from tocad.models.turns import NOT_TEXT, chat_turns, options_of, response_from
 
 _FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "filtered", "error": "aborted"}
 
 
 class Call(TypedDict):
+    """docs/formats.md explains each field."""
+
     id: str
     stage: str | None
-    prompt: str
-    """The id of the messages, less the last one's text, which is `question`."""
+    lm: str
+    prompt: str | None
     question: str
+    options: dict[str, Any] | None
     reply: str
     finish: Finish
     truncated: bool
@@ -35,7 +43,15 @@ class Call(TypedDict):
     served_by: str | None
 
 
-def messages_of(call: Call, prompts: dict[str, list[Turn]]) -> list[Turn]:
+Prompts = dict[str, list[Turn]]
+"""Messages by id, with the last one's text left out, since calls share all but that."""
+Playback = Callable[[str, Any, list[Turn], dict[str, Any]], Call | None]
+"""From an LM's name in the record, that LM, the messages and the options to the recorded call, if there is one."""
+
+
+def messages_of(call: Call, prompts: Prompts) -> list[Turn] | None:
+    if call["prompt"] is None or call["prompt"] not in prompts:
+        return None
     *shared, last = prompts[call["prompt"]]
     return [*shared, {**last, "content": call["question"]}]
 
@@ -45,13 +61,26 @@ class CallLog(BaseCallback):
 
     _clock = SharedClock()
 
-    def __init__(self, model: str, predictor_names: dict[int, str]) -> None:
+    def __init__(
+        self,
+        lm: Any,
+        predictor_names: dict[int, str],
+        *,
+        row: object = None,
+        repeat: int = 0,
+        playback: Playback | None = None,
+    ) -> None:
+        """`lm` is the run's. `row` is any value that tells this row's samples from another's."""
         self.calls: list[Call] = []
-        self.prompts: dict[str, list[Turn]] = {}
+        self.prompts: Prompts = {}
         self.errors: list[BaseException] = []
         """Of the calls that failed for good, whether or not the program caught them."""
-        self._model, self._predictor_names = model, predictor_names
-        self._open: dict[str, tuple[str, list[Turn], float]] = {}
+        self.repeat, self.playback = repeat, playback
+        self.left_the_record = False
+        """Whether a program that is played back asked something new."""
+        self._lm, self._predictor_names, self._row = lm, predictor_names, row
+        self._draws: Counter[str] = Counter()
+        self._open: dict[str, tuple[Any, lm15.Request, float]] = {}
 
     @contextmanager
     def recording(self, *, other_lms: bool = True) -> Iterator[None]:
@@ -60,19 +89,27 @@ class CallLog(BaseCallback):
         with dspy.context(tocad_log=self, callbacks=[*dspy.settings.callbacks, *watching]):
             yield
 
-    def add(self, model: str, turns: list[Turn], exchange: Exchange) -> None:
+    def seed_for(self, turns: list[Turn], own_seed: int | None, model_seed: int) -> int:
+        """For a sampled call: new for each row, repeat and draw, and the same when the row is run again."""
+        if own_seed is not None:
+            return own_seed if self.repeat == 0 else _as_seed([own_seed, self.repeat])
+        self._draws[prompt := digest(turns)] += 1
+        return _as_seed([model_seed, self._row, self.repeat, prompt, self._draws[prompt]])
+
+    def add(self, lm: Any, turns: list[Turn], options: dict[str, Any], exchange: Exchange) -> None:
+        """Here and below, one of our engines may stand for its LM."""
         reply = exchange.reply
         *shared, last = without_system_role(turns) if reply.system_merged else turns
         prompt = [*shared, {**last, "content": ""}]
         self.prompts[prompt_id := digest(prompt)] = prompt
-        caller = (dspy.settings.caller_modules or [None])[-1]
-        label = vars(caller).get("label") if caller is not None else None
         self.calls.append(
             Call(
                 id=exchange.id,
-                stage=label if isinstance(label, str) else self._predictor_names.get(id(caller)),
+                stage=self._stage(),
+                lm=self._name_of(lm),
                 prompt=prompt_id,
                 question=last["content"],
+                options=options,
                 reply=reply.text,
                 finish=reply.finish,
                 truncated=reply.finish in ("length", "thinking"),
@@ -80,32 +117,86 @@ class CallLog(BaseCallback):
                 tokens_out=reply.tokens_out,
                 seconds=exchange.seconds,
                 cached=exchange.cached,
-                served_by=reply.served_by or (None if model == self._model else model),
+                served_by=reply.served_by or (None if lm.model == self._lm.model else lm.model),
             )
         )
+
+    def played_back(self, lm: Any, turns: list[Turn], options: dict[str, Any]) -> Reply:
+        assert self.playback
+        if (call := self.playback(self._name_of(lm), lm, turns, options)) is None:
+            self.left_the_record = True
+            raise LookupError("no such call was recorded")
+        self.calls.append({**call, "stage": self._stage(), "options": options})
+        return Reply(call["reply"], call["finish"], call["tokens_in"], call["tokens_out"])
 
     def on_lm_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
         if our_engine(instance):
             return
-        asked = inputs["prompt"] or inputs["options"].get("request")
-        turns = chat_turns(asked) if isinstance(asked, Request) else [{"role": "user", "content": asked}]
-        self._open[call_id] = (instance.model, turns, self._clock.read(joining=1))
+        if getattr(instance, "_cache_responses", True):
+            instance._cache_responses = _OutsideOfRows()
+        request = _as_request(instance, inputs["prompt"], inputs["options"])
+        self._open[call_id] = (instance, request, self._clock.read(joining=1))
 
     def on_lm_end(self, call_id: str, outputs: Any, exception: BaseException | None = None) -> None:
         if exception:
             self.errors.append(exception)
         if call_id in self._open:
-            model, turns, started = self._open.pop(call_id)
+            lm, request, started = self._open.pop(call_id)
             seconds = round(self._clock.read(joining=-1) - started, 5)
             if not exception:
-                self.add(model, turns, Exchange(uuid.uuid4().hex[:12], _as_reply(outputs), seconds))
+                exchange = Exchange(uuid.uuid4().hex[:12], _as_reply(outputs), seconds)
+                self.add(lm, chat_turns(request), options_of(request), exchange)
+
+    def _name_of(self, lm: Any) -> str:
+        own = fingerprint(lm)
+        return str(lm.model) if own == fingerprint(self._lm) else f"{lm.model} #{own[:8]}"
+
+    def _stage(self) -> str | None:
+        caller = (dspy.settings.caller_modules or [None])[-1]
+        label = vars(caller).get("label") if caller is not None else None
+        return label if isinstance(label, str) else self._predictor_names.get(id(caller))
+
+
+class _OutsideOfRows:
+    """Turns DSPy's cache off for an LM, but only inside a row: its key leaves out the server and the weights."""
+
+    def __bool__(self) -> bool:
+        return dspy.settings.get("tocad_log") is None
+
+
+def stand_in(lm: Any) -> Any:
+    """A twin of `lm` that answers from the row's playback. Our own LMs do that themselves."""
+    if our_engine(lm):
+        return lm
+
+    class StandIn(type(lm)):  # type: ignore[misc]
+        def __call__(self, prompt: Any = None, **options: Any) -> Any:
+            request, original = _as_request(self, prompt, options), copy.copy(self)
+            original.__class__ = type(lm)
+            reply = dspy.settings.tocad_log.played_back(original, chat_turns(request), options_of(request))
+            return [reply.text] if isinstance(prompt, str) else response_from(request.model, reply)
+
+        async def acall(self, prompt: Any = None, **options: Any) -> Any:
+            return self(prompt, **options)
+
+    twin = copy.copy(lm)
+    twin.__class__ = StandIn
+    return twin
+
+
+def _as_request(lm: Any, prompt: Any, options: dict[str, Any]) -> lm15.Request:
+    asked = options.get("request") if prompt is None else prompt
+    return asked if isinstance(asked, lm15.Request) else build_request(lm, asked, options)
 
 
 def _as_reply(outputs: Any) -> Reply:
-    if not isinstance(outputs, Response):  # `lm("text")` gives a list of texts, without their usage
+    if not isinstance(outputs, lm15.Response):  # `lm("text")` gives a list of texts, without their usage
         return Reply(outputs[0] if isinstance(outputs[0], str) else NOT_TEXT)
     finish, usage = _FINISHES.get(outputs.finish_reason, "stop"), outputs.usage
     if finish == "length" and usage.reasoning_tokens:
         finish = "thinking"
-    text = "".join(part.text for part in outputs.message.parts if part.type == "text")
-    return Reply(text, finish, usage.input_tokens, usage.output_tokens)
+    return Reply(text_of(outputs), finish, usage.input_tokens, usage.output_tokens)
+
+
+def _as_seed(value: object) -> int:
+    return int(digest(value), 16) % 2**31  # some servers take no more

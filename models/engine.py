@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
@@ -10,14 +11,29 @@ from dspy import lm15
 
 from tocad.errors import Cancelled, ToCADError
 from tocad.files import digest
-from tocad.models.backend import Backend, ChatRequest, Reply
+from tocad.models.backend import Backend, ChatRequest, OfflineBackend, Reply
 from tocad.models.cache import Exchange, ReplyCache
 from tocad.models.meter import Budget, SharedClock
+from tocad.models.secrets import has_hidden_parts, hidden, shown_url
 from tocad.models.settings import ModelSettings
-from tocad.models.turns import chat_turns, is_text
+from tocad.models.spot_check import Witness, is_same_model
+from tocad.models.turns import chat_turns, is_text, options_of, response_from
+from tocad.models.visits import Visits
 from tocad.threads import cancellation, in_thread
 
-_DSPY_FINISHES = {"stop": "stop", "length": "length", "thinking": "length", "filtered": "content_filter"}
+_RETRIES = 5  # DSPy waits 1, 2, 4, 8 and 16 seconds, or as long as Retry-After says
+
+
+class LM(dspy.LM):
+    """`cache` here means the engine's cache. DSPy's own stays off: its key leaves out the server and the weights."""
+
+    def __call__(self, prompt: Any = None, *, cache: bool | None = None, **options: Any) -> Any:
+        with dspy.context(tocad_uses_cache=self.cache if cache is None else cache):
+            return super().__call__(prompt, cache=False, **options)
+
+    async def acall(self, prompt: Any = None, *, cache: bool | None = None, **options: Any) -> Any:
+        with dspy.context(tocad_uses_cache=self.cache if cache is None else cache):
+            return await super().acall(prompt, cache=False, **options)
 
 
 class Aborted(lm15.ServerError):
@@ -32,6 +48,7 @@ class Engine:
         self.settings, self.backend = settings, backend or _backend_for(settings)
         self.budget = Budget()
         self.cache = ReplyCache(on_disk=settings.cache, in_memory=settings.cache or not settings.is_remote)
+        self.visits = Visits(self.cache)
         self._clock = SharedClock()
         self._seen_thinking = False
         self._alive[digest(self.dump_state())] = self
@@ -44,23 +61,57 @@ class Engine:
     def adaptations(self) -> frozenset[str]:
         return self.backend.adaptations | ({"room for reasoning"} if self._seen_thinking else set())
 
+    @property
+    def model(self) -> str:
+        return self.settings.name
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that changes its replies, but for a request's own options. What a server lists is only hearsay."""
+        identity = self.backend.identity | ({"revision": None} if self.settings.is_remote else {})
+        settings = self.settings
+        return digest([settings.name, identity, settings.reasoning, settings.max_tokens, settings.extra_body])
+
+    def new_lm(self) -> LM:
+        # Left to itself, DSPy would send an `openai/` name's fine-tuning data to OpenAI, whatever the server.
+        engines = {"engine": self, "async_engine": AsyncEngine(self)}
+        return LM(self.settings.name, **engines, num_retries=_RETRIES, provider=dspy.Provider())
+
     def complete(self, request: lm15.Request) -> lm15.Response:
-        chat = self._chat_request(request)
-        if chat.temperature == 0 or chat.seed is not None:
-            key = digest([self.settings.name, self.backend.identity, self.settings.max_tokens, chat.identity()])
-            exchange = self.cache.once(key, lambda: self._ask(chat), chat.cancelled)
-        else:
-            exchange = self._ask(chat)
-        if log := dspy.settings.get("tocad_log"):
-            log.add(self.settings.name, chat.turns, exchange)
-        reply = exchange.reply
-        return lm15.Response(
-            id=None,
-            model=request.model,
-            message=lm15.Message.assistant("" if reply.finish == "filtered" else reply.text),
-            finish_reason=_DSPY_FINISHES[reply.finish],
-            usage=lm15.Usage(input_tokens=reply.tokens_in, output_tokens=reply.tokens_out),
-        )
+        if request.model != self.settings.name:
+            raise ToCADError(f"this LM runs {self.settings.name}, not {request.model}: load that with tocad.load_lm")
+        chat, log = self._chat_request(request), dspy.settings.get("tocad_log")
+        if log is None:
+            return response_from(request.model, self._exchange(request, chat).reply)
+        if chat.is_sampled:
+            chat = replace(chat, seed=log.seed_for(chat.turns, chat.seed, self.settings.seed))
+            request = replace(request, config=replace(request.config, seed=chat.seed))
+        if log.playback:
+            return response_from(request.model, log.played_back(self, chat.turns, options_of(request)))
+        exchange = self._exchange(request, chat, log.repeat)
+        log.add(self, chat.turns, options_of(request), exchange)
+        return response_from(request.model, exchange.reply)
+
+    def _exchange(self, request: lm15.Request, chat: ChatRequest, repeat: int = 0) -> Exchange:
+        if (chat.is_sampled and chat.seed is None) or dspy.settings.get("tocad_uses_cache") is False:
+            return self._ask(chat)
+        identity = [self.settings.name, self.backend.identity, self.settings.max_tokens, chat.identity()]
+        if not self.settings.is_remote:
+            return self.cache.once(digest(identity), lambda: self._ask(chat), chat.cancelled)
+        with self.visits.call() as visit:
+
+            def ask() -> Exchange:
+                exchange = replace(self._ask(chat), visit=visit.id)
+                if exchange.would_repeat and self.cache.remembers:
+                    visit.note(exchange.id, Witness(chat.turns, options_of(request), exchange.reply.text))
+                return exchange
+
+            def check(witnesses: list[Witness]) -> bool:
+                return is_same_model(self.new_lm(), witnesses, self.concurrency, request.config.extensions)
+
+            # A server may answer even a greedy request otherwise each time, which is what repeats measure.
+            key = digest([identity, repeat])
+            return self.cache.once(key, ask, chat.cancelled, lambda kept: visit.trusts(kept.visit, check))
 
     def _chat_request(self, request: lm15.Request) -> ChatRequest:
         turns, config = chat_turns(request), request.config
@@ -79,7 +130,8 @@ class Engine:
             presence_penalty=config.presence_penalty,
             reasoning="none" if effort == "off" else effort,
             extra_body={**(self.settings.extra_body or {}), **(config.extensions or {})},
-            ends_loops=bool(dspy.settings.get("tocad_scoring")),  # a reply that is cut off has no answer to score
+            ends_loops=bool(dspy.settings.get("tocad_ends_loops")) and not self.settings.is_remote,
+            rank=dspy.settings.get("tocad_rank") or 0,
             cancelled=cancellation(),
         )
 
@@ -116,7 +168,7 @@ class Engine:
             raise self.budget.spent_error()  # the budget cut it off, so it says nothing of the model
         return reply, seconds
 
-    # Copies, pickles and saved programs hold a model by name, never its weights or its key.
+    # Copies, pickles and saved programs hold a model by name, never its weights, its key or other secrets.
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
         return self
@@ -125,12 +177,14 @@ class Engine:
         return Engine.load_state, (self.dump_state(),)
 
     def dump_state(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self.settings).items() if name != "api_key"}
+        return _state_of(self.settings)
 
     @classmethod
     def load_state(cls, state: dict[str, Any]) -> "Engine":
         """Every predictor of a saved program names its LM. They share one engine, and so one copy of the weights."""
-        return cls._alive.get(digest(state)) or cls(ModelSettings(**state))
+        settings = ModelSettings(**state)
+        backend = _Forgotten() if has_hidden_parts([settings.base_url, settings.extra_body]) else None
+        return cls._alive.get(digest(_state_of(settings))) or cls(settings, backend)
 
 
 class AsyncEngine:
@@ -148,6 +202,26 @@ class AsyncEngine:
     @classmethod
     def load_state(cls, state: dict[str, Any]) -> "AsyncEngine":
         return cls(Engine.load_state(state))
+
+
+class _Forgotten(OfflineBackend):
+    """Of a saved LM whose settings were not all stored. The program still loads, and can be given another."""
+
+    def complete(self, request: ChatRequest) -> Reply:
+        raise ToCADError(
+            "this LM was saved without the texts in its extra_body and its URL's path, which may be secret: "
+            "make it again with tocad.load_lm, and give it to program.set_lm"
+        )
+
+
+def _state_of(settings: ModelSettings) -> dict[str, Any]:
+    state = {name: value for name, value in asdict(settings).items() if name != "api_key"}
+    if has_hidden_parts([settings.base_url, settings.extra_body]):
+        return state
+    return state | {
+        "base_url": settings.base_url and shown_url(settings.base_url),
+        "extra_body": hidden(settings.extra_body),
+    }
 
 
 def _backend_for(settings: ModelSettings) -> Backend:

@@ -6,10 +6,8 @@ from typing import Any
 import dspy
 
 from tocad.models.backend import Backend
-from tocad.models.engine import AsyncEngine, Engine
+from tocad.models.engine import Engine
 from tocad.models.settings import DEFAULT_MODEL, ModelSettings
-
-_RETRIES = 5  # DSPy waits 1, 2, 4, 8 and 16 seconds, or as long as Retry-After says
 
 
 def load_lm(
@@ -50,9 +48,7 @@ def load_lm(
 
 
 def build_lm(settings: ModelSettings, backend: Backend | None = None, **defaults: Any) -> dspy.LM:
-    engine = Engine(settings, backend)
-    # DSPy's own cache stays off: its key leaves out the server, the revision and the dtype.
-    lm = dspy.LM(settings.name, engine=engine, async_engine=AsyncEngine(engine), cache=False, num_retries=_RETRIES)
+    lm = Engine(settings, backend).new_lm()
     # Set late, past DSPy's check of reasoning models' names.
     lm.kwargs.update({"temperature": 0.0, "max_tokens": settings.max_tokens, **defaults})
     return lm

@@ -17,14 +17,14 @@ _OURS_TO_SEND = ("model", "messages", "stream", "n")
 class ModelSettings:
     name: str = DEFAULT_MODEL
     dtype: str = "auto"
-    base_url: str | None = None
+    base_url: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
     timeout: float = 300
     seed: int = 0
     cache: bool = False
     reasoning: str = "none"
     max_tokens: int | None = None
-    extra_body: dict[str, Any] | None = None
+    extra_body: dict[str, Any] | None = field(default=None, repr=False)
     concurrency: int | None = None
     price: tuple[float, float] | None = None
     """Dollars per million input and output tokens."""
@@ -60,5 +60,3 @@ class ModelSettings:
             raise ToCADError("""--extra-body must be a JSON object, such as '{"top_k": 20}'""")
         if taken := [name for name in _OURS_TO_SEND if name in body]:
             raise ToCADError(f"--extra-body cannot set {taken[0]!r}")
-        if any(name.lower().replace("-", "_").endswith(("api_key", "apikey", "authorization")) for name in body):
-            raise ToCADError("--extra-body is stored with the run, so it takes no key: use --api-key-env")

@@ -1,14 +1,18 @@
-"""From DSPy's messages to plain chat turns."""
+"""Between DSPy's requests and responses, and the plain data that is sent and stored."""
 
 import json
 from typing import Any
 
-from dspy.lm15 import Request
+from dspy._vendor.lm15.serde import config_from_dict, config_to_dict
+from dspy.lm15 import Message, Request, Response, Usage
 
-from tocad.models.backend import Turn
+from tocad.files import digest
+from tocad.models.backend import Reply, Turn
+from tocad.models.secrets import hidden
 
 NOT_TEXT = "(not text)"
 _TEXTUAL = ("text", "thinking", "tool_call", "tool_result")
+_DSPY_FINISHES = {"thinking": "length", "filtered": "content_filter", "aborted": "error"}
 
 
 def is_text(request: Request) -> bool:
@@ -30,6 +34,30 @@ def chat_turns(request: Request) -> list[Turn]:
             turns.append({"role": role, "content": text})
         after_result = message.role == "tool"
     return turns
+
+
+def options_of(request: Request) -> dict[str, Any]:
+    """All that a request holds beside its `chat_turns`, in a form that can be stored."""
+    options: dict[str, Any] = config_to_dict(request.config)
+    options |= {name: hidden(options[name]) for name in ("extensions", "user_id") if name in options}
+    return options if is_text(request) else options | {NOT_TEXT: digest(repr(request))}
+
+
+def request_from(model: str, turns: list[Turn], options: dict[str, Any], extensions: Any) -> Request:
+    system = turns[0]["content"] if turns[0]["role"] == "system" else None
+    messages = tuple(getattr(Message, turn["role"])(turn["content"]) for turn in turns if turn["role"] != "system")
+    config = config_from_dict(options | {"extensions": extensions, "user_id": None})
+    return Request(model=model, system=system, messages=messages, config=config)
+
+
+def response_from(model: str, reply: Reply) -> Response:
+    return Response(
+        id=None,
+        model=model,
+        message=Message.assistant("" if reply.finish == "filtered" else reply.text),
+        finish_reason=_DSPY_FINISHES.get(reply.finish, reply.finish),
+        usage=Usage(input_tokens=reply.tokens_in, output_tokens=reply.tokens_out),
+    )
 
 
 def _as_text(parts: Any) -> str:

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tocad import __version__
 from tocad.command import Argv, Parser, exit_with
 from tocad.data.letters import letters_of
 from tocad.data.tasks import Row, solved_row
@@ -59,24 +60,31 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
         raise ToCADError(f"the {args.name} probe needs local weights: give --model a Hugging Face id or a folder")
     rows = _rows(args)
     args.out.mkdir(parents=True, exist_ok=True)
+    numbers, picture = args.out / f"{args.name}.json", args.out / f"{args.name}.png"
+    earlier = _result_in(numbers)
+    if earlier is None and (theirs := [path for path in (numbers, picture) if path.exists()]):
+        raise ToCADError(f"{theirs[0]} is not a probe's result, and would be lost: use another --out")
     (lm,) = lms or flags.chosen_lms(args)
 
     from tocad.evals.analysis.figures import as_png, styled
     from tocad.models.describe import model_record
     from tocad.probes.setting import Setting
 
-    numbers, picture = args.out / f"{args.name}.json", args.out / f"{args.name}.png"
     stamp = {"format": FORMAT, "probe": args.name, "model": model_record(lm), "n": len(rows), "rows": digest(rows)}
-    result = None if args.no_cache or not picture.is_file() else _finished(numbers, stamp)
+    stamp["version"] = __version__
+    # The probes that only ask questions are run again: the reply cache knows which replies still hold.
+    reusable = probe.needs_weights and not args.no_cache and picture.is_file()
+    result = earlier if reusable and earlier and earlier.items() >= stamp.items() else None
     if result is None:
         module = import_module(f"tocad.probes.{'internals' if probe.needs_weights else 'behaviour'}")
         with styled():
             finding = getattr(module, args.name.replace("-", "_"))(Setting(lm, rows))
             finding.figure.supxlabel(f"{lm.model}, n = {len(rows)}", fontsize=7, color="dimgray")
-            numbers.unlink(missing_ok=True)  # old numbers must never stand beside a new figure
-            write_atomically(picture, as_png(finding.figure))
+            figure = as_png(finding.figure)
         result = {**stamp, "headline": finding.headline, "numbers": finding.numbers}
+        picture.unlink(missing_ok=True)  # an old figure must never stand beside new numbers
         write_json(numbers, result)
+        write_atomically(picture, figure)
     print(json.dumps(result, indent=2) if args.json else f"{result['headline']}\nSaved {numbers} and {picture}")
 
 
@@ -101,10 +109,10 @@ def _rows(args: argparse.Namespace) -> list[Row]:
     return list(sample(as_dataset(distinct), limit, args.seed))
 
 
-def _finished(path: Path, stamp: dict[str, Any]) -> dict[str, Any] | None:
+def _result_in(path: Path) -> dict[str, Any] | None:
     try:
         result: dict[str, Any] = json.loads(path.read_bytes())
-        return result if all(result[key] == value for key, value in stamp.items()) else None
+        return result if result["probe"] == path.stem and "headline" in result else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

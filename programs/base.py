@@ -31,11 +31,11 @@ class Program(dspy.Module):
     async def aforward(self, *args: Any, **inputs: Any) -> Any:
         return await in_thread(lambda: type(self).forward(self, *args, **inputs))
 
-    def _options(self) -> list[tuple[str, Any]]:
-        """The choices that change its calls but not its prompts, where they are not the class's own."""
-        names = (name for name in ("effort", "recase") if hasattr(type(self), name))
-        return [(name, getattr(self, name)) for name in names if getattr(self, name) != getattr(type(self), name)]
-
     def load_state(self, state: dict[str, Any], **options: Any) -> None:
         check_fits(state, self, type(self).__name__)
         super().load_state(state, **options)
+        self._unused_state = {name: state[name] for name in state.keys() - {"metadata", *dict(self.named_parameters())}}
+
+    def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
+        """What a loaded file held for predictors that this program lacks is saved again, unchanged."""
+        return {**vars(self).get("_unused_state", {}), **super().dump_state(json_mode)}

@@ -22,8 +22,6 @@ class Direct(Program):
     `recase=True` asks about the word in capitals, and shows it in lower case too.
     """
 
-    recase = False  # also for programs that release 0.1 pickled
-
     def __init__(self, *, demos: Iterable[Mapping[str, Any]] = (), recase: bool = False) -> None:
         super().__init__()
         self.recase = recase
@@ -54,8 +52,6 @@ class FewShot(Direct):
 
 class CoT(Program):
     """Free reasoning, then the answer after a marker. `recase` is as in `Direct`."""
-
-    recase = False
 
     def __init__(self, *, recase: bool = False) -> None:
         super().__init__()

@@ -29,7 +29,6 @@ PARTS = (
     "second spelling",
     "edit check",
     "edits in capitals",
-    "hyphens",
     "halves",
     "samples",
     "spell-back",
@@ -61,8 +60,6 @@ class ToCADPlus(Program):
     `effort` is how long to go on after a check has failed. `recase=False` shows every letter in its own case.
     """
 
-    effort, recase = "medium", True  # also for programs that release 0.1 pickled
-
     def __init__(self, *, effort: Literal["low", "medium", "high"] = "medium", recase: bool = True) -> None:
         super().__init__()
         if effort not in EFFORTS:
@@ -73,7 +70,6 @@ class ToCADPlus(Program):
         self.manipulate = Manipulate()
         self.manipulate.edit.examples += demos.MANIPULATE_IN_OWN_CASE + demos.MANIPULATE_IN_CYRILLIC
         self.join = Step(checks.JoinSignature, "reconstruct", demos.JOIN, lambda size: 8 + size)
-        self.unhyphenate = Step(checks.UnhyphenateSignature, "reconstruct", demos.UNHYPHENATE, lambda size: 8 + size)
         self.glue = Step(checks.GlueSignature, "reconstruct", demos.GLUE, lambda size: 8 + size)
         self.spell_back = Step(checks.SpellBackSignature, "check", demos.SPELL_BACK, lambda size: 8 + 2 * size)
         self.tally = tally_step(MAX_SHOTS)
@@ -114,7 +110,7 @@ class ToCADPlus(Program):
         routes: Routes[Letters] = {}
         speller: Any = getattr(self.atomize, "spell", None)
         if form := self._two_cases(speller, word, own_case):
-            routes[TWO_CASES] = partial(speller.ask_letters, word=recasing.in_two_cases(word), form=form)
+            routes[TWO_CASES] = partial(_letters, speller, word=recasing.in_two_cases(word), form=form)
         in_one_case: Routes[Letters] = {
             "spell": lambda: list(self.atomize(word=word).letters),
             "respell": lambda: [restore(item) for item in self._spell(write(word), own_case)],
@@ -226,8 +222,6 @@ class ToCADPlus(Program):
         routes, plain = self._alternating_joins(letters) if alternates else {}, [write(item) for item in letters]
         own_case = self._own_case(spaced(letters))
         one_case: Routes[str] = {"join": partial(_join, self.join, plain, form=own_case)}
-        if self._has("hyphens") and len(letters) > 1 and "-" not in letters and not (alternates or own_case):
-            one_case["hyphens"] = partial(_join, self.unhyphenate, plain, "-")
         yield from _each(routes | one_case)
         routes = routes or one_case
         if self._halves_help(letters) and (whole or len(letters) > _LONGEST_PIECE):
@@ -241,7 +235,7 @@ class ToCADPlus(Program):
         rebuild = self._reconstruct if self._restorer(letters) is str else self._rebuild
         first, second = (rebuild(half, whole=False).value for half in halves_of(letters))
         if first and second:
-            form = ALTERNATING if self._alternates(letters) and self._shows(self.glue, ALTERNATING) else None
+            form = ALTERNATING if self._alternates(letters) else None
             yield "halves", partial(_join, self.glue, [first, second], form=form)
 
     def _glued_pieces(self, letters: Letters) -> Iterator[tuple[str, Callable[..., str]]]:
@@ -270,25 +264,26 @@ class ToCADPlus(Program):
     def _spell_back(self, text: str, letters: Letters) -> Sequence[str]:
         own_case = self._own_case(spaced(letters))
         if (own_case or self._alternates(letters)) and (form := self._two_cases(self.spell_back, text, own_case)):
-            return self.spell_back.ask_letters(text=recasing.in_two_cases(text), form=form)
+            return _letters(self.spell_back, text=recasing.in_two_cases(text), form=form)
         return self._spell(text, own_case)
 
     def _spell(self, text: str, form: str | None = None) -> Sequence[str]:
-        return self.spell_back.ask_letters(text=spaced([text] if text else []), form=form)
+        return _letters(self.spell_back, text=spaced([text] if text else []), form=form)
 
     def _own_case(self, text: str) -> str | None:
         """The form for a text with capitals of its own."""
-        return OWN_CASE if text != text.lower() and self.join.has_demos_in(OWN_CASE) else None
+        return OWN_CASE if text != text.lower() else None
 
     def _two_cases(self, step: object, text: str, own_case: str | None) -> str | None:
         """The form in which this step is shown the text in two cases, if it can be."""
         if own_case and text == text.upper():
             return None  # beside "t.a", a model spells "T.A" in lower case
         form = OWN_AND_OTHER_CASE if own_case else TWO_CASES
-        return form if recasing.in_two_cases(text) and self._has(TWO_CASES) and self._shows(step, form) else None
+        has_demos = isinstance(step, Step) and step.has_demos_in(form)  # a stage of the user's may have none
+        return form if has_demos and self._recases(TWO_CASES) and recasing.in_two_cases(text) else None
 
     def _back_from_lower_case(self, text: str) -> recasing.Recase | None:
-        return recasing.back_from_lower_case(text) if self._shows(self.join, ALTERNATING) else None
+        return recasing.back_from_lower_case(text) if self._recases(ALTERNATING) else None
 
     def _samples(self, routes: Routes[T], count: int) -> Iterator[Attempt[T]]:
         for seed, name in enumerate(islice(cycle(reversed(routes)), count if self._has("samples") else 0)):
@@ -304,19 +299,22 @@ class ToCADPlus(Program):
         return str.lower if self._alternates(letters) else self._capitals(spaced(letters))[1]
 
     def _alternates(self, items: Letters) -> bool:
-        return self._shows(self.join, ALTERNATING) and recasing.can_alternate(items)
+        return self._recases(ALTERNATING) and recasing.can_alternate(items)
 
-    def _shows(self, step: object, form: str) -> bool:
-        """A program saved by release 0.1 has no demos in these forms, and so goes on without them."""
-        return self.recase and self._has(form) and isinstance(step, Step) and step.has_demos_in(form)
+    def _recases(self, form: str) -> bool:
+        return self.recase and self._has(form)
 
     def _has(self, part: str) -> bool:
-        return part not in getattr(self, "_left_out", ())  # `tocad ablate` takes one away at a time
+        return part not in self._left_out  # `tocad ablate` takes one away at a time
 
 
 def _each(routes: Routes[T]) -> Iterator[Attempt[T]]:
     """Each is asked only when it is reached."""
     return (attempt(name, ask) for name, ask in routes.items())
+
+
+def _letters(step: Step, **inputs: Any) -> Letters:
+    return list(step(**inputs).letters)
 
 
 def _join(step: Step, items: Letters, between: str = " ", **options: Any) -> str:

@@ -28,7 +28,7 @@ class Atomize(Program):
 
     def forward(self, word: str) -> dspy.Prediction:
         word = checked_word(word)
-        return dspy.Prediction(letters=self.spell.ask_letters(word=word))
+        return dspy.Prediction(letters=list(self.spell(word=word).letters))
 
 
 class Manipulate(Program):

@@ -2,12 +2,6 @@
 
 import dspy
 
-FIRST_JOIN_INSTRUCTIONS = (
-    "Join the letters into one string. It is usually not a real word:\n"
-    "copy every letter in order and never fix the spelling."
-)
-"""Release 0.1's, whose runs go on with it."""
-
 
 class SpellBackSignature(dspy.Signature):
     """Spell the text letter by letter, exactly as written. It may be misspelt: never fix it."""
@@ -18,13 +12,6 @@ class SpellBackSignature(dspy.Signature):
 
 class JoinSignature(dspy.Signature):
     """Copy the characters without the spaces. Keep each one's case."""
-
-    letters: str = dspy.InputField()
-    joined: str = dspy.OutputField()
-
-
-class UnhyphenateSignature(dspy.Signature):
-    """Remove the hyphens. Copy every letter in order."""
 
     letters: str = dspy.InputField()
     joined: str = dspy.OutputField()

@@ -69,7 +69,6 @@ _MISSPELT = [
 ]
 SPELL_BACK = [{"text": text, "letters": letters} for text, letters, _ in _MISSPELT]
 JOIN = [{"letters": letters, "joined": text} for text, letters, _ in _MISSPELT]
-UNHYPHENATE = [{"letters": letters.replace(" ", "-"), "joined": text} for text, letters, _ in _MISSPELT[1:9]]
 GLUE = [{"letters": halves, "joined": text} for text, _, halves in _MISSPELT[1:9]]
 
 # Forms of a question that only ToCAD+ asks.

@@ -116,6 +116,7 @@ def run(tocad, no_waiting):
 
     def run(server, *more, limit=4, program="fs4"):
         argv = ["--program", program, "--task", "deletion", "--limit", limit, "--out", "run"]
-        return tocad("run", *server.flags, *argv, *more)
+        flags = ["--base-url", server.url] if "--model" in more else server.flags
+        return tocad("run", *flags, *argv, *more)
 
     return run

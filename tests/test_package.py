@@ -12,12 +12,12 @@ import dspy
 import pytest
 
 import tocad
-from tests.conftest import ROOT, saved_rows
+from tests.conftest import ROOT, saved_rows, start_python
 from tests.support.scripted import Truthful, scripted_lm
 from tocad.cli import _COMMANDS
 from tocad.command import Parser
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -124,3 +124,10 @@ def test_documented_commands_parse(monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_module_commands():
+    names = ("run", "edit", "optimize", "stages", "ablate", "reproduce", "report", "bench")
+    modules = [*(f"evals.{name}" for name in names), "probes.run", "tocad"]
+    for process in [start_python("-m", module, "--help") for module in modules]:
+        assert (process.communicate()[0].startswith("usage: tocad"), process.returncode) == (True, 0)

@@ -1,23 +1,26 @@
 """The published figures follow from the rows in `results/`, and those rows from today's programs."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+import dspy
 import pytest
 
 from tests.conftest import ROOT
+from tests.support.scripted import scripted_lm
 from tocad.data.tasks import inputs_of
 from tocad.evals.analysis.ablation import variants
 from tocad.evals.analysis.statistics import share
-from tocad.evals.harness.entries import Entry
-from tocad.evals.harness.lookup import entries_for, fit_for, takes_shots, with_plus_options
-from tocad.evals.harness.resume import _Playback
-from tocad.evals.harness.saved import loaded_entries
-from tocad.evals.harness.store import read_run
+from tocad.evals.harness.entry import Entry, entries_for, takes_shots, with_plus_options
+from tocad.evals.harness.resume import Recording, has_same_outputs
+from tocad.evals.harness.run_folder import read_run
+from tocad.evals.harness.scoring import Item, run_row
 from tocad.evals.stages import _stage_entries
+from tocad.evals.tuning.program_file import loaded_entries
 
 RUNS = sorted(path.parent for path in ROOT.glob("results/**/settings.json"))
 POOLED = ("ablation", "effort", "stages")  # published with their tasks together
@@ -37,7 +40,7 @@ def test_the_published_rows_rebuild_the_figures(tocad_command):
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
 def test_the_results_page_has_each_runs_figures(folder):
-    page, rows = (ROOT / "docs/results.md").read_text("utf-8"), read_run(folder).rows
+    page, rows = (ROOT / "docs/results.md").read_text("utf-8"), read_run(folder).records
     groups = defaultdict(list)
     for row in rows:
         if row["program"].startswith("atomize") and row["task"] != "deletion":
@@ -49,17 +52,17 @@ def test_the_results_page_has_each_runs_figures(folder):
 def entries_of(run):
     if run.settings["kind"] == "ablation":
         return [Entry(name, program, 0) for name, program in variants().items()]
-    tasks, entries = list(run.settings["rows"]["per_task"]), []
+    tasks, entries = list(next(iter(run.settings["programs"].values()))["rows"]), []
     if run.settings["kind"] == "stages":
         return _stage_entries(["tocad"], tasks, shot_counts=None, seed=0)
     if (saved := run.folder / "program.json").exists():
-        return [fit_for(entry, tasks) for entry in loaded_entries(None, [saved], tasks, shots=None, seed=0)]
+        return loaded_entries(None, [saved], tasks, shots=None, seed=0)
     for name, described in run.settings["programs"].items():
         program = name.partition(",")[0]
         [entry] = entries_for(program, tasks, shots=described["shots"] if takes_shots(program) else None)
         if effort := described.get("options", {}).get("effort"):
             [entry] = with_plus_options([entry], [effort], recase=True)
-        entries.append(fit_for(replace(entry, name=name), tasks))
+        entries.append(replace(entry, name=name))
     return entries
 
 
@@ -67,13 +70,19 @@ def entries_of(run):
 def test_todays_programs_ask_what_the_published_rows_asked(folder):
     """A failure means that a change has outdated a figure: measure it again."""
     run = read_run(folder)
-    playback, entries = _Playback(run.prompts), entries_of(run)
+    recording, entries, model = Recording(run), entries_of(run), run.settings["model"]["name"]
     assert {entry.name for entry in entries} == set(run.settings["programs"])
+    recording.verdicts[model], outdated = True, []
     for entry in entries:
-        own = sorted((row for row in run.rows if row["program"] == entry.name), key=lambda row: len(row["calls"]))
-        for record in own[:: len(own) // 5] + own[-5:]:  # the rows with most calls take most routes
+        own = sorted(run.records_of(entry.name), key=lambda record: len(record["calls"]))
+        # The rows with most calls take most routes.
+        for record in own if os.environ.get("TOCAD_REPLAY_ALL") else own[:: len(own) // 5] + own[-5:]:
             row = inputs_of(record) | {"answer": record["expected"]}
-            assert playback.reads_alike(entry, {record["index"]: row}, record), row
+            with dspy.context(lm=scripted_lm(name=model), trace=None, disable_history=True):
+                again, _ = run_row(Item(entry, 0, row, playback=recording.playback_of(record)))
+            if not (again and has_same_outputs(again, record) and len(again["calls"]) == len(record["calls"])):
+                outdated.append((entry.name, row))
+    assert outdated == []
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("results/probes*/*.json")), ids=lambda path: path.stem)

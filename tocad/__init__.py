@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tocad.errors import ToCADError as ToCADError
     from tocad.evals.harness.evaluate import evaluate as evaluate
     from tocad.evals.harness.metric import exact_match as exact_match
+    from tocad.evals.harness.result import load_run as load_run
     from tocad.models.load import load_lm as load_lm
     from tocad.programs.ask import Ask as Ask
     from tocad.programs.baselines import CoT as CoT
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from tocad.programs.stages import Reconstruct as Reconstruct
     from tocad.programs.tocad import ToCAD as ToCAD
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `tocad --help` does not wait for DSPy.
 _HOMES = {
@@ -43,6 +44,7 @@ _HOMES = {
     "exact_match": "evals.harness.metric",
     "load_dataset": "data.load",
     "load_lm": "models.load",
+    "load_run": "evals.harness.result",
     "read_answer": "programs.calls.replies",
 }
 __all__ = list(_HOMES)

@@ -7,7 +7,9 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from itertools import takewhile
 from typing import NoReturn
 
@@ -39,6 +41,10 @@ class Parser(argparse.ArgumentParser):
             if flag and flag[0] not in self._option_string_actions:
                 hint = ": put the key in a variable, and name it with --api-key-env" if "key" in flag[0] else ""
                 self.error(f"unknown flag {flag[0]}{hint}")
+        given = [argument.partition("=")[0] for argument in takewhile("--".__ne__, argv)]
+        for name in ("--program", "--model"):  # argparse would keep the last, and drop the others in silence
+            if given.count(name) > 1 and self._option_string_actions[name].nargs is None:
+                self.error(f"{self.prog} takes one {name}")
         args, unexpected = self.parse_known_args(argv)
         if unexpected:
             self.error(f"found {len(unexpected)} more arguments than the flags take: see {self.prog} --help")
@@ -56,13 +62,28 @@ class Parser(argparse.ArgumentParser):
             say(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]))
             return 130
         except Exception as error:
-            if not _is_expected(error):
-                raise
+            if not _is_expected(error):  # a fault of ours. Raising it would wait for every call that is under way
+                traceback.print_exc()
             say(" ".join([f"error: {describe(error)}", *getattr(error, "__notes__", ())]))
             return 1
         finally:
             logging.disable(logging.NOTSET)
         return 0
+
+
+@contextmanager
+def output_kept_clean() -> Iterator[None]:
+    """Whatever a user's program prints meanwhile goes to standard error, also from C or from a child process."""
+    sys.stdout.flush()
+    standard_output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(standard_output, 1)
+        os.close(standard_output)
 
 
 def exit_with(status: int) -> NoReturn:

@@ -3,21 +3,27 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 
 def cache_folder() -> Path:
     base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("TOCAD_CACHE") or base / "tocad")
+    return Path(os.environ.get("TOCAD_CACHE") or base / "tocad").absolute()
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def as_bytes(content: bytes | str) -> bytes:
+    # A file name that is not UTF-8 reaches Python as lone surrogates. Escaped, they are valid in JSON too.
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
+def write_atomically(path: Path, content: bytes | str | Iterable[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        # A file name that is not UTF-8 reaches Python as lone surrogates. Escaped, they are valid in JSON too.
-        draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+        with draft.open("wb") as file:
+            file.writelines([as_bytes(content)] if isinstance(content, bytes | str) else content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

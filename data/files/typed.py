@@ -1,4 +1,4 @@
-"""Tables whose cells have types: dicts, `datasets`' folders and Hub ids, Parquet, Arrow and workbooks."""
+"""Tables whose cells have types: dicts, DataFrames, `datasets`' folders and Hub ids, Parquet, Arrow and workbooks."""
 
 import io
 import warnings
@@ -36,6 +36,12 @@ def mapping_records(source: object, rows: Iterable[tuple[int, Any]], columns: Co
         yield where, record
 
 
+def frame_records(source: object, frame: Any, columns: Columns) -> Iterator[Record]:
+    """From a pandas DataFrame, whose empty cells are NaN."""
+    cells = frame[_wanted(source, list(frame.columns), len(frame), columns)].astype(object)
+    return mapping_records(source, enumerate(cells.where(cells.notna(), None).to_dict("records")), columns, "row")
+
+
 def dataset_records(source: object, data: Any, split: str, columns: Columns) -> Iterator[Record]:
     """From a `Dataset`, or a split of a `DatasetDict`. Its only split stands for `test`."""
     if isinstance(data, datasets.DatasetDict):
@@ -44,8 +50,6 @@ def dataset_records(source: object, data: Any, split: str, columns: Columns) -> 
         if not names:
             raise ToCADError(f"{source} has no {split} split, only {', '.join(map(str, data))}")
         data = data[names[0]]
-    elif split != "test":
-        raise ToCADError(f"{source} has no splits, so leave out --split")
     names = _wanted(source, data.column_names, len(data), columns)
     return _arrow_records(source, data.select_columns(names).with_format("arrow").iter(10_000), columns)
 
@@ -137,7 +141,9 @@ def _wanted(source: object, names: list[str], rows: int, columns: Columns) -> li
     except ToCADError as error:
         raise ToCADError(f"{source}: {error}") from None
     if not names_a_subject(places) and "task" not in places:
-        raise ToCADError(f"{source} has no word column, only {', '.join(names):.200}: name it with --columns word=NAME")
+        raise ToCADError(
+            f"{source} has no word column, only {', '.join(map(str, names)):.200}: name it with --columns word=NAME"
+        )
     return [names[place] for place in places.values()]
 
 

@@ -5,12 +5,30 @@ from typing import Any
 
 from tocad.data.letters import letters_of
 from tocad.data.tasks import TASKS
+from tocad.data.words import language_of
 from tocad.errors import ToCADError
 from tocad.programs.calls import replies
+from tocad.signatures.tasks import WORDINGS
 
 ERROR_TYPES = ("auto-correction", "missed occurrence", "unreadable reply", "other")
 STAGES = ("atomize", "manipulate", "reconstruct")
 _REAL_WORD_ZIPF = 3.0  # once in a million words; below that, wordfreq lists typos too
+
+
+def diagnosed(record: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's record with its `question` in words and, if it is wrong, its `error_type` and `failed_stage`."""
+    wording, language = WORDINGS.get(record["task"]), language_of(settings["data"].get("words", "frequent"))
+    wrong = record["correct"] is False and settings["kind"] != "stages"
+    return {
+        **record,
+        "question": wording.question.format_map(record) if wording else record["question"],
+        "error_type": error_type(record, language) if wrong else None,
+        "failed_stage": first_failed_stage(record) if wrong else None,
+    }
+
+
+def has_repeated_target(row: Mapping[str, Any]) -> bool:
+    return letters_of(row.get("word", "")).count(row.get("target", "")) > 1
 
 
 def true_edit(row: Mapping[str, Any]) -> list[str]:

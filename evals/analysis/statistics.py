@@ -1,6 +1,7 @@
 """Intervals and paired tests."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from statistics import NormalDist
 from typing import NamedTuple
@@ -18,13 +19,23 @@ class Paired(NamedTuple):
     p: float
 
 
-def wilson(hits: int, n: int) -> tuple[float, float]:
+def evidence(marks: Iterable[tuple[str, bool]]) -> tuple[float, int]:
+    """The hits and the number of rows, from rows' ids and verdicts. A row that ran again counts once, by its mean."""
+    runs: Counter[str] = Counter()
+    hits: Counter[str] = Counter()
+    for row, right in marks:
+        runs[row] += 1
+        hits[row] += right
+    return sum(hits[row] / count for row, count in runs.items()), len(runs)
+
+
+def wilson(hits: float, n: int) -> tuple[float, float]:
     """The 95% Wilson interval. In closed form, since importing scipy would add a second to each run."""
     centre, spread = hits + _Z**2 / 2, _Z * (hits * (n - hits) / n + _Z**2 / 4) ** 0.5
     return max(0.0, (centre - spread) / (n + _Z**2)), min(1.0, (centre + spread) / (n + _Z**2))
 
 
-def share(hits: int, n: int) -> str:
+def share(hits: float, n: int) -> str:
     places = 3 if 0 < hits < n and rounded(hits / n, 2) in ("0.00", "1.00") else 2  # 299 of 300 is not all
     return "{} [{}, {}]".format(*(rounded(value, places) for value in (hits / n, *wilson(hits, n))))
 

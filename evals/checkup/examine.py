@@ -14,8 +14,8 @@ from dspy import lm15
 from tocad import __version__
 from tocad.data.tasks import solved_row
 from tocad.evals.checkup.findings import Check, Findings
-from tocad.evals.harness.dispatch import score_in_memory
-from tocad.evals.harness.lookup import entries_for
+from tocad.evals.harness.entry import entries_for
+from tocad.evals.harness.scoring import score_in_memory
 from tocad.models.call_log import CallLog
 from tocad.models.describe import model_record
 from tocad.models.load import build_lm
@@ -66,7 +66,7 @@ def _system() -> dict[str, Any]:
 
 
 def _server(lm: Any) -> Check:
-    log = CallLog(lm.model, {})
+    log = CallLog(lm, {})
     with log.recording():
         lm("Say OK.", max_tokens=lm.kwargs["max_tokens"] or 16)
     (call,), adaptations = log.calls, sorted(lm.engine.adaptations)

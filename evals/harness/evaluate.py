@@ -1,33 +1,37 @@
 """`evaluate`: programs, rows and models in; a run folder and a result out."""
 
+import json
 import os
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import dspy
 
+from tocad import __version__
 from tocad.data.load import Data
-from tocad.data.tasks import Row
+from tocad.data.selection import Selection, select_rows
+from tocad.data.tasks import row_id
 from tocad.errors import ToCADError
-from tocad.evals.harness.dispatch import Item, score
-from tocad.evals.harness.entries import Entry, check_inputs
-from tocad.evals.harness.lookup import entries_for, fit_for
-from tocad.evals.harness.progress import showing_progress
+from tocad.evals.harness.entry import Entry, check_inputs, entries_for, named_apart
+from tocad.evals.harness.metric import Metric, exact_match
+from tocad.evals.harness.migrate import FORMAT
 from tocad.evals.harness.result import Result
-from tocad.evals.harness.resume import resumed, with_its_own_rows
-from tocad.evals.harness.settings import Selection, run_settings, select_rows
-from tocad.evals.harness.store import Record, Run, RunWriter, open_run
+from tocad.evals.harness.resume import resumed
+from tocad.evals.harness.run_folder import Record, Records, Run, RunWriter, Settings, claimed
+from tocad.evals.harness.scoring import Item, Scoring
 from tocad.evals.harness.summary import summarize
 from tocad.files import write_json
-from tocad.models.describe import our_engine
+from tocad.models.call_log import Prompts
+from tocad.models.describe import model_record, our_engine, price_of
 from tocad.models.load import load_lm
 from tocad.programs.calls.step import Step
+from tocad.progress import showing_progress
 from tocad.terminal import say
 
 
@@ -36,43 +40,112 @@ def evaluate(
     data: Data | Selection,
     *,
     lm: Any = None,
+    tasks: Sequence[str] | None = None,
+    metric: Metric = exact_match,
     limit: int | None = None,
+    repeats: int = 1,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
 ) -> Result:
-    """Score programs by strict exact match, and record every call.
+    """Score programs, and record every call.
 
     Args:
         program: A name as `--program` takes it, a `dspy.Module`, or a list or dict of these.
-        data: A `datasets.Dataset`, a list of dicts, `"cute"`, a path, or None for generated words.
+        data: A `datasets.Dataset`, a DataFrame, a list of dicts, `"cute"`, a path, or None for generated words.
         lm: A `dspy.LM` or a model's name, or a list of these. By default, the configured LM.
+        tasks: Those to score. By default, the data's own, or else the paper's three.
+        metric: A DSPy metric that says whether an answer is right. By default, strict exact match.
         limit: How many random rows to take per task. By default, all.
-        seed: For that sample, and for the edits drawn for a plain list of words.
-        out: A folder that keeps the run. The same call resumes it.
+        repeats: How often to run each row, for an LM that samples.
+        seed: For that sample of rows, and for the edits drawn for a plain list of words.
+        out: A folder that keeps the run. A later call runs only what it lacks.
     """
-    selection = data if isinstance(data, Selection) else select_rows(data, limit=limit, seed=seed)
-    tasks = list(selection.per_task)
-    entries = [fit_for(entry, tasks) for entry in entries_for(program, tasks, seed=seed)]
+    if not isinstance(repeats, int) or repeats < 1:
+        raise ToCADError(f"repeats must be a whole number from 1 up, not {repeats!r}")
+    selection = data if isinstance(data, Selection) else select_rows(data, tasks=tasks, limit=limit, seed=seed)
+    entries = entries_for(program, list(selection.per_task), seed=seed)
     lms = [_as_lm(one, entries, seed) for one in (lm if isinstance(lm, list | tuple) and lm else [lm])]
-    _check(entries, selection)
+    plan = _Plan(entries, selection, metric, repeats, seed)
+    plan.check(lms)
     runs = []
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out).expanduser()
-        try:
-            for one, place in zip(lms, _folders(folder, lms), strict=True):
-                runs.append(_run(entries, selection, one, seed, place))
-                if len(lms) > 1 and (engine := our_engine(one)):
-                    engine.backend.unload()
-        except (Exception, KeyboardInterrupt) as error:
-            if out is not None and any(file.stat().st_size for file in _row_files(folder)):
-                error.add_note(resume_note(folder))
-            raise
+        for place, (one, its_folder) in enumerate(
+            zip(lms, model_folders(folder, [one.model for one in lms]), strict=True)
+        ):
+            hint = out and resume_note(folder)
+            runs.append(_run(plan, one, its_folder.absolute(), place, hint or None))
+            if len(lms) > 1 and (engine := our_engine(one)):
+                engine.backend.unload()
     by_program, by_model = isinstance(program, Mapping | list | tuple), isinstance(lm, list | tuple)
     return Result(runs, None if out is None else folder, by_program=by_program, by_model=by_model)
 
 
 def resume_note(folder: object) -> str:
     return f"[Finished rows are kept: the same command with --out {folder} resumes.]"
+
+
+def model_folders(folder: Path, models: Sequence[str]) -> list[Path]:
+    """A run is of one model, so several models get a folder each."""
+    names = [re.sub(r"[^\w.-]+", "-", model).strip("-.").lower()[-100:] or "model" for model in models]
+    own = [folder / (f"{name}-{place + 1}" if name in names[:place] else name) for place, name in enumerate(names)]
+    if not (folder / "settings.json").exists():
+        return own if len(models) > 1 or (own[0] / "settings.json").exists() else [folder]
+    if len(models) > 1:
+        raise ToCADError(
+            f"{folder} holds a run of one model, and several need a folder of their own: use another --out"
+        )
+    return [folder]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    entries: Sequence[Entry]
+    selection: Selection
+    metric: Metric
+    repeats: int
+    seed: int
+
+    def check(self, lms: Sequence[Any]) -> None:
+        """Say what is doubtful, and refuse what cannot work, before anything is paid for."""
+        check_inputs(self.entries, self.selection.rows)
+        for lm in lms if self.repeats > 1 else ():
+            record = model_record(lm)
+            if "seed" in record.get("extra_body", {}) or ("seed" in record and not our_engine(lm)):
+                raise ToCADError(f"{lm.model} is given a fixed seed, so its repeats would all be alike: leave that out")
+        if dspy.settings.adapter and any(
+            isinstance(step, Step) for one in self.entries for step in one.program.predictors()
+        ):
+            adapter = type(dspy.settings.adapter).__name__
+            say(f"warning: DSPy is configured with {adapter}, so our modules use it in place of their compact prompts")
+        for entry in self.entries:
+            if leaked := entry.leaked_words(self.selection.rows):
+                some = ", ".join(leaked[:5])
+                say(f"warning: {len(leaked)} of the scored words are among {entry.name}'s demos: {some}")
+
+    def settings(self, lm: Any, place: int) -> Settings:
+        selection = self.selection
+        shared: dict[str, Any] = {"rows": {task: [count] * self.repeats for task, count in selection.per_task.items()}}
+        if self.metric is not exact_match:
+            shared["metric"] = getattr(self.metric, "__name__", type(self.metric).__name__)
+        settings = {
+            "format": FORMAT,
+            "kind": self.entries[0].kind,
+            "model": model_record(lm),
+            "seed": self.seed,
+            "data": {"source": selection.source, "available": selection.available, "words": selection.words},
+            "programs": {entry.name: entry.settings(list(selection.per_task)) | shared for entry in self.entries},
+            "price": price_of(lm),
+            "versions": {"tocad": __version__} | {name: version(name) for name in ("dspy", "transformers", "torch")},
+            "place": place,
+        }
+        as_stored: Settings = json.loads(json.dumps(settings))
+        return as_stored
+
+    def items(self, entries: Sequence[Entry]) -> Iterator[Item]:
+        for entry in entries:
+            for repeat in range(self.repeats):
+                yield from (Item(entry, place, row, repeat) for place, row in enumerate(self.selection.rows))
 
 
 def _as_lm(lm: Any, entries: Sequence[Entry], seed: int) -> Any:
@@ -86,71 +159,63 @@ def _as_lm(lm: Any, entries: Sequence[Entry], seed: int) -> Any:
     return lm
 
 
-def _check(entries: Sequence[Entry], selection: Selection) -> None:
-    """Say what is doubtful, and refuse what cannot work, before anything is paid for."""
-    rows = selection.as_list
-    check_inputs(entries, rows)
-    if dspy.settings.adapter and any(isinstance(one, Step) for entry in entries for one in entry.program.predictors()):
-        adapter = type(dspy.settings.adapter).__name__
-        say(f"warning: DSPy is configured with {adapter}, so our modules use it in place of their compact prompts")
-    for entry in entries:
-        if leaked := entry.leaked_words(rows):
-            say(f"warning: {len(leaked)} of the scored words are among {entry.name}'s demos: {', '.join(leaked[:5])}")
-
-
-def _folders(folder: Path, lms: Sequence[Any]) -> list[Path]:
-    """A run is of one model, so several models get a folder each."""
-    if len(lms) == 1:
-        return [folder]
-    if (folder / "settings.json").exists():
-        raise ToCADError(
-            f"{folder} holds a run of one model, and several need a folder of their own: use another --out"
-        )
-    names = [re.sub(r"[^\w.-]+", "-", lm.model).strip("-.").lower()[-100:] or "model" for lm in lms]
-    return [folder / (f"{name}-{place + 1}" if name in names[:place] else name) for place, name in enumerate(names)]
-
-
-def _row_files(folder: Path) -> list[Path]:
-    return [*folder.glob("rows.jsonl"), *folder.glob("*/rows.jsonl")]
-
-
-def _run(entries: Sequence[Entry], selection: Selection, lm: Any, seed: int, folder: Path) -> Run:
-    selection = with_its_own_rows(selection, folder)
-    rows, entries = selection.as_list, list(map(replace, entries))  # a resume may give an entry its earlier prompts
-    with open_run(folder, run_settings(entries, selection, lm, seed), partial(resumed, entries, rows)) as writer:
+def _run(plan: _Plan, lm: Any, folder: Path, place: int, hint: str | None) -> Run:
+    """The part of the folder's run that the plan asks for. Nothing else in it has been tested today."""
+    if engine := our_engine(lm):
+        engine.visits.end()  # the server's weights may have changed since this LM was last used
+    with claimed(folder) as earlier:
+        plan = replace(plan, entries=named_apart(plan.entries, earlier.settings["programs"] if earlier else {}))
+        asked = plan.settings(lm, place)
+        run, replaced = Run(folder, asked), Records()
+        if earlier:
+            run, replaced = resumed(earlier, asked, plan.entries, plan.selection.rows, lm, plan.metric)
+        writer = RunWriter(run, replaced)
         try:
-            _score_missing(entries, rows, lm, writer)
-        except BaseException:
+            _score_missing(plan, lm, writer)
+        except BaseException as error:
+            if hint and run.records:
+                error.add_note(hint)
             with suppress(OSError):  # the disk may be what failed
-                _write_summary(writer, lm)
+                _finish(writer, lm)
             raise
-        _write_summary(writer, lm)
-    return writer.run
+        _finish(writer, lm)
+    records = (_record_of(item, run) for item in plan.items(plan.entries))
+    part = Run(folder, {**run.settings, "programs": asked["programs"]}, Records(filter(None, records)), run.prompts)
+    if others := len(run.records) - len(part.records):
+        say(f"The folder has {others:,} more rows, from earlier commands: `tocad report` shows them all.")
+    return part
 
 
-def _score_missing(entries: Sequence[Entry], rows: list[Row], lm: Any, writer: RunWriter) -> None:
-    done = {(row["program"], row["index"]) for row in writer.run.rows}
+def _record_of(item: Item, run: Run) -> Record | None:
+    return run.records.get(item.entry.name, row_id(item.row), item.repeat)
+
+
+def _score_missing(plan: _Plan, lm: Any, writer: RunWriter) -> None:
+    total = len(plan.entries) * len(plan.selection.rows) * plan.repeats
+    done = sum(bool(_record_of(item, writer.run)) for item in plan.items(plan.entries)) if writer.run.records else 0
     if done:
-        say(f"Resuming: {len(done):,} rows are already done.")
-    groups = [
-        [Item(entry, *pair) for pair in enumerate(rows) if (entry.name, pair[0]) not in done] for entry in entries
-    ]
-    if entries[0].kind != "programs":  # together they fill batches; one after another, each program's time is its own
-        groups = [[item for group in groups for item in group]]
+        say(f"Resuming: {done:,} rows are already done.")
     engine = our_engine(lm)
     earlier_calls = engine.budget.calls if engine else 0  # a command's models share their budget
-    calls = (lambda: engine.budget.calls - earlier_calls) if engine else None
-    with showing_progress(lm.model, len(done), len(entries) * len(rows), calls) as advance:
 
-        def save(record: Record, prompts: dict[str, Any]) -> None:
-            writer.append(record, prompts)
-            advance()
+    def state() -> tuple[int, str]:
+        calls = f"{engine.budget.calls - earlier_calls:,} model calls" if engine else ""
+        return done + scoring.finished, ", ".join(filter(None, [calls, scoring.longest_wait()]))
 
-        for items in filter(None, groups):
-            score(items, lm, save)
+    def save(record: Record, prompts: Prompts) -> None:
+        writer.append(record, prompts)
+        if scoring.finished in (1, total - done):
+            show()
+
+    # Variants of one program fill batches together. Programs run in turn, so that each one's time is its own.
+    groups = [[entry] for entry in plan.entries] if plan.entries[0].kind == "programs" else [plan.entries]
+    scoring = Scoring(lm, save, plan.metric)
+    with showing_progress(lm.model, total, "rows", state) as show:
+        for group in groups:
+            scoring.run(item for item in plan.items(group) if not (done and _record_of(item, writer.run)))
 
 
-def _write_summary(writer: RunWriter, lm: Any) -> None:
+def _finish(writer: RunWriter, lm: Any) -> None:
     writer.close()
     run, engine = writer.run, our_engine(lm)
     if adaptations := {*run.settings.get("adaptations", ()), *(engine.adaptations if engine else ())}:

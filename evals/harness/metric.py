@@ -1,10 +1,17 @@
 """Strict exact match. DSPy's own drops case, articles and punctuation, which are the point here."""
 
-from collections.abc import Callable
+import numbers
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import dspy
+
 from tocad.data.tasks import TASKS, same_text
+from tocad.errors import ToCADError
 from tocad.programs.calls.replies import read_answer, read_phrase
+from tocad.terminal import describe_with_type
+
+Metric = Callable[[Any, Any], Any]
 
 
 def exact_match(
@@ -18,10 +25,25 @@ def exact_match(
     return answer is not None and _scorer(example)(answer, example.answer)
 
 
+def verdict_of(metric: Metric, row: Mapping[str, str], record: Mapping[str, Any]) -> bool:
+    """The metric sees the row, and the prediction as the record keeps it."""
+    example = dspy.Example({**row, "answer": record["expected"]})
+    prediction = dspy.Prediction({**record["stages"], "answer": record["answer"], "verified": record["verified"]})
+    try:
+        score = float(metric(example, prediction))
+    except Exception as error:
+        raise ToCADError(f"the metric failed with {describe_with_type(error)}") from error
+    if score not in (0, 1):
+        raise ToCADError(f"the metric gave {score:g}, but a row is right or wrong: return True or False")
+    return bool(score)
+
+
 def answer_in(prediction: Any, example: Any) -> str | None:
     """The string that is scored."""
     answer = getattr(prediction, "answer", None)
-    if type(answer) is int:  # a signature may type a count as a number
+    if isinstance(answer, numbers.Integral) and not isinstance(
+        answer, bool
+    ):  # a signature may type a count as a number
         return str(answer)
     if not isinstance(answer, str):
         return None

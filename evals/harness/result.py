@@ -1,26 +1,50 @@
-"""What `evaluate` returns."""
+"""What `evaluate` and `load_run` return, and the table that it prints as."""
 
 import json
+import os
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import datasets
 
-from tocad.evals.harness.notes import problem_in
-from tocad.evals.harness.store import Record, Run
+from tocad.evals.analysis.diagnosis import diagnosed
+from tocad.evals.analysis.statistics import rounded
+from tocad.evals.harness.run_folder import Json, Run, read_run
 from tocad.evals.harness.summary import summarize
-from tocad.evals.harness.table import describe_summaries, model_names
 from tocad.models.backend import Turn
 from tocad.models.call_log import Call, messages_of
+from tocad.models.describe import model_label, model_names
+from tocad.terminal import aligned, printable
 
+_SETBACKS = ("unreadable", "cut_off", "filtered", "aborted", "failed", "not_run")
 _TEXT, _FLAG, _NUMBER = map(datasets.Value, ("string", "bool", "int64"))
 _CALL = dict.fromkeys(Call.__annotations__, _TEXT) | {
     **dict.fromkeys(("truncated", "cached"), _FLAG),
     **dict.fromkeys(("tokens_in", "tokens_out"), _NUMBER),
     "seconds": datasets.Value("float64"),
+    "options": datasets.Json(),
 }
-_OTHER_THAN_TEXT = {"index": _NUMBER, "correct": _FLAG, "verified": _FLAG, "stages": datasets.Json()}
+_OTHER_THAN_TEXT = {
+    **dict.fromkeys(("index", "repeat"), _NUMBER),
+    **dict.fromkeys(("correct", "verified"), _FLAG),
+    "stages": datasets.Json(),
+    "calls": datasets.List(_CALL),
+}
+
+
+def load_run(folder: str | os.PathLike[str]) -> "Result":
+    """All that a run folder holds, as `evaluate` returns it. No model is needed, and nothing is written."""
+    folder = Path(folder).expanduser()
+    inside = [] if (folder / "settings.json").exists() else sorted(folder.glob("*/settings.json"))
+    runs = [read_run(path.parent) for path in inside] or [read_run(folder)]
+    runs.sort(key=lambda run: run.settings.get("place", 0))
+    return Result(
+        runs, folder, by_program=any(len(run.settings["programs"]) > 1 for run in runs), by_model=len(runs) > 1
+    )
 
 
 class Result:
@@ -29,8 +53,8 @@ class Result:
     def __init__(self, runs: list[Run], folder: Path | None, *, by_program: bool, by_model: bool) -> None:
         self.folder = folder
         self._runs, self._by_program, self._by_model = runs, by_program, by_model
-        self._summaries = [summarize(run) for run in runs]
-        self._models = model_names([run.settings["model"] for run in runs])
+        names = model_names([run.settings["model"] for run in runs])
+        self._summaries = {name: json.loads(json.dumps(summarize(run))) for name, run in zip(names, runs, strict=True)}
 
     @property
     def accuracy(self) -> Any:
@@ -39,56 +63,100 @@ class Result:
         For a dict or list of programs, a dict of those by program. For a list of LMs, a dict by model in turn.
         """
         by_model = {}
-        for model, summary in zip(self._models, self._summaries, strict=True):
-            programs: dict[str, list[Record]] = {}
-            for result in summary["results"]:
-                programs.setdefault(result["program"], []).append(result)
-            shares = {name: _pooled(results) for name, results in programs.items()}
+        for model, summary in self._summaries.items():
+            shares = {name: _pooled(list(its)) for name, its in groupby(summary["results"], lambda one: one["program"])}
             by_model[model] = shares if self._by_program else next(iter(shares.values()))
-        return by_model if self._by_model else by_model[self._models[0]]
+        return by_model if self._by_model else next(iter(by_model.values()))
 
     @cached_property
-    def summary(self) -> Record:
+    def summary(self) -> Json:
         """As in `summary.json`. For several models, `models` replaces `model`, and each result names its own."""
-        where = {"folder": str(self.folder)} if self.folder else {}
-        if len(self._runs) == 1:
-            return dict(json.loads(json.dumps(self._summaries[0] | where)))
-        named = dict(zip(self._models, json.loads(json.dumps(self._summaries)), strict=True))
-        return {key: self._summaries[0][key] for key in ("format", "data")} | {
+        where, named = {"folder": str(self.folder)} if self.folder else {}, self._summaries
+        first: Json = next(iter(named.values()))
+        if len(named) == 1:
+            return first | where
+        return {key: first[key] for key in ("format", "data")} | {
             "complete": all(summary["complete"] for summary in named.values()),
             "models": {model: summary["model"] for model, summary in named.items()},
             "results": [{"model": model, **one} for model, summary in named.items() for one in summary["results"]],
             "notes": [f"{model}: {note}" for model, summary in named.items() for note in summary["notes"]],
+            "problem": self.problem,
             **where,
         }
 
     @cached_property
     def rows(self) -> datasets.Dataset:
-        """One per model, program and row, with the fields of `rows.jsonl`."""
-        rows = []
-        for model, run in zip(self._models, self._runs, strict=True):
-            programs = list(run.settings["programs"])
-            ordered = sorted(run.rows, key=lambda row: (programs.index(row["program"]), row["index"]))
-            rows += [{"model": model, **row} for row in ordered]
-        kinds = _OTHER_THAN_TEXT | {"calls": datasets.List(_CALL)}
-        features = {name: kinds.get(name, _TEXT) for row in rows for name in row}
+        """The fields of `rows.jsonl`, and `model`, `question`, `error_type` and `failed_stage`."""
+        rows = [
+            {"model": model, **diagnosed(record, run.settings)}
+            for model, run in zip(self._summaries, self._runs, strict=True)
+            for program in run.settings["programs"]
+            for record in run.records_of(program)
+        ]
+        features = {name: _OTHER_THAN_TEXT.get(name, _TEXT) for row in rows for name in row}
         columns = {name: [row.get(name) for row in rows] for name in features}
         return datasets.Dataset.from_dict(columns, datasets.Features(features))
 
     def messages(self, call: Any) -> list[Turn] | None:
-        """The exact messages of one of a row's `calls`. None for a call that run format 1 recorded."""
-        return next((messages_of(call, run.prompts) for run in self._runs if call["prompt"] in run.prompts), None)
+        """The exact messages of one of a row's `calls`, or None if the run did not keep them."""
+        return next(filter(None, (messages_of(call, run.prompts) for run in self._runs)), None)
 
     @property
     def problem(self) -> str | None:
         """Why the figures cannot be taken as they are. The commands exit with status 1 on it."""
-        return next(filter(None, map(problem_in, self._runs)), None)
+        return next(filter(None, (summary["problem"] for summary in self._summaries.values())), None)
 
     def __repr__(self) -> str:
-        return describe_summaries(self._summaries) + (f"\nSaved in {self.folder}" if self.folder else "")
+        """One line per model, program and task, then the notes. A column that no line fills is left out."""
+        lines, notes = [], []
+        for model, summary in self._summaries.items():
+            model = model if len(self._runs) > 1 else ""
+            lines += [{"model": model, **_cells(result)} for result in summary["results"]]
+            notes += [f"{model}: {one}" if model else one for one in (*_means(summary["results"]), *summary["notes"])]
+        header = [column for column in lines[0] if any(line[column] for line in lines)]
+        table = aligned([header, *([line[column] for column in header] for line in lines)])
+        models = ", ".join(model_label(run.settings["model"]) for run in self._runs)
+        where = [f"Saved in {self.folder}"] if self.folder else []
+        return printable("\n".join([f"{models} on {self.summary['data']['source']}", "", table, "", *notes, *where]))
 
 
-def _pooled(results: list[Record]) -> float | None:
+def label(result: Json) -> str:
+    name, suffix = str(result["program"]), f" ({result['optimizer']})" if result["optimizer"] else ""
+    return name.removesuffix(suffix) + suffix
+
+
+def _pooled(results: list[Json]) -> float | None:
     if any(result["accuracy"] is None for result in results):
         return None
-    return float(sum(result["correct"] for result in results) / sum(result["n"] for result in results))
+    return float(sum(round(one["accuracy"] * one["n"], 9) for one in results) / sum(one["n"] for one in results))
+
+
+def _means(results: Sequence[Json]) -> Iterator[str]:
+    """Over more than the paper's three tasks, each counting alike."""
+    for name, group in groupby(results, label):
+        accuracies = [result["accuracy"] for result in group]
+        if len(accuracies) > 3 and None not in accuracies:
+            yield f"{name}: a mean of {rounded(fmean(accuracies), 3)} over {len(accuracies)} tasks"
+
+
+def _cells(result: Json) -> dict[str, str]:
+    runs, interval, verified = result["runs"], result["interval"], result["verified"]
+    counted = result["tokens_in"] is not None
+    return {
+        "program": label(result),
+        "shots": str(result["shots"]),
+        "task": result["task"],
+        "accuracy": rounded(result["accuracy"], 3) if interval else "incomplete",
+        "spread": "" if result["spread"] is None else f"±{rounded(result['spread'], 3)}",
+        "95% interval": "-".join(rounded(end, 2) for end in interval) if interval else "",
+        "n": str(result["n"]),
+        "repeats": str(result["repeats"]) if result["repeats"] > 1 else "",
+        **{name.replace("_", " "): str(result[name] or "") for name in _SETBACKS},
+        "verified": f"{verified['n']} ({verified['correct']} right)" if verified else "",
+        "calls/row": f"{result['requests'] / runs:.1f}",
+        "tokens in+out/row": f"{result['tokens_in'] / runs:.0f}+{result['tokens_out'] / runs:.0f}"
+        if counted
+        else "unknown",
+        "time": f"{result['seconds']:.0f} s",
+        "cost": f"${result['cost']:.4f}" if result["cost"] is not None else "" if counted else "unknown",
+    }

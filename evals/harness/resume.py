@@ -1,146 +1,192 @@
-"""Going on with an earlier run: its settings must be today's, and its rows must read as they would today."""
+"""Going on with an earlier run. A stored row is kept only if it would be the same today, and that is tested.
 
-import json
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+Each row of the programs that run now is played back from its recorded calls, which is free. A server is asked some
+of those calls again.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import zip_longest
 from typing import Any
 
 import dspy
-from dspy.utils.exceptions import LMError
+from dspy.clients.requests import build_request
 
-from tocad.data.tasks import Row
+from tocad.data.tasks import Row, inputs_of, row_id
 from tocad.errors import ToCADError
-from tocad.evals.harness.entries import Entry
-from tocad.evals.harness.row import run_row
-from tocad.evals.harness.settings import Selection
-from tocad.evals.harness.store import Record, Run
-from tocad.files import digest
-from tocad.models.backend import ChatRequest, Reply, without_system_role
-from tocad.models.call_log import messages_of
-from tocad.models.load import build_lm
-from tocad.models.settings import API_PREFIX, ModelSettings
-from tocad.programs.first_recipe import with_first_recipe
-from tocad.programs.plus import ToCADPlus
+from tocad.evals.harness.entry import Entry
+from tocad.evals.harness.metric import Metric
+from tocad.evals.harness.run_folder import Json, Record, Records, Run, Settings, is_final
+from tocad.evals.harness.scoring import Item, Scoring
+from tocad.models.backend import Turn, without_system_role
+from tocad.models.call_log import Call, Playback, Prompts, messages_of, stand_in
+from tocad.models.describe import concurrency_of, our_engine
+from tocad.models.engine import Engine
+from tocad.models.spot_check import Witness, Witnesses, is_same_model
+from tocad.models.turns import NOT_TEXT
+from tocad.progress import showing_progress
 from tocad.terminal import say
 
-_MUST_MATCH = ("kind", "model", "seed", "rows", "programs")
+_OUTPUTS = ("answer", "verified", "stages", "error")
 
 
-def with_its_own_rows(selection: Selection, folder: Path) -> Selection:
-    """A run that began with release 0.1's generated rows goes on with those."""
-    try:
-        began_with = json.loads((folder / "settings.json").read_bytes())["rows"]["fingerprint"]
-    except (OSError, ValueError, KeyError, TypeError):  # no run yet, or a damaged one, which opening it reports
-        return selection
-    changed = selection.in_first_release if began_with != digest(selection.as_list) else None
-    if changed and began_with == digest((first := changed()).as_list):
-        say("The run goes on with the rows of release 0.1, with which it began.")
-        return first
-    return selection
+def resumed(
+    earlier: Run, now: Settings, entries: Sequence[Entry], rows: Sequence[Row], lm: Any, metric: Metric
+) -> tuple[Run, Records]:
+    """The run to go on with, and the finished records that no longer hold."""
+    finished = Records(filter(is_final, earlier.records))
+    if not finished:
+        return Run(earlier.folder, now), finished
+    places = {row_id(row): place for place, row in enumerate(rows)}
+    _check_can_grow(earlier, now, rows, places)
+    recording = Recording(earlier)
+    if not _has_same_weights(earlier.settings["model"], now["model"], recording, lm):
+        say(f"{lm.model} is not the model that it was, so its {len(finished):,} rows move to replaced.jsonl.")
+        return Run(earlier.folder, now, prompts=earlier.prompts), finished
+
+    by_name = {entry.name: entry for entry in entries}
+    kept = Records(record for record in finished if record["program"] not in by_name)
+
+    def items() -> Iterator[Item]:
+        for record in finished:
+            if entry := by_name.get(record["program"]):
+                place = places.get(record["id"])
+                row = inputs_of(record) | {"answer": record["expected"]} if place is None else rows[place]
+                place = record["index"] if place is None else place
+                yield Item(entry, place, row, record["repeat"], recording.playback_of(record))
+
+    def keep_if_alike(record: Record, prompts: Prompts) -> None:
+        if record["correct"] is None:  # a server that had to be asked did not answer
+            raise ToCADError(record["error"])
+        if has_same_outputs(record, finished.get(record["program"], record["id"], record["repeat"])):
+            kept.put(record)
+            earlier.prompts.update(prompts)
+
+    with ExitStack() as stack:
+        _put_stand_ins(entries, stack)
+        scoring = Scoring(stand_in(lm), keep_if_alike, metric)
+        total = len(finished) - len(kept)
+        with showing_progress("replaying", total, "rows", lambda: (scoring.finished, scoring.longest_wait())):
+            scoring.run(items())
+    replaced = Records(one for one in finished if not kept.get(one["program"], one["id"], one["repeat"]))
+    if replaced:
+        say(f"{len(replaced):,} finished rows now come out differently, and move to replaced.jsonl.")
+    return Run(earlier.folder, _grown(earlier.settings, now), kept, earlier.prompts), replaced
 
 
-def resumed(entries: Sequence[Entry], rows: Sequence[Row], earlier: Run, now: Record) -> Run:
-    """An entry whose run began with release 0.1's prompts gets those."""
-    for entry in entries:
-        _keep_first_recipe(entry, earlier.settings, now)
-    _check_same(earlier.folder, _as_now_recorded(earlier.settings, now), now)
-    same_code = {name for name, code in earlier.settings.get("code", {}).items() if code and code == now["code"][name]}
-    changed = {entry.name: entry for entry in entries if entry.name not in same_code}
-    playback = _Playback(earlier.prompts)
-    kept = [
-        record
-        for record in earlier.rows
-        if record["program"] not in changed or playback.reads_alike(changed[record["program"]], rows, record)
-    ]
-    if stale := len(earlier.rows) - len(kept):
-        say(
-            f"The code that reads replies has changed, and {stale:,} finished rows now come out differently. "
-            "They run again; the old lines are in replaced.jsonl."
-        )
-    settings = earlier.settings | {key: now[key] for key in ("format", "model", "code")}
-    if now["model"].get("revision") is None and (known := earlier.settings["model"].get("revision")):
-        settings["model"] = now["model"] | {"revision": known}  # so that a later resume can still compare
-    return replace(earlier, settings=settings | {"price": now["price"] or settings.get("price")}, rows=kept)
+def has_same_outputs(record: Any, other: Any) -> bool:
+    return all(record[key] == other[key] for key in _OUTPUTS)
 
 
-def _keep_first_recipe(entry: Entry, earlier: Record, now: Record) -> None:
-    began_with = earlier["programs"].get(entry.name)
-    build = (
-        partial(with_first_recipe, entry.program) if isinstance(entry.program, ToCADPlus) else entry.in_first_release
+class Recording:
+    """The calls of a stored run, by the LM that they went to."""
+
+    def __init__(self, run: Run) -> None:
+        self._prompts, self._lock = run.prompts, threading.Lock()
+        self.verdicts: dict[str, bool] = {}
+        """Whether each LM is still the one that was recorded."""
+        self._witnesses: dict[str, Witnesses] = {}
+        temperature = run.settings["model"].get("temperature", 0)
+        for record in run.records:
+            for place, call in enumerate(record["calls"]):
+                witnesses, options = self._witnesses.setdefault(call["lm"], Witnesses()), call["options"]
+                if options is None and place == 0:  # a first call is no retry, so it had the run's own temperature
+                    options = {"temperature": temperature, "max_tokens": call["tokens_out"] or None}
+                turns = messages_of(call, run.prompts)
+                if turns and options is not None and NOT_TEXT not in options and call["finish"] != "filtered":
+                    witnesses.offer(call["id"], Witness(turns, options, call["reply"]))
+
+    def is_repeated_by(self, name: str, lm: Any) -> bool:
+        with self._lock:
+            if name in self._witnesses and name not in self.verdicts:
+                say(f"Asking {name} some of the stored prompts again, to see whether it is the same model.")
+                lm = lm.new_lm() if isinstance(lm, Engine) else lm
+                extensions = build_request(lm, ".").config.extensions
+                self.verdicts[name] = is_same_model(lm, self._witnesses[name].chosen, concurrency_of(lm), extensions)
+            return self.verdicts.get(name, True)
+
+    def playback_of(self, record: Record) -> Playback:
+        unused, lock = list(record["calls"]), threading.Lock()
+
+        def play(name: str, lm: Any, turns: list[Turn], options: Json) -> Call | None:
+            with lock:
+                call = next((one for one in unused if one["lm"] == name and self._asks(one, turns, options)), None)
+                if call is None:
+                    return None
+                unused.remove(call)
+            is_local = isinstance(lm, Engine) and not lm.settings.is_remote  # then its name tells its weights
+            return call if is_local or self.is_repeated_by(name, lm) else None
+
+        return play
+
+    def _asks(self, call: Call, turns: list[Turn], options: Json) -> bool:
+        sent = messages_of(call, self._prompts)
+        return call["options"] in (options, None) and sent in (turns, without_system_role(turns))
+
+
+def _has_same_weights(earlier: Json, now: Json, recording: Recording, lm: Any) -> bool:
+    if earlier.get("revision") and now.get("revision") and earlier["revision"] != now["revision"]:
+        return False
+    engine = our_engine(lm)
+    if engine and not engine.settings.is_remote and earlier == now:
+        return True
+    return recording.is_repeated_by(lm.model, lm)
+
+
+def _put_stand_ins(entries: Sequence[Entry], stack: ExitStack) -> None:
+    """For each LM that a program holds. One that it finds elsewhere is really called, which is no less true."""
+    modules = {id(module): module for entry in entries for _, module in entry.program.named_sub_modules()}
+    for module in modules.values():
+        for name, value in list(vars(module).items()):
+            if isinstance(value, dspy.BaseLM):
+                stack.callback(setattr, module, name, value)
+                setattr(module, name, stand_in(value))
+
+
+def _check_can_grow(earlier: Run, now: Settings, rows: Sequence[Row], places: dict[str, int]) -> None:
+    def refuse(what: str) -> ToCADError:
+        return ToCADError(f"{earlier.folder} holds {what}: use another --out")
+
+    old, new = (
+        {"kind": one["kind"], "seed": one["seed"]} | {f"model.{key}": value for key, value in one["model"].items()}
+        for one in (earlier.settings, now)
     )
-    if build and began_with != now["programs"][entry.name]:
-        first = replace(entry, program=build())
-        first.shots = began_with["shots"] if began_with else first.shots
-        if first.settings(list(now["rows"]["per_task"])) == began_with:
-            say(f"{entry.name} goes on with the prompts of release 0.1, with which this run began.")
-            entry.program, now["programs"][entry.name] = first.program, began_with
+    # The weights are compared later, and so is a device that was not recorded.
+    for name in sorted((old | new).keys() - {"model.revision"} - ({"model.device"} - old.keys())):
+        if old.get(name) != new.get(name):
+            raise refuse(
+                f"a run with different settings ({name} was {old.get(name, 'not set')}, now {new.get(name, 'not set')})"
+            )
+    if any(messages_of(call, earlier.prompts) is None for record in earlier.records for call in record["calls"]):
+        raise refuse("a run without its prompts, which can be reported but not continued")
+
+    # Of two samples of the same data, the larger contains the smaller.
+    sizes = {
+        task: max(_counts(earlier.settings, task))
+        for one in earlier.settings["programs"].values()
+        for task in one["rows"]
+    }
+    others = {(record["task"], record["id"]) for record in earlier.records if record["id"] not in places}
+    for task in dict.fromkeys(row["task"] for row in rows):
+        size, source = max(_counts(now, task)), earlier.settings["data"]["source"]
+        has_others = sum(its == task for its, _ in others) > max(0, sizes.get(task, 0) - size)
+        if has_others or (task not in sizes and source != now["data"]["source"]):
+            raise refuse(f"other rows, from {source}")
 
 
-def _as_now_recorded(earlier: Record, now: Record) -> Record:
-    model = dict(earlier["model"])
-    if earlier["format"] == 1 and "server" in model:
-        if "room for reasoning" in earlier.get("adaptations", ()):
-            model["reasoning"] = "default"  # format 1 left a model's thinking on
-        if now["model"].get("revision") in (model.get("revision") or "").split():
-            model["revision"] = now["model"]["revision"]  # and took all of Ollama's models for the revision
-    if "server" in model and None in (model.get("revision"), now["model"].get("revision")):
-        model["revision"] = now["model"].get("revision")  # a server need not list its models
-    return earlier | {"model": model}
+def _counts(settings: Settings, task: str) -> list[int]:
+    return [count for program in settings["programs"].values() for count in program["rows"].get(task, ())]
 
 
-def _check_same(folder: Path, earlier: Record, now: Record) -> None:
-    old, new = ({key: settings[key] for key in _MUST_MATCH} for settings in (earlier, now))
-    if difference := _first_difference(old, new):
-        name, was, is_ = difference
-        raise ToCADError(
-            f"{folder} holds a run with different settings ({name} was {was}, now {is_}): use another --out"
-        )
-
-
-def _first_difference(old: Any, new: Any, name: str = "") -> tuple[str, Any, Any] | None:
-    if isinstance(old, dict) and isinstance(new, dict):
-        if old.keys() != new.keys() and name in ("programs", "rows.per_task"):
-            return name, ", ".join(old), ", ".join(new)
-        parts = (_first_difference(old.get(key), new.get(key), f"{name}.{key}".lstrip(".")) for key in old | new)
-        return next(filter(None, parts), None)
-    return None if old == new else (name, "not set" if old is None else old, "not set" if new is None else new)
-
-
-class _Playback:
-    """A backend that answers from one row's recorded calls, so that a program can be run again for free."""
-
-    def __init__(self, prompts: dict[str, Any]) -> None:
-        self.identity: dict[str, Any] = {}
-        self.concurrency, self.thinking_room = 1, 0
-        self.adaptations: frozenset[str] = frozenset()
-        self._prompts = prompts
-        self._calls: list[Any] = []
-        self._lm = build_lm(ModelSettings(f"{API_PREFIX}playback", max_tokens=1), self)
-
-    def reads_alike(self, entry: Entry, rows: Sequence[Row], record: Record) -> bool:
-        self._calls = list(record["calls"])
-        try:
-            with dspy.context(lm=self._lm, trace=None, disable_history=True):
-                run = run_row(entry, record["index"], rows[record["index"]])
-        except (LMError, IndexError):  # it now asks something that was not asked then
-            return False
-        again = run.record(record["correct"])
-        return all(again[key] == record[key] for key in ("answer", "verified", "stages", "error"))
-
-    def load(self) -> None:
-        """There is no model."""
-
-    def unload(self) -> None:
-        """There is no model."""
-
-    def complete(self, request: ChatRequest) -> Reply:
-        for call in self._calls:
-            same_question = call["question"] == request.turns[-1]["content"]
-            known = call["prompt"] in self._prompts  # format 1 kept only the question
-            forms = (request.turns, without_system_role(request.turns))
-            if messages_of(call, self._prompts) in forms if known else same_question:
-                self._calls.remove(call)
-                return Reply(call["reply"], call["finish"])
-        raise LookupError("no recorded reply")
+def _grown(earlier: Settings, now: Settings) -> Settings:
+    programs = dict(earlier["programs"])
+    for name, described in now["programs"].items():
+        planned = dict(programs[name]["rows"]) if name in programs else {}
+        for task, counts in described["rows"].items():
+            planned[task] = list(map(max, zip_longest(planned.get(task, ()), counts, fillvalue=0)))
+        programs[name] = {**described, "rows": planned}
+    model = now["model"]
+    if known := earlier["model"].get("revision"):  # a server's listing may fail today, and work next time
+        model = model | {"revision": known}
+    return {**earlier, **now, "model": model, "programs": programs, "price": now["price"] or earlier["price"]}

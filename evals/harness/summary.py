@@ -1,83 +1,173 @@
-"""A run's figures, from its folder alone."""
+"""A run's figures, from its folder alone, and what a reader must know beside them."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from statistics import stdev
 
-from tocad.data.letters import letters_of
-from tocad.evals.analysis.statistics import wilson
-from tocad.evals.harness.notes import notes_on
-from tocad.evals.harness.schema import FORMAT, STATUSES
-from tocad.evals.harness.store import Record, Run
+from tocad.evals.analysis.diagnosis import has_repeated_target
+from tocad.evals.analysis.statistics import evidence, wilson
+from tocad.evals.harness.migrate import FORMAT
+from tocad.evals.harness.run_folder import STATUSES, Json, Record, Run
+from tocad.programs.calls.replies import read_answer
+
+_ROOM = "Raise the limit with --max-tokens N, or turn thinking off (--reasoning none, or the server's own switch)"
+_MEANINGS = {
+    "thinking": f"were cut off while the model was thinking, and count as wrong. {_ROOM}",
+    "cut_off": "were cut off at the token limit, and count as wrong. If the replies are only long, raise it with "
+    "--max-tokens N",
+    "filtered": "were stopped by the server's content filter, and count as wrong. Relax the filter to score them",
+    "aborted": "were aborted by the server, so there is no score. Look at its log, or lower --concurrency, and resume",
+    "failed": "had a call that failed, so there is no score. Resume to try them again",
+    "raised": "failed in the program, and count as wrong",
+    "unread": "would be right if the program passed its reply through tocad.read_answer",
+}
+_IF_EMPTY = "The server may put the answer elsewhere, or the chat template may be wrong"
+_IF_UNREADABLE = "The model may not be instruction-tuned, or may be too small for the reply's format"
 
 
-def summarize(run: Run) -> Record:
-    settings = run.settings
-    results = []
+def summarize(run: Run) -> Json:
+    settings, reviews = run.settings, []
+    results: list[Json] = []
     for program, described in settings["programs"].items():
-        rows = sorted((row for row in run.rows if row["program"] == program), key=lambda row: row["index"])
         counted: set[str] = set()
-        for task, n in settings["rows"]["per_task"].items():
-            own = [row for row in rows if row["task"] == task]
-            results.append(
-                {"program": program, "shots": described["shots"], "optimizer": described["optimizer"], "task": task}
-                | _outcomes(own, n)
-                | _spending(own, counted, settings.get("price"))
-            )
+        for task, planned in described["rows"].items():
+            head = {"program": program, "shots": described["shots"], "optimizer": described["optimizer"], "task": task}
+            outcomes = _outcomes(run.records.of(program, task), planned)
+            results.append(head | outcomes | _spending(run.records.of(program, task), counted, settings["price"]))
+        reviews.append(Review(run, program))
+    notes = [note for review in reviews for note in review.notes()]
+    if cached := sum(result["cached_requests"] for result in results):
+        notes.append(f"{cached:,} replies came from the cache, free. Time and cost are those of making them.")
+    if adaptations := settings.get("adaptations", []):
+        notes.append(f"Requests were adapted: {', '.join(adaptations)}.")
+    problems = [review.problem() for review in reviews]
+    # A stage with no demos, or a program with a part left out, is meant to fail at times.
+    is_expected = settings["kind"] != "programs" and not all(problems) and not any(one.failed for one in reviews)
     return {
         "format": FORMAT,
         "complete": all(result["accuracy"] is not None for result in results),
         "model": settings["model"],
         "data": settings["data"],
         "results": results,
-        "adaptations": settings.get("adaptations", []),
-        "notes": notes_on(run),
+        "adaptations": adaptations,
+        "notes": notes,
+        "problem": None if is_expected else next(filter(None, problems), None),
     }
 
 
-def is_repeated(row: Record) -> bool:
-    return letters_of(row.get("word", "")).count(row.get("target", "")) > 1
+class Review:
+    """Whatever, other than the model, explains one program's score."""
+
+    def __init__(self, run: Run, program: str) -> None:
+        self._program, self._model = program, run.settings["model"]["name"]
+        self._described = run.settings["programs"][program]
+        self._total = sum(map(sum, self._described["rows"].values()))
+        self._causes: Counter[str] = Counter()
+        self._examples: dict[str, Record] = {}
+        self._answered_by: Counter[str | None] = Counter()
+        for record in run.records_of(program):
+            self._causes[cause := _cause(record)] += 1
+            self._examples.setdefault(cause, record)
+            self._answered_by.update(call["served_by"] for call in record["calls"])
+        self.other_models = {name: count for name, count in self._answered_by.most_common(6) if name}
+        self.failed = [cause for cause in ("failed", "aborted", "raised") if self._causes[cause]]
+
+    def notes(self) -> Iterator[str]:
+        for cause, meaning in _MEANINGS.items():
+            if count := self._causes[cause]:
+                example = f" ({error:.300})" if (error := self._examples[cause]["error"]) else ""
+                yield f"{self._program}: {count:,} of {self._total:,} rows {meaning}{example}."
+        for name, count in self.other_models.items():
+            replies = self._answered_by.total()
+            yield f"{self._program}: {count:,} of {replies:,} replies came from {name}, not from {self._model}."
+        if "metric" in self._described:
+            yield f"{self._program}: scored by {self._described['metric']}, not by exact match."
+
+    def problem(self) -> str | None:
+        """Why the score cannot be taken as it is."""
+        causes, spoilt = self._causes, f"so {self._program}'s score is not the model's"
+        if self.failed:
+            verdict = "the program raised" if self.failed == ["raised"] else "the run is incomplete"
+            count = sum(causes[cause] for cause in self.failed)
+            return f"{verdict}: {count} rows failed ({self._examples[self.failed[0]]['error'] or '':.400})"
+        if causes["thinking"] > self._total / 2:
+            return f"most replies were cut off while the model was thinking, {spoilt}. {_ROOM}"
+        if causes["unreadable"] > self._total / 2:
+            if not (calls := self._examples["unreadable"]["calls"]):
+                return f"{self._program} gave no answer for most rows, and called no model"
+            reply = calls[-1]["reply"]
+            cause = _IF_UNREADABLE if reply.strip() else _IF_EMPTY
+            return (
+                f"most replies were empty or unreadable, such as {reply!r:.200}, {spoilt}. {cause}: try `tocad doctor`"
+            )
+        if causes["thinking"] + causes["cut_off"] + causes["filtered"] + causes["unreadable"] == self._total:
+            return f"no row had an answer, {spoilt}: replies were cut off or filtered, as the notes say"
+        return None
 
 
-def _outcomes(rows: list[Record], n: int) -> Record:
-    statuses = Counter(row["status"] for row in rows)
-    complete = sum(row["correct"] is not None for row in rows) == n  # a figure over fewer rows would mislead
-    checked = [row for row in rows if row["verified"] is not None]
+def _cause(record: Record) -> str:
+    if record["status"] == "cut_off" and any(call["finish"] == "thinking" for call in record["calls"]):
+        return "thinking"
+    if record["status"] == "failed" and record["correct"] is not None:
+        return "raised"
+    answer = record["answer"]
+    if record["status"] == "wrong" and answer and answer != record["expected"] == read_answer(answer):
+        return "unread"
+    return record["status"]
+
+
+def _outcomes(records: Iterable[Record], planned: list[int]) -> Json:
+    statuses: Counter[str] = Counter()
+    tallies: Counter[tuple[str, bool]] = Counter()
+    marks, right_by_repeat = [], [0] * len(planned)
+    for record in records:
+        right = record["status"] == "correct"
+        statuses[record["status"]] += 1
+        right_by_repeat[record["repeat"]] += right
+        tallies["repeated_target", right] += has_repeated_target(record)
+        tallies["verified", right] += record["verified"] is True
+        tallies["checked", True] += record["verified"] is not None
+        if record["correct"] is not None:
+            marks.append((record["id"], right))
+
+    def tally(name: str) -> Json:
+        return {"n": tallies[name, True] + tallies[name, False], "correct": tallies[name, True]}
+
+    complete = len(marks) == sum(planned)  # a figure over fewer rows would mislead
+    hits, n = evidence(marks)
+    shares = [right / count for right, count in zip(right_by_repeat, planned, strict=True)]
     return {
-        "n": n,
-        "accuracy": statuses["correct"] / n if complete else None,
-        "interval": wilson(statuses["correct"], n) if complete else None,
+        "n": planned[0],
+        "accuracy": hits / n if complete else None,
+        "interval": wilson(hits, n) if complete else None,
+        "repeats": len(planned),
+        "spread": stdev(shares) if complete and len(planned) > 1 and len(set(planned)) == 1 else None,
+        "runs": sum(planned),
         **{status: statuses[status] for status in STATUSES},
-        "not_run": n - len(rows),
-        "repeated_target": _tally(row for row in rows if is_repeated(row)),
-        "verified": _tally(row for row in checked if row["verified"]) if checked else None,
+        "not_run": sum(planned) - statuses.total(),
+        "repeated_target": tally("repeated_target"),
+        "verified": tally("verified") if tallies["checked", True] else None,
     }
 
 
-def _tally(rows: Iterable[Record]) -> Record:
-    outcomes = [row["status"] == "correct" for row in rows]
-    return {"n": len(outcomes), "correct": sum(outcomes)}
-
-
-def _spending(rows: list[Record], counted: set[str], price: Any) -> Record:
-    """Tokens count as requested. Time counts each reply once, at what it took when it was made."""
-    calls = [call for row in rows for call in row["calls"]]
-    distinct = {call["id"]: call for call in calls if call["id"] not in counted}
-    counted.update(distinct)
-
-    paid_in, paid_out = _total(distinct.values(), "tokens_in"), _total(distinct.values(), "tokens_out")
-    known = price and paid_in is not None and paid_out is not None
+def _spending(records: Iterable[Record], counted: set[str], price: list[float] | None) -> Json:
+    """Tokens count as requested. Time and money count each reply once, at what it took when it was made."""
+    total: Counter[str] = Counter()
+    seconds = 0.0
+    for call in (call for record in records for call in record["calls"]):
+        tokens_in, tokens_out = call["tokens_in"] or 0, call["tokens_out"] or 0
+        total.update(requests=1, cached=call["cached"], tokens_in=tokens_in, tokens_out=tokens_out)
+        total.update(no_usage=None in (call["tokens_in"], call["tokens_out"]))
+        if call["id"] not in counted:
+            counted.add(call["id"])
+            total.update(paid_in=tokens_in, paid_out=tokens_out)
+            seconds += call["seconds"]
+    known = not total["no_usage"]
     return {
-        "requests": len(calls),
-        "cached_requests": sum(call["cached"] for call in calls),
-        "tokens_in": _total(calls, "tokens_in"),
-        "tokens_out": _total(calls, "tokens_out"),
-        "seconds": round(sum(call["seconds"] for call in distinct.values()), 2),
-        "cost": (paid_in * price[0] + paid_out * price[1]) / 1e6 if known else None,
+        "requests": total["requests"],
+        "cached_requests": int(total["cached"]),
+        "tokens_in": total["tokens_in"] if known else None,
+        "tokens_out": total["tokens_out"] if known else None,
+        "seconds": round(seconds, 2),
+        "cost": (total["paid_in"] * price[0] + total["paid_out"] * price[1]) / 1e6 if price and known else None,
     }
-
-
-def _total(calls: Iterable[Record], key: str) -> Any:
-    """None if a server left a call's usage out."""
-    counts = [call[key] for call in calls]
-    return None if None in counts else sum(counts)

@@ -3,11 +3,11 @@
 from typing import Any
 
 from tocad.data.letters import letters_of
-from tocad.data.tasks import task_of
+from tocad.data.tasks import subject_of
 from tocad.evals.analysis.diagnosis import first_wrong_call, first_wrong_letter, true_output
-from tocad.evals.harness.store import Record
+from tocad.evals.harness.run_folder import Json
 from tocad.evals.report.series import Series
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.signatures.tasks import LETTER_TASKS
 
 _OUTPUTS = {"atomize": "letters", "manipulate": "edited"}
 _CHECKS = {
@@ -18,9 +18,9 @@ _CHECKS = {
 _COUNT_CHECK = "The model counts alike one by one and at once"
 
 
-def line_of(series: Series, row: Record) -> dict[str, Any]:
+def line_of(series: Series, row: Json) -> dict[str, Any]:
     line = {
-        "word": row.get(task_of(row).inputs[0], row.get("word", "")),
+        "word": subject_of(row),
         "model": series.model,
         "program": series.name,
         "task": row["task"],
@@ -37,12 +37,12 @@ def line_of(series: Series, row: Record) -> dict[str, Any]:
     return line
 
 
-def details_of(row: Record) -> dict[str, Any]:
+def details_of(row: Json) -> dict[str, Any]:
     stages, failed = dict(row["stages"]), row["failed_stage"]
     checks = stages.pop("checks") if isinstance(stages.get("checks"), dict) else {}
     gave = stages.get(_OUTPUTS[failed]) if failed in _OUTPUTS else row["answer"]
     return {
-        "question": _question(row),
+        "question": row["question"],
         "outputs": stages,
         "checks": [[stage, _check_of(row["task"], stage), bool(agreed)] for stage, agreed in checks.items()],
         "mistake": row["error_type"] and [gave, true_output(row, failed)],
@@ -53,11 +53,6 @@ def details_of(row: Record) -> dict[str, Any]:
             for call in row["calls"]
         ],
     }
-
-
-def _question(row: Record) -> str:
-    wording = WORDINGS.get(row["task"])
-    return wording.question.format_map(row) if wording else str(row.get("question", ""))
 
 
 def _check_of(task: str, stage: str) -> str:

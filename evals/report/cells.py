@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tocad.evals.analysis.statistics import Paired, rounded, share, wilson
-from tocad.evals.harness.store import Record
+from tocad.evals.analysis.statistics import Paired, evidence, rounded, share, wilson
+from tocad.evals.harness.run_folder import Json
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,15 @@ def dollars(value: float | None) -> Figure:
     return UNKNOWN if value is None else Figure(f"${rounded(value, 2 if value >= 1 else 6)}", {"": value})
 
 
-def proportion(hits: int, n: int) -> Figure:
+def proportion(hits: float, n: int) -> Figure:
     if not n:
         return BLANK
     low, high = wilson(hits, n)
     return Figure(f"{share(hits, n)} n={n}", {"": hits / n, " low": low, " high": high, " n": n})
 
 
-def accuracy(rows: Iterable[Record]) -> Figure:
-    outcomes = [row["correct"] for row in rows]
-    return proportion(sum(outcomes), len(outcomes))
+def accuracy(rows: Iterable[Json]) -> Figure:
+    return proportion(*evidence((row["id"], row["correct"]) for row in rows))
 
 
 def difference(test: Paired) -> Figure:

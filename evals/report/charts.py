@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 
 from tocad.evals.analysis.diagnosis import ERROR_TYPES
-from tocad.evals.harness.store import Record
+from tocad.evals.harness.run_folder import Json
 from tocad.evals.report.cells import accuracy
 from tocad.evals.report.series import Series
 from tocad.evals.report.tables import by_length
@@ -39,7 +39,7 @@ def _finished(chart: Any) -> Spec:
     return spec
 
 
-def _point(name: str, rows: Sequence[Record], **more: Any) -> Record:
+def _point(name: str, rows: Sequence[Json], **more: Any) -> Json:
     figure = accuracy(rows)
     value, low, high, _ = figure.numbers.values()
     return {"program": name, "share": value, "low": low, "high": high, "accuracy": figure.text, **more}
@@ -106,7 +106,7 @@ def _programs() -> Any:
     return alt.Y("program:N", sort=None, title=None, axis=alt.Axis(labelLimit=320))
 
 
-def _with_intervals(points: list[Record], series: Labelled, x: Any, tooltip: list[Any], *, joined: bool = False) -> Any:
+def _with_intervals(points: list[Json], series: Labelled, x: Any, tooltip: list[Any], *, joined: bool = False) -> Any:
     """A click on the legend picks a series out."""
     picked = alt.selection_point(fields=["program"], bind="legend", name="picked")
     base = alt.Chart(alt.InlineData(points), width=_WIDTH, height=280).encode(

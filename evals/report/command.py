@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tocad.command import Argv, Parser
-from tocad.files import write_atomically
+from tocad.evals.report.folder import replace_report
 
 
 def main(argv: Argv = None) -> int:
@@ -29,11 +29,12 @@ def write_report(folders: Sequence[Path], out: Path) -> None:
 
     findings = findings_in([one for one in series if one.kind != "stages"])
     tables, charts = all_tables(series, findings), all_charts(series)
-    write_atomically(out / "report.html", as_page(series, findings, tables, charts, probes))
-    write_atomically(out / "tables.md", "\n".join(map(as_markdown, tables)))
-    write_atomically(out / "tables.tex", "\n".join(map(as_latex, tables)))
-    for table in tables:
-        write_atomically(out / f"{table.name}.csv", as_csv(table))
-    for name, chart in charts.items():
-        write_atomically(out / f"{name}.png", vegalite_to_png(chart, scale=2))
+    files: dict[str, bytes | str] = {
+        "report.html": as_page(series, findings, tables, charts, probes),
+        "tables.md": "\n".join(map(as_markdown, tables)),
+        "tables.tex": "\n".join(map(as_latex, tables)),
+    }
+    files |= {f"{table.name}.csv": as_csv(table) for table in tables}
+    files |= {f"{name}.png": vegalite_to_png(chart, scale=2) for name, chart in charts.items()}
+    replace_report(out, files)
     print(f"Wrote {out / 'report.html'}, with tables and figures beside it")

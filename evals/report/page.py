@@ -15,7 +15,7 @@ from tocad.evals.report.comparisons import Finding
 from tocad.evals.report.series import ProbeResult, Series
 
 _VIEWS = {
-    "findings": ("findings", "accuracy", "paper"),
+    "findings": ("notes", "findings", "accuracy", "paper"),
     "comparisons": ("overall", "paired", "models"),
     "cost": ("cost",),
     "errors": ("errors", "verified", "lengths", "stages"),

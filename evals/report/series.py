@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from tocad.data.tasks import task_of
-from tocad.data.words import language_of
 from tocad.errors import ToCADError
-from tocad.evals.analysis.diagnosis import error_type, first_failed_stage
-from tocad.evals.harness.store import Record, Run, read_run
-from tocad.evals.harness.summary import summarize
-from tocad.evals.harness.table import label, model_label, model_names
+from tocad.evals.analysis.diagnosis import diagnosed
+from tocad.evals.harness.result import label
+from tocad.evals.harness.run_folder import Json, Run, read_run
+from tocad.evals.harness.summary import Review, summarize
+from tocad.models.describe import model_label, model_names
+from tocad.models.secrets import without_addresses
 
-Outcomes = dict[tuple[str | int, ...], bool]
+Outcomes = dict[tuple[str, str], bool]
 
 
 @dataclass
@@ -24,8 +24,8 @@ class Series:
     name: str
     program: str
     run: Run
-    results: dict[str, Record]
-    """The summary's figures, by task."""
+    summary: Json
+    """Of the whole run."""
     model: str
     """With `name`, it tells the series from every other."""
     _outcomes: dict[str | None, Outcomes] = field(default_factory=dict, repr=False)
@@ -39,30 +39,40 @@ class Series:
         return str(self.run.settings["kind"])
 
     @cached_property
-    def rows(self) -> list[Record]:
-        """In order, with `error_type` and `failed_stage` for those that are not right."""
-        language = language_of(self.run.settings["data"].get("words", "frequent"))
-        rows = sorted((row for row in self.run.rows if row["program"] == self.program), key=lambda row: row["index"])
-        for row in rows:
-            wrong = row["correct"] is False and self.kind != "stages"
-            row["error_type"] = error_type(row, language) if wrong else None
-            row["failed_stage"] = first_failed_stage(row) if wrong else None
-        return rows
+    def results(self) -> dict[str, Json]:
+        """The summary's figures, by task."""
+        return {result["task"]: result for result in self.summary["results"] if result["program"] == self.program}
 
-    def complete_rows(self, task: str | None = None) -> list[Record]:
+    @cached_property
+    def rows(self) -> list[Json]:
+        """In order, with `error_type` and `failed_stage` for those that are not right."""
+        rows = (diagnosed(record, self.run.settings) for record in self.run.records_of(self.program))
+        return [row | {"error": row["error"] and self._to_pass_on(row["error"])} for row in rows]
+
+    @property
+    def notes(self) -> list[str]:
+        """Of the whole run, but for those that only explain its time and cost."""
+        notes = [self.summary["problem"], *(note for note in self.summary["notes"] if "from the cache" not in note)]
+        return [self._to_pass_on(note) for note in notes if note]
+
+    @cached_property
+    def warning(self) -> str:
+        review = Review(self.run, self.program)
+        return "not the model's score: see the notes" if review.problem() or review.other_models else ""
+
+    def _to_pass_on(self, text: str) -> str:
+        return without_addresses(text, self.run.settings["model"].get("server"))
+
+    def complete_rows(self, task: str | None = None) -> list[Json]:
         """Rows of finished tasks only: a figure over part of a task would drop its failed rows."""
         return [row for name, rows in self._finished_tasks.items() if task in (None, name) for row in rows]
 
     def outcomes(self, task: str | None = None) -> Outcomes:
-        """Whether each finished row is right, in an order that depends on the rows alone."""
-        if task in self._outcomes:
-            return self._outcomes[task]
-        seen: Counter[tuple[str, ...]] = Counter()
-        outcomes: Outcomes = {}
-        for row in self.complete_rows(task):
-            seen[question := (*(row.get(name, "") for name in ("task", *task_of(row).inputs)), row["expected"])] += 1
-            outcomes[*question, seen[question]] = row["correct"]  # data may hold a row twice
-        return self._outcomes.setdefault(task, dict(sorted(outcomes.items())))
+        """Whether each finished row is right on its first run, in an order that depends on the rows alone."""
+        if task not in self._outcomes:
+            first = (row for row in self.complete_rows(task) if row["repeat"] == 0)
+            self._outcomes[task] = dict(sorted(((row["id"], row["expected"]), row["correct"]) for row in first))
+        return self._outcomes[task]
 
     def covers(self, other: "Series", task: str | None = None) -> bool:
         """Whether it finished the other's rows: the very same, or as part of a larger sample of the same data.
@@ -72,7 +82,7 @@ class Series:
 
     def repeats(self, other: "Series") -> bool:
         """Whether it is the same program with the same prompts and options."""
-        ours, theirs = (one.run.settings["programs"][one.program] for one in (self, other))
+        ours, theirs = ({**one.run.settings["programs"][one.program], "rows": None} for one in (self, other))
         return self.program == other.program and ours == theirs
 
     def spent(self, *keys: str, per: float = 1) -> float | None:
@@ -81,12 +91,12 @@ class Series:
         return None if None in values or not values else float(sum(values)) / per
 
     @property
-    def _draw(self) -> Record:
+    def _draw(self) -> Json:
         """What decides a sample, but for its size and tasks."""
         return {**self.run.settings["data"], "available": None, "seed": self.run.settings["seed"]}
 
     @cached_property
-    def _finished_tasks(self) -> dict[str, list[Record]]:
+    def _finished_tasks(self) -> dict[str, list[Json]]:
         finished = [name for name, result in self.results.items() if result["interval"]]
         return {name: [row for row in self.rows if row["task"] == name] for name in finished}
 
@@ -138,13 +148,12 @@ def _named_series(runs: list[Run]) -> list[Series]:
     series, models = [], _model_names(runs)
     for run in runs:
         try:
-            results = summarize(run)["results"]
+            summary = summarize(run)
         except (KeyError, TypeError, AttributeError) as error:
             raise ToCADError(f"{run.folder} is damaged: cannot read {error}") from None
         model = models[model_label(run.settings["model"])]
-        for program in run.settings["programs"]:
-            own = {result["task"]: result for result in results if result["program"] == program}
-            series.append(Series(label(next(iter(own.values()))), program, run, own, model))
+        for program, described in run.settings["programs"].items():
+            series.append(Series(label({"program": program, **described}), program, run, summary, model))
     # Say only as much as it takes to tell two series of one model apart.
     for detail in (
         lambda one: f"{one.shots} shots",

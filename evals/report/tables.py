@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from tocad.data.letters import letters_of
 from tocad.data.tasks import PAPER_TASKS
 from tocad.evals.analysis import paper
-from tocad.evals.analysis.diagnosis import ERROR_TYPES, STAGES
-from tocad.evals.harness.store import Record
-from tocad.evals.harness.summary import is_repeated
+from tocad.evals.analysis.diagnosis import ERROR_TYPES, STAGES, has_repeated_target
+from tocad.evals.harness.run_folder import Json
 from tocad.evals.report import comparisons
-from tocad.evals.report.cells import BLANK, INCOMPLETE, Cell, Figure, Table, accuracy, dollars, number, proportion
+from tocad.evals.report.cells import BLANK, INCOMPLETE, Cell, Figure, Table, accuracy, dollars, number
 from tocad.evals.report.series import Series
+from tocad.files import digest
 
 LENGTHS = {
     "1-4": range(1, 5),
@@ -32,6 +32,7 @@ _IN_THE_PAPER = {"fs1": "fs1", "fs4": "fs4", "cot": "cot"} | dict.fromkeys(
 def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]) -> list[Table]:
     programs = [one for one in series if one.kind != "stages"]
     tables = [
+        _notes(series),
         comparisons.findings_table(findings),
         _accuracy(programs),
         _paper(programs),
@@ -48,7 +49,7 @@ def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]
     return [table for table in tables if table.lines]
 
 
-def by_length(rows: Sequence[Record]) -> dict[str, list[Record]]:
+def by_length(rows: Sequence[Json]) -> dict[str, list[Json]]:
     lengths = [len(letters_of(row.get("word", ""))) for row in rows]
     return {name: [row for row, n in zip(rows, lengths, strict=True) if n in span] for name, span in LENGTHS.items()}
 
@@ -74,7 +75,10 @@ def _accuracy(series: Sequence[Series]) -> Table:
         f"The share of answers that are exactly right; an unreadable reply is wrong. {_BRACKETS} "
         "Shots are the most worked examples in one prompt. A task with rows still to run is incomplete."
     )
-    return Table("accuracy", "Accuracy", note, ["model", "program", "shots", *tasks], lines)
+    header = ["model", "program", "shots", *tasks]
+    if any(one.warning for one in series):  # a table is often copied without the notes
+        header, lines = [*header, "warning"], [[*line, one.warning] for line, one in zip(lines, series, strict=True)]
+    return Table("accuracy", "Accuracy", note, header, lines)
 
 
 def _paper(series: Sequence[Series]) -> Table:
@@ -107,7 +111,8 @@ def _verified(series: Sequence[Series]) -> Table:
     for one in series:
         if rows := [row for row in one.complete_rows() if row["verified"] is not None]:
             passed, rest = ([row for row in rows if row["verified"] is verdict] for verdict in (True, False))
-            lines.append([one.model, one.name, proportion(len(passed), len(rows)), accuracy(passed), accuracy(rest)])
+            share = accuracy(row | {"correct": row["verified"]} for row in rows)
+            lines.append([one.model, one.name, share, accuracy(passed), accuracy(rest)])
     note = f"An answer is verified if the model's own checks agreed at every stage. Over all tasks. {_BRACKETS}"
     header = ["model", "program", "verified", "right when verified", "right when not"]
     return Table("verified", "Self-checks", note, header, lines)
@@ -143,9 +148,9 @@ def _stages(series: Sequence[Series]) -> Table:
         name, _, count = one.program.rpartition("@")
         owner, _, stage = name.rpartition(" ")
         # Tasks share their words, and atomizing a word again is no new evidence.
-        rows = {row["word"] if stage == "atomize" else row["index"]: row for row in one.complete_rows()}
+        rows = [row | {"id": row["word"]} if stage == "atomize" else row for row in one.complete_rows()]
         source = ", ".join(filter(None, [owner, one.run.folder.name]))
-        cells.setdefault((stage, one.model, source), {})[int(count)] = accuracy(rows.values()) if rows else INCOMPLETE
+        cells.setdefault((stage, one.model, source), {})[int(count)] = accuracy(rows) if rows else INCOMPLETE
     for stage in dict.fromkeys(stage for stage, _, _ in cells):
         cells[stage, "not named", "the paper's Table 2"] = dict(enumerate(number(x, 3) for x in paper.TABLE_2[stage]))
     in_order = sorted(cells, key=lambda key: STAGES.index(key[0]))
@@ -170,16 +175,30 @@ def _lengths(series: Sequence[Series]) -> Table:
     names = lengths_in(series)
     lines: list[list[Cell]] = []
     for one in filter(Series.complete_rows, series):
-        groups, repeated = by_length(one.complete_rows()), filter(is_repeated, one.complete_rows())
+        groups, repeated = by_length(one.complete_rows()), filter(has_repeated_target, one.complete_rows())
         lines.append([one.model, one.name, *(accuracy(groups[name]) for name in names), accuracy(repeated)])
     header = ["model", "program", *(f"{name} letters" for name in names), "repeated target"]
     note = f"Over all tasks. A repeated target is a letter to edit that occurs more than once. {_BRACKETS}"
     return Table("lengths", "Accuracy by word length", note, header, lines)
 
 
+def _notes(series: Sequence[Series]) -> Table:
+    lines: list[list[Cell]] = [
+        [one.model, str(folder), note]
+        for folder, one in {one.run.folder: one for one in series}.items()
+        for note in one.notes
+    ]
+    note = "Where something other than the model explains a figure."
+    return Table("notes", "Notes on the runs", note, ["model", "folder", "note"], lines)
+
+
+def _fingerprint(one: Series) -> str:
+    return digest(sorted({record["id"] for record in one.run.records}))
+
+
 def _runs(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = [
-        [str(folder), one.model, str(its["data"]["source"]), number(its["seed"]), its["rows"]["fingerprint"]]
+        [str(folder), one.model, str(its["data"]["source"]), number(its["seed"]), _fingerprint(one)]
         for folder, one in {one.run.folder: one for one in series}.items()
         for its in [one.run.settings]
     ]

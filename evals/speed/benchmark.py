@@ -14,13 +14,13 @@ from tocad.data.sampling import sample
 from tocad.data.tasks import PAPER_TASKS
 from tocad.errors import ToCADError
 from tocad.evals.analysis.statistics import wilson
-from tocad.evals.harness.dispatch import Item
-from tocad.evals.harness.entries import check_inputs
-from tocad.evals.harness.lookup import entries_for
+from tocad.evals.harness.entry import check_inputs, entries_for
+from tocad.evals.harness.scoring import Item
 from tocad.evals.speed import contenders, machine
 from tocad.evals.speed.contenders import Trial
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm, load_lm
+from tocad.models.secrets import shown_url
 from tocad.models.settings import API_PREFIX, ModelSettings
 from tocad.terminal import describe, say
 
@@ -104,7 +104,7 @@ def _contenders(settings: BenchSettings, dtype: str) -> list[_Contender]:
         found.append(_Contender(_CONTINUOUS, theirs, partial(contenders.continuous, model, theirs), settings.limit))
     for url, calls in zip(settings.base_url, cycle(settings.concurrency)):
         lm = build_lm(ModelSettings(API_PREFIX + model, base_url=url, timeout=3600, concurrency=calls))
-        name = f"server {url}, {calls} at once" if len(settings.base_url) > 1 else "server"
+        name = f"server {shown_url(url)}, {calls} at once" if len(settings.base_url) > 1 else "server"
         found.append(_Contender(name, None, partial(contenders.server, lm), settings.limit))
     return found
 

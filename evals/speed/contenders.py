@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from tocad.errors import ToCADError
-from tocad.evals.harness.dispatch import Item, score
+from tocad.evals.harness.scoring import Item, Scoring
 from tocad.evals.speed.waves import Outcome, key_of, run_in_waves
 from tocad.models.backend import ChatRequest, Reply
 from tocad.models.load import load_lm
@@ -44,11 +44,11 @@ def ours(model: str, dtype: str, items: Sequence[Item]) -> Trial:
     backend.complete = listen
     backend.load()
     started = time.perf_counter()
-    score(items, lm, lambda record, _: records.append(record), start_slowly=False)
+    Scoring(lm, lambda record, _: records.append(record)).run(items)
     outcome.seconds = time.perf_counter() - started
     if errors := [record["error"] for record in records if record["error"]]:
         raise ToCADError(f"{len(errors)} rows failed ({errors[0]})")
-    outcome.correct = sum(record["correct"] for record in records)
+    outcome.correct = sum(bool(record["correct"]) for record in records)
     batcher = backend.loaded.batcher
     rejected = sum(decoder.drafts_rejected for decoder in batcher.decoders)
     details = {"full": vars(batcher.full), "nearly_empty": vars(batcher.nearly_empty), "drafts_rejected": rejected}

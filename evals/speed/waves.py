@@ -3,16 +3,14 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import dspy
 from dspy.utils.exceptions import LMError
 
-from tocad.evals.harness.dispatch import Item
 from tocad.evals.harness.metric import exact_match
-from tocad.evals.harness.row import run_row
+from tocad.evals.harness.scoring import Item, run_row
 from tocad.files import digest
-from tocad.models.backend import ChatRequest, Reply
+from tocad.models.backend import ChatRequest, OfflineBackend, Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import API_PREFIX, ModelSettings
 
@@ -42,7 +40,7 @@ def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
             backend.missed = False
             try:
                 with dspy.context(lm=lm, trace=None, disable_history=True):
-                    run = run_row(*item)
+                    record, _ = run_row(item)
             except LMError:
                 if not backend.missed:
                     raise
@@ -50,7 +48,7 @@ def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
                 waiting.append(item)
                 continue
             example = dspy.Example(task=item.row["task"], answer=item.entry.expected(item.row))
-            outcome.correct += exact_match(example, dspy.Prediction(answer=run.answer))
+            outcome.correct += exact_match(example, dspy.Prediction(answer=record and record["answer"]))
         # Like prompts side by side, which suits every engine's prefix cache.
         wave = sorted(backend.wanted.values(), key=lambda request: [turn["content"] for turn in request.turns])
         started = time.perf_counter()
@@ -60,22 +58,14 @@ def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
     return outcome
 
 
-class _Answered:
+class _Answered(OfflineBackend):
     """A backend that gives the replies that it has, and notes the requests for which it has none."""
 
     def __init__(self, replies: dict[str, Reply]) -> None:
-        self.identity: dict[str, Any] = {}
-        self.concurrency, self.thinking_room = 1, 0
-        self.adaptations: frozenset[str] = frozenset()
+        super().__init__()
         self.wanted: dict[str, ChatRequest] = {}
         self.missed = False
         self._replies = replies
-
-    def load(self) -> None:
-        """There is no model."""
-
-    def unload(self) -> None:
-        """There is no model."""
 
     def complete(self, request: ChatRequest) -> Reply:
         if (key := key_of(request)) not in self._replies:

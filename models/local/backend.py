@@ -60,7 +60,7 @@ class LocalBackend:
                 f"{settings.name} is already quantized ({checkpoint.quantization}): leave out --dtype int8"
             )
         memory.check_memory(checkpoint, self.dtype)
-        self.identity = {"revision": checkpoint.revision, "dtype": self.dtype}
+        self.identity = {"revision": checkpoint.revision, "dtype": self.dtype, "device": devices.device_name()}
         self.concurrency = 512 if devices.best_device() == "cuda" else 64
         self.thinking_room = 2048
         self.adaptations: frozenset[str] = frozenset()
@@ -153,7 +153,13 @@ class LocalBackend:
             longest_loop=_longest_loop(request),
         )
         return Job(
-            prompt, decoding, chat.end_ids, decode, self._demos_in(request, prompt), Drafter(request.turns, chat)
+            prompt,
+            decoding,
+            chat.end_ids,
+            decode,
+            self._demos_in(request, prompt),
+            Drafter(request.turns, chat),
+            request.rank,
         )
 
     def _demos_in(self, request: ChatRequest, prompt: list[int]) -> tuple[int, ...]:

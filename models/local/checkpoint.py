@@ -101,7 +101,7 @@ def _locate(name: str) -> tuple[Path, str]:
     if folder.is_dir():
         if problem := _missing_part(folder):
             raise ToCADError(f"{folder} is not a model folder: it has no {problem}")
-        return folder, _fingerprint(folder)
+        return folder.absolute(), _fingerprint(folder)  # the weights are read later, maybe from another working folder
     try:
         validate_repo_id(name)
     except HFValidationError:

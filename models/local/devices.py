@@ -19,6 +19,17 @@ def best_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def device_name() -> str:
+    """As much of the hardware as changes its rounding, and so a model's replies."""
+    if best_device() == "cuda":
+        return f"cuda, {torch.cuda.get_device_name()}"
+    if best_device() == "mps":
+        return "mps"
+    features = torch.cpu.get_capabilities()
+    extras = [name for name in ("avx512_vnni", "avx_vnni", "amx_int8") if features.get(name)]
+    return ", ".join(["cpu", platform.machine().lower(), torch.backends.cpu.get_cpu_capability().lower(), *extras])
+
+
 def has_onednn() -> bool:
     x86 = platform.machine().lower() in ("x86_64", "amd64")
     return best_device() == "cpu" and x86 and torch.backends.mkldnn.is_available()

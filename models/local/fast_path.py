@@ -22,6 +22,7 @@ class NoFastPath(Exception):
 @dataclass(eq=False)
 class _Text:
     tokens: list[int]
+    rank: int = 0
 
 
 def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeDecoder:

@@ -45,6 +45,7 @@ class Job:
     shared: tuple[int, ...] = ()
     """The start of the prompt that later calls will have too, if it is worth keeping on disk."""
     drafter: Callable[[list[int], list[int]], list[int]] | None = None
+    rank: int = 0
     longest_draft: int | None = None
     generated: list[int] = field(default_factory=list)
     truncated: bool = False

@@ -13,6 +13,10 @@ class Text(Protocol):
     def tokens(self) -> list[int]:
         """The prompt, and the reply so far."""
 
+    @property
+    def rank(self) -> int:
+        """Of the jobs that wait, those of the lowest rank start first."""
+
 
 J = TypeVar("J", bound=Text)
 
@@ -42,7 +46,7 @@ class Scheduler(Generic[J]):
         self._drafted: list[Node] = []
 
     def plan(self, jobs: list[J], budget: int) -> Plan[J]:
-        """Oldest job first, until `budget` tokens are planned. Jobs that are no longer listed give up their slots."""
+        """Running jobs first, until `budget` tokens are planned. Jobs that are no longer listed give up their slots."""
         self._tree.release(self._drafted)  # those that were right stay cached, where their jobs find them
         self._drafted = []
         listed = set(jobs)
@@ -50,7 +54,8 @@ class Scheduler(Generic[J]):
             self._tree.release(self._paths.pop(gone))
         plan: Plan[J] = Plan()
         nodes = plan.nodes
-        for job in jobs:
+        waiting = sorted((job for job in jobs if job not in self._paths), key=lambda job: job.rank)
+        for job in [*self._paths, *waiting]:
             tokens = job.tokens
             if len(nodes) >= budget or (job not in self._paths and not self._admit(job, tokens)):
                 break

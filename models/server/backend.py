@@ -56,7 +56,7 @@ class ServerBackend:
                     continue
                 fixable = refusals.is_bad_request(error) and not refusals.is_too_long(error)
                 if not (changes := fixable and dialect.remedies(refusals.complaint_in(error), request, body)):
-                    raise refusals.as_dspy_error(error, self.connection) from None
+                    raise refusals.as_dspy_error(error, self.connection, request.extra_body) from None
                 with self._lock:
                     self._dialect = self._dialect.adapted(changes)
                     self.adaptations = self._dialect.adaptations
@@ -73,20 +73,20 @@ class ServerBackend:
         except TimeoutError:
             raise lm15.TransportError(f"no whole reply from {url} in {self._timeout:g} s: raise --timeout") from None
         except Unreachable as error:
-            raise lm15.TransportError(redact(f"no reply from {url}: {error}")) from None
+            raise lm15.TransportError(f"no reply from {url}: {self.connection.redact_error(str(error))}") from None
         except (LookupError, TypeError, AttributeError):
             raise lm15.ServerError(f"{url} sent something that is not a chat completion") from None
         text = redact(reply.text).encode(errors="replace").decode()
         return replace(reply, text=text, served_by=reply.served_by and redact(reply.served_by))
 
     def _served_models(self) -> str | None:
-        """Ask what the server serves: some answer to any name. This also finds a dead server at once."""
+        """What the server lists under the model's name. Asking also finds a dead server at once."""
         try:
             served = self._listing()["data"]
-            named = [model for model in served if model["id"] in (self._name, f"{self._name}:latest")] or served
+            named = [model for model in served if model["id"] in (self._name, f"{self._name}:latest")]
             return " ".join(sorted({str(model.get("root") or model["id"]) for model in named}))[:500] or None
         except Unreachable as error:
-            reason = self.connection.redact(str(error))
+            reason = self.connection.redact_error(str(error))
             raise ToCADError(f"cannot reach the server at {self.connection.url}: {reason}") from None
         except (TimeoutError, Refusal, lm15.ServerError, LookupError, TypeError, AttributeError):
             return None  # the listing is optional, and restricted keys may not read it

@@ -19,11 +19,13 @@ import truststore
 from dspy import lm15
 
 from tocad.errors import ToCADError
+from tocad.models.secrets import secrets_in, shown_url, without_secrets
 from tocad.threads import wait_for
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com")
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_starting = threading.Lock()
 
 
 class Unreachable(Exception):
@@ -48,7 +50,8 @@ class Connection:
         if base_url is None:  # OPENAI_BASE_URL is the user's own word on where OPENAI_API_KEY goes
             base_url = os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL
             api_key = api_key or os.environ.get("OPENAI_API_KEY")
-        self.url = _checked_url(base_url)
+        self._url = _checked_url(base_url)
+        self.url = shown_url(self._url)
         host = urlsplit(self.url).hostname or ""
         self.is_openai, self.is_azure = host == urlsplit(_OPENAI_URL).hostname, host.endswith(_AZURE_HOSTS)
         self._key = (api_key or "").strip()
@@ -68,7 +71,7 @@ class Connection:
     def send(self, path: str, body: Any, timeout: float, cancelled: Callable[[], bool] = lambda: False) -> Any:
         """POST `body`, or GET if it is None. Raises `TimeoutError`, `Unreachable` or `Refusal`."""
         # A blocking client can only limit each read, which a reply that trickles in never reaches.
-        call = asyncio.run_coroutine_threadsafe(self._send(path, body, timeout), _event_loop(os.getpid()))
+        call = asyncio.run_coroutine_threadsafe(self._send(path, body, timeout), _event_loop())
         try:
             content = wait_for(call, cancelled)
         finally:
@@ -83,9 +86,13 @@ class Connection:
             text = text.replace(self._key, "[key]")
         return re.sub(r"\bsk-[\w-]*\*+[\w-]*", "[key]", text)  # OpenAI echoes a bad key's two ends
 
+    def redact_error(self, text: str, extra_body: Any = None) -> str:
+        """A reply is spared this, since a text in `extra_body` may be an ordinary word."""
+        return without_secrets(self.redact(text), secrets_in(self._url, extra_body))
+
     async def _send(self, path: str, body: Any, timeout: float) -> bytes:
         method, session = "GET" if body is None else "POST", _session(os.getpid())
-        request = session.request(method, self.url + path, json=body, headers=self._headers, proxy=self._proxy)
+        request = session.request(method, self._url + path, json=body, headers=self._headers, proxy=self._proxy)
         try:
             async with asyncio.timeout(timeout), request as reply:
                 content = await reply.read()
@@ -114,13 +121,18 @@ def _session(process: int) -> aiohttp.ClientSession:
     @atexit.register
     def close() -> None:
         if os.getpid() == process:
-            asyncio.run_coroutine_threadsafe(session.close(), _event_loop(process)).result()
+            asyncio.run_coroutine_threadsafe(session.close(), _event_loop()).result()
 
     return session
 
 
+def _event_loop() -> asyncio.AbstractEventLoop:
+    with _starting:  # `cache` alone would let two threads start one each
+        return _started_loop(os.getpid())
+
+
 @cache
-def _event_loop(_process: int) -> asyncio.AbstractEventLoop:
+def _started_loop(_process: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="tocad-http", daemon=True).start()
     return loop
@@ -135,5 +147,5 @@ def _checked_url(url: str) -> str:
     if not valid:
         raise ToCADError("--base-url must look like http://localhost:8000/v1")
     if parts.username or parts.password or parts.query:
-        raise ToCADError("--base-url is stored with the run, so it takes no password or query: use --api-key-env")
+        raise ToCADError("--base-url takes no password or query: use --api-key-env")
     return url.strip().rstrip("/")

@@ -44,8 +44,8 @@ def ran_out_while_thinking(error: Refusal) -> bool:
     return "output limit was reached" in complaint_in(error)
 
 
-def as_dspy_error(error: Refusal, connection: Connection) -> Any:
-    text = connection.redact(f"{connection.url} answered {error.status}: {complaint_in(error)}")
+def as_dspy_error(error: Refusal, connection: Connection, extra_body: Any) -> Any:
+    text = f"{connection.url} answered {error.status}: {connection.redact_error(complaint_in(error), extra_body)}"
     message = " ".join(text.split())[:400]
     if error.status in (401, 403):
         remedy = "check the key" if connection.has_key else "no key was sent; name its variable with --api-key-env"

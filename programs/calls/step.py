@@ -8,8 +8,8 @@ import regex
 
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
 from tocad.programs.calls.demos import is_solved_row, solved_demo
-from tocad.programs.calls.replies import read_letters
 from tocad.programs.inputs import worded_as
+from tocad.programs.migrate import FORMAT, upgrade_step
 from tocad.signatures.demos import in_cyrillic
 from tocad.signatures.stages import SOLVED_HEADING
 from tocad.threads import in_thread
@@ -36,7 +36,8 @@ class Step(dspy.Predict):
         inputs = self._prompt_for(task, form) | inputs
         if isinstance(dspy.settings.adapter, CompactAdapter | None):
             question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
-            with dspy.context(adapter=CompactAdapter(source=question)):
+            # A reply that goes round in circles would be cut off at its limit, so a local model may end it sooner.
+            with dspy.context(adapter=CompactAdapter(source=question), tocad_ends_loops=True):
                 prediction = super().forward(**self._with_limit(inputs))
         else:  # the user has chosen an adapter, which expects list fields to hold lists
             inputs["demos"] = [self._typed(demo) for demo in inputs["demos"]]
@@ -52,15 +53,7 @@ class Step(dspy.Predict):
     def ask(self, read: Callable[[str], T | None], **inputs: Any) -> T:
         """Call the model and read its last output field. Raises `AdapterParseError` if that fails."""
         *_, field = self.signature.output_fields
-        return self._read(read, field, as_text(field, self(**inputs)[field]))
-
-    def ask_letters(self, **inputs: Any) -> list[str]:
-        """The adapter has read them, unless the signature types them as text, as release 0.1's pickles do."""
-        letters = self(**inputs).letters
-        return self._read(read_letters, "letters", letters) if isinstance(letters, str) else list(letters)
-
-    def _read(self, read: Callable[[str], T | None], field: str, reply: str) -> T:
-        if (value := read(reply)) is None:
+        if (value := read(reply := as_text(field, self(**inputs)[field]))) is None:
             raise unreadable(self.signature, reply, f"the {self.label} step found no {field} in it")
         return value
 
@@ -68,7 +61,10 @@ class Step(dspy.Predict):
         return any(demo.get("form") == form for demo in self.examples)
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
-        return {**super().dump_state(json_mode), "examples": self.examples}
+        return {**super().dump_state(json_mode), "examples": self.examples, "format": FORMAT}
+
+    def load_state(self, state: dict[str, Any], **options: Any) -> Any:
+        return super().load_state(upgrade_step(state, self.examples), **options)
 
     def _in_its_script(self, form: str | None, inputs: dict[str, Any]) -> str | None:
         question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)

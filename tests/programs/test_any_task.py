@@ -8,7 +8,7 @@ from tests.support.able import Able
 from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import TASKS, solved_row
-from tocad.evals.harness.entries import Entry, most_demos
+from tocad.evals.harness.entry import Entry, most_demos
 from tocad.programs.ask import read_plan
 from tocad.programs.calls.replies import read_phrase
 from tocad.programs.inputs import question_for

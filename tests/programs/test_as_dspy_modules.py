@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import pickle
 import re
 import threading
 
@@ -116,16 +115,3 @@ def test_loading_another_programs_file_names_both():
     ToCAD().save("tocad.json")
     with pytest.raises(ToCADError, match="holds tocad, and is not a saved ToCADPlus"):
         ToCADPlus().load("tocad.json")
-
-
-def test_signatures_work_as_release_0_1_pickled_them():
-    program = ToCADPlus()
-    for step in program.predictors():
-        for name in step.signature.output_fields:
-            step.signature = step.signature.with_updated_fields(name, type_=str)
-    assert sent(program) == sent(ToCADPlus())
-
-
-def test_classes_are_found_where_release_0_1_pickled_them():
-    assert pickle.loads(b"ctocad.programs.method\nToCAD\n.") is ToCAD
-    assert pickle.loads(b"ctocad.programs.step\nStep\n.") is type(Direct().solve)

@@ -81,7 +81,6 @@ def test_every_demo_is_true():
         (demos.TALLY, truth.tally, "steps"),
         (demos.COUNT, truth.count, "count"),
         (demos.JOIN, truth.join, "joined"),
-        (demos.UNHYPHENATE, truth.unhyphenate, "joined"),
         (demos.GLUE, truth.glue, "joined"),
     ]:
         for demo in shown:

@@ -168,7 +168,7 @@ def test_efforts_are_scored_side_by_side_and_do_not_resume_each_other(serve, toc
     table = tocad(*argv, "both", "--effort", "low", "high").out
     assert all(name in table for name in ("tocad-plus, low effort", "tocad-plus, high effort", "fs4"))
     assert tocad(*argv, "one", "--effort", "low").status == 0
-    assert all("options" in tocad(*argv, "one", *other).error for other in ([], ["--effort", "low", "--no-recase"]))
+    assert "3 finished rows now come out differently" in tocad(*argv, "one", "--effort", "low", "--no-recase").err
     assert "apply to tocad-plus" in tocad("run", *serve().flags, "--effort", "low").error
 
 

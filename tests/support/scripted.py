@@ -24,7 +24,6 @@ ROUTES = {
     "You get a rule": "list_edits",
     "Concatenate the strings": "list_join",
     "Go through the Python list": "list_tally",
-    "Remove the hyphens": "unhyphenate",
     "Write the pieces": "glue",
     "Count the letters": "tally",
     "Say how many": "count",
@@ -95,9 +94,6 @@ class Truthful:
 
     def join(self, text):
         return self.joined(items_of(text)) or '""'
-
-    def unhyphenate(self, text):
-        return self.joined(text.split("-"))
 
     def glue(self, text):
         return self.joined(text.split())

@@ -74,6 +74,11 @@ class MockServer:
         self.flags = ["--model", "openai/mock", "--base-url", self.url]
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
+    @property
+    def distinct(self):
+        """How many different requests came. A check of the model asks old ones again."""
+        return len({json.dumps(body, sort_keys=True) for body in self.bodies})
+
     def hang(self):
         self.released.wait(60)
         return DROP

@@ -172,7 +172,7 @@ def test_the_sample_is_the_one_that_stored_runs_have(words, seed, limit):
 
 
 def test_only_the_sampled_words_of_a_list_become_rows(monkeypatch):
-    Path("words.txt").write_text("\n".join(f"word{number % 150}" for number in range(200)))
+    Path("words.txt").write_text("\n".join(f"word{number}" for number in range(200)))
     expected, drawn, draw = sample(load.load_split("words.txt"), 60, 0).to_list(), [], load.draw_row
     monkeypatch.setattr(load, "draw_row", lambda *arguments: drawn.append(1) or draw(*arguments))
     rows, available = load.load_sample("words.txt", 60)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import datasets
 import dspy
+import pandas
 import pytest
 
 import tocad
@@ -36,6 +37,8 @@ def in_xml(turns):
     "shape",
     [
         list,
+        pandas.DataFrame,
+        lambda rows: pandas.DataFrame(rows).replace("", float("nan")).rename(columns=str.upper),
         datasets.Dataset.from_list,
         lambda rows: datasets.DatasetDict(test=datasets.Dataset.from_list(rows)),
         lambda rows: [dspy.Example(**row) for row in rows],
@@ -62,6 +65,11 @@ def test_any_shape_of_data(shape):
         ({"data": [{**ROWS[0], "word": 7}]}, "the word must be text"),
         ({"data": ROWS[0]}, "not a dict"),
         ({"limit": 0}, "limit must be"),
+        ({"repeats": 0}, "repeats must be"),
+        ({"tasks": ["swap"]}, "has no swap rows"),
+        ({"metric": lambda example, prediction: 0.5}, "the metric gave 0.5"),
+        ({"metric": lambda example, prediction: example.nothing}, "the metric failed with AttributeError"),
+        ({"data": [{"question": "Why?", "answer": one} for one in "ab"]}, "stands twice"),
         ({"lm": None}, "no model"),
         ({"program": "magic"}, "unknown program"),
         ({"program": len}, "raised TypeError"),
@@ -87,7 +95,7 @@ def test_the_command_and_the_call_share_a_run_folder(serve, tocad_command):
     lm = tocad.load_lm("openai/mock", base_url=server.url)
     result = tocad.evaluate("fs4", None, lm=lm, limit=2, out="run")
     again = tocad_command("run", *server.flags, "--program", "fs4", "--limit", 2, "--out", "run", "--json")
-    assert (len(server.bodies), json.loads(again.out)) == (6, result.summary)
+    assert (server.distinct, json.loads(again.out)) == (6, result.summary)
     assert sorted(result.rows["word"]) == sorted(tocad.load_dataset(limit=2)["test"]["word"])
 
 
@@ -195,8 +203,8 @@ def test_a_resume_notices_other_demos_inside_a_compiled_part():
             return self.part(**row)
 
     tocad.evaluate(Wraps(ROWS[0]), ROWS, lm=scripted_lm(), out="run")
-    with pytest.raises(tocad.ToCADError, match=r"programs\.Wraps\.prompts"):
-        tocad.evaluate(Wraps(ROWS[1]), ROWS, lm=scripted_lm(), out="run")
+    tocad.evaluate(Wraps(ROWS[1]), ROWS, lm=scripted_lm(), out="run")
+    assert len(Path("run/replaced.jsonl").read_text().splitlines()) == 2  # the deletions, which show that demo
 
 
 def test_a_task_of_another_shape_is_one_entry(monkeypatch, tocad_command):

@@ -71,7 +71,7 @@ def test_run_counts_and_resumes_as_for_ours(server, tocad, spec):
     assert (mine["program"], [mine[key] for key in figures]) == ("Mine", [ours[key] for key in figures])
     assert (mine["accuracy"], mine["cost"]) == (1, 240 / 1e6)
     assert {row["calls"][0]["stage"] for row in saved_rows("r") if row["program"] == "Mine"} == {"solve"}
-    assert (tocad(*argv).status, len(server.bodies)) == (0, 12)
+    assert (tocad(*argv).status, server.distinct) == (0, 12)
 
 
 def test_rows_that_raised_are_run_again_once_the_program_is_mended(server, tocad):
@@ -91,7 +91,7 @@ def test_rows_that_raised_are_run_again_once_the_program_is_mended(server, tocad
     result = tocad(*argv, "--no-cache")
     assert (result.status, "ValueError: no such word" in result.error, "0.500" in result.out) == (1, True, True)
     Path("mine.py").write_text(SOURCE.replace('"boom"', '"other"'))
-    assert (tocad(*argv, "--no-cache").status, len(server.bodies)) == (0, 2)
+    assert (tocad(*argv, "--no-cache").status, server.distinct) == (0, 2)
 
 
 def test_a_changed_reader_does_not_keep_its_old_verdicts(server, tocad):
@@ -102,7 +102,7 @@ def test_a_changed_reader_does_not_keep_its_old_verdicts(server, tocad):
     Path("mine.py").write_text(SOURCE)
     assert "3 finished rows now come out differently" in tocad(*argv).err
     assert [row["correct"] for row in saved_rows("r")] == [True] * 3
-    assert (len(server.bodies), Path("r/replaced.jsonl").read_text().count('"wrong"')) == (3, 3)
+    assert (server.distinct, Path("r/replaced.jsonl").read_text().count('"wrong"')) == (3, 3)
 
 
 def test_edit(server, tocad):

@@ -44,7 +44,7 @@ def test_a_run_stopped_at_row_7_resumes(serve, tocad, name):
     Path("run/rows.jsonl").write_bytes(Path("run/rows.jsonl").read_bytes()[:-30])
     for _ in range(2):  # the second time, the run is already finished
         assert tocad("run", *server.flags, *ARGV).status == 0
-        assert len(server.bodies) == 8 + 14
+        assert server.distinct == 20
         assert_whole()
 
 
@@ -59,7 +59,7 @@ def test_a_full_disk(serve, tocad):
     _, err = process.communicate()
     assert (process.returncode, "cannot write" in err, "Traceback" in err) == (1, True, False)
     assert tocad("run", *server.flags, *ARGV).status == 0
-    assert len(server.bodies) == 21
+    assert server.distinct == 20
     assert_whole()
 
 
@@ -79,8 +79,10 @@ def test_a_resumed_local_run_equals_an_uninterrupted_one(tocad, tiny_model):
     ("change", "reason"),
     [
         (["--seed", 1], "seed was 0, now 1"),
-        (["--limit", 5], "was 20, now 5"),
-        (["--model", "openai/b"], "model.name"),
+        (["--temperature", 1], "model.temperature"),
+        (["--split", "dev"], "other rows"),
+        (["--split", "dev", "--task", "swap"], "other rows"),
+        (["--words", "long", "--limit", 2], "other rows"),
         (["--reasoning", "low"], "model.reasoning was not set, now low"),
         (["--max-tokens", 99], "model.max_tokens"),
         (["--extra-body", '{"a": 1}'], "model.extra_body"),
@@ -89,7 +91,8 @@ def test_a_resumed_local_run_equals_an_uninterrupted_one(tocad, tiny_model):
 def test_other_settings_are_refused_with_the_reason(serve, tocad, change, reason):
     server = serve()
     tocad("run", *server.flags, *ARGV)
-    assert reason in tocad("run", *server.flags, *ARGV, *change).error
+    error = tocad("run", *server.flags, *ARGV, *change).error
+    assert (reason in error, error.endswith("use another --out")) == (True, True)
     assert_whole()
 
 
@@ -98,15 +101,14 @@ def test_an_edited_prompt_does_not_reuse_old_rows(serve, tocad, monkeypatch):
     tocad("run", *server.flags, *ARGV)
     edited = DirectSignature.with_instructions("Do what is asked, now.")
     monkeypatch.setattr("tocad.programs.baselines.DirectSignature", edited)
-    assert "programs.fs4.prompts" in tocad("run", *server.flags, *ARGV).error
+    assert "20 finished rows now come out differently" in tocad("run", *server.flags, *ARGV).err
+    assert server.distinct == 40
 
 
 def test_a_changed_reader_of_ours_is_noticed(serve, tocad, monkeypatch):
     server = serve()
     tocad("run", *server.flags, *ARGV)
     monkeypatch.setattr("tocad.programs.baselines.read_answer", lambda reply, source: reply)
-    read_bytes = Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda path: read_bytes(path) + b"#" * (path.name == "replies.py"))
     assert "20 finished rows now come out differently" in tocad("run", *server.flags, *ARGV).err
     assert {row["status"] for row in saved_rows("run")} == {"wrong"}
 
@@ -132,5 +134,5 @@ def test_a_slow_last_row_is_sent_once(serve, tocad, monkeypatch):
 
 def test_a_later_format_is_refused(tocad):
     Path("run").mkdir()
-    Path("run/settings.json").write_text('{"format": 3}')
+    Path("run/settings.json").write_text('{"format": 4}')
     assert "upgrade tocad" in tocad("report", "run").error

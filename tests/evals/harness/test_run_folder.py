@@ -44,21 +44,17 @@ def test_a_repeated_line_counts_once(serve, tocad):
     assert (result["correct"], result["not_run"], len(saved_rows("run"))) == (3, 0, 3)
 
 
-def test_any_missing_or_mistyped_field_is_read_or_named(serve, tocad):
+def test_any_missing_or_mistyped_field_is_named(serve, tocad):
     from tocad import ToCADError
-    from tocad.evals.harness.store import read_run
-    from tocad.evals.harness.summary import summarize
+    from tocad.evals.harness.run_folder import read_run
 
     tocad("run", *serve().flags, *ARGV)
     first, *rest = saved_rows("run")
     for field in first:
         for damaged in ({key: first[key] for key in first if key != field}, {**first, field: [[]]}):
             rewrite_rows(lambda _, damaged=damaged: [damaged, *rest])
-            if field not in damaged and field in ("correct", "verified", "error", "stages"):
-                assert summarize(read_run(Path("run")))["results"][0]["correct"] == 3
-            else:
-                with pytest.raises(ToCADError, match=f"line 1 is damaged \\({field}"):
-                    read_run(Path("run"))
+            with pytest.raises(ToCADError, match=f"line 1 is damaged \\({field}"):
+                read_run(Path("run"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -81,8 +77,8 @@ def test_datasets_loads_a_run_of_several_programs(serve, tocad, tmp_path):
 @pytest.mark.parametrize("value", [b"not zlib", None, zlib.compress(b'{"id": 1}')])
 def test_a_damaged_cached_reply_is_asked_for_again(serve, tocad, tmp_path, value):
     server = serve()
-    tocad("run", *server.flags, *ARGV[:-2])
+    tocad("run", *server.flags, *ARGV[:-2], "--limit", 20)
     with sqlite3.connect(tmp_path / "cache/replies/cache.db") as database:
         database.execute("UPDATE Cache SET value = ? WHERE rowid = 1", [value])
-    assert (tocad("run", *server.flags, *ARGV).status, len(server.bodies)) == (0, 4)
+    assert (tocad("run", *server.flags, *ARGV, "--limit", 20).status, len(server.bodies)) == (0, 20 + 16 + 1)
     assert all(row["correct"] for row in saved_rows("run"))

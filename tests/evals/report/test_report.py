@@ -74,7 +74,7 @@ def test_tasks_are_pooled_against_the_first_program_with_the_same_rows(serve, to
 def test_tasks_are_pooled_within_a_model(serve, tocad):
     common = ["run", "--task", "insertion", "substitution", "--limit", 3, "--program", "fs4", "tocad"]
     tocad(*common, *serve().flags, "--out", "runs/a")
-    tocad(*common, *serve(script=DropsTheLastLetter()).flags, "--model", "openai/weak", "--out", "runs/b")
+    tocad(*common, "--base-url", serve(script=DropsTheLastLetter()).url, "--model", "openai/weak", "--out", "runs/b")
     tocad("report", "runs")
     assert table("overall", "model", "against", "difference")[2:] == [
         ["openai/weak", "", ""],
@@ -140,7 +140,7 @@ def test_cells_stay_text():
     assert r"a\|b \<i\> [x\](y)" in as_markdown(hostile)
 
 
-def test_reproduce_over_an_api_and_again_for_free(serve, tocad):
+def test_reproduce_over_an_api_and_again_asks_nothing_new(serve, tocad):
     server = serve()
     Path("words.txt").write_text("apple\nberry")
     argv = ["reproduce", *server.flags, "--data", "words.txt", "--limit", 2, "--shots", 1, "--out", "."]
@@ -151,5 +151,5 @@ def test_reproduce_over_an_api_and_again_for_free(serve, tocad):
     assert shots == {"tocad-plus": "13", "tocad": "1", "fs4": "4", "fs1": "1", "cot": "0"}
     assert len(table("stages", "stage")) == 6
     assert Path("report/report.html").read_text("utf-8").count("Figure of the") == 3
-    calls = len(server.bodies)
-    assert (tocad(*argv, "--no-cache").status, len(server.bodies)) == (0, calls)
+    calls = server.distinct
+    assert (tocad(*argv, "--no-cache").status, server.distinct) == (0, calls)

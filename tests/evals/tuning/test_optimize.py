@@ -1,13 +1,17 @@
 import json
+import re
 import threading
 from pathlib import Path
 
+import datasets
 import dspy
 import pytest
 
 from tests.conftest import SMALL_MODEL, saved_rows
+from tests.support.able import Able
 from tests.support.rows import load_rows
 from tests.support.scripted import Truthful, scripted_lm
+from tocad.evals.tuning.rows import tuning_rows
 from tocad.evals.tuning.search import feedback
 from tocad.programs.registry import PROGRAMS, build_program
 
@@ -20,6 +24,13 @@ class NeedsHelp(Truthful):
     def __call__(self, turns):
         bare = len(turns) == 2 and "Reply with the result alone" in turns[0]["content"]
         return '"x"' if bare else super().__call__(turns)
+
+
+def lost_without_our_instructions(turns):
+    try:
+        return Able()(turns)
+    except AssertionError:
+        return "Pardon?"
 
 
 def optimize(tocad, server, program, optimizer, *more):
@@ -122,3 +133,76 @@ def test_each_optimizer_ends_on_a_real_model(tocad, small_lm, optimizer, monkeyp
     outcome = json.loads(tocad("optimize", "--model", SMALL_MODEL, "--optimizer", optimizer, *argv).out)
     assert outcome["dev"]["after"] is not None
     assert 1 < outcome["spent"]["calls"] <= 7
+
+
+def write_questions():
+    words = [f"word{number}" for number in range(60)]
+    lines = [f'Delete every "w" in "{word}".\t{word[1:]}' for word in words]
+    Path("own.tsv").write_text("\n".join(["Prompt\tGold", *lines]))
+    return ["--data", "own.tsv", "--columns", "question=Prompt,answer=Gold"]
+
+
+def words_asked(server):
+    return {word for body in server.bodies for word in re.findall(r"word\d+", str(body["messages"]))}
+
+
+def test_a_users_data_is_kept_apart_from_its_test(serve, tocad):
+    data, server = write_questions(), serve(script=lambda turns: Truthful().solve(turns[-1]["content"]))
+    assert optimize(tocad, server, "direct", "bootstrap", *data, "--limit", 5)["dev"]["n"] == 5
+    demos = set(re.findall(r"word\d+", Path("saved.json").read_text()))
+    assert (len(demos), len(words_asked(server))) == (4, 4 + 5)
+    data += serve().flags
+    result = tocad("run", *data, "--program", "direct", "direct", "--load", "saved.json", "--out", "r")
+    scored = {re.search(r"word\d+", row["question"])[0] for row in saved_rows("r")}
+    assert ("held-out part" in result.err, scored & words_asked(server), 15 < len(scored) < 35) == (True, set(), True)
+    tocad("run", *data, "--program", "fs4", "--split", "held-out", "--out", "r")
+    assert len(saved_rows("r")) == 3 * len(scored)
+
+
+@pytest.mark.parametrize("splits", [("train", "test"), ("train", "validation", "test")])
+def test_a_datasets_own_splits_lose_their_overlap(splits):
+    parts = {
+        name: datasets.Dataset.from_dict({"word": [f"word{number}" for number in range(30 * place, 30 * place + 40)]})
+        for place, name in enumerate(splits)
+    }
+    rows = tuning_rows(datasets.DatasetDict(parts), 99, tasks=None, words="frequent", columns=None, seed=0)
+    train, dev = ({row["word"] for row in part} for part in (rows.train, rows.dev))
+    assert train and dev
+    assert not (train & dev or (train | dev) & set(parts["test"]["word"]) or rows.seen)
+
+
+def test_too_little_data_is_refused(serve, tocad):
+    Path("words.txt").write_text("one")
+    argv = ["--optimizer", "gepa", "--data", "words.txt", "--out", "saved.json"]
+    assert "too few rows" in tocad("optimize", *serve().flags, *argv).error
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_there_is_one_progress_display(serve, tocad, optimizer):
+    argv = ["--optimizer", optimizer, "--limit", 1, "--budget", 80, "--out", "saved.json"]
+    lines = tocad("optimize", *serve(script=lost_without_our_instructions).flags, *argv).err.splitlines()
+    assert len(lines) >= 3
+    assert [line for line in lines if not re.match(rf"{optimizer}: \d+ of 80 calls, ", line)] == []
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+@pytest.mark.parametrize("task", ["reverse", "del_word"])
+def test_a_task_that_is_no_edit_of_letters(serve, tocad, task, optimizer):
+    lines = [f"del_word,we saw the fox{number} run,the,we saw fox{number} run" for number in range(40)]
+    Path("rows.csv").write_text("\n".join(["task,sentence,item,answer", *lines]))
+    data, server = (
+        ["--task", task, *(["--data", "rows.csv"] if task == "del_word" else [])],
+        serve(script=lost_without_our_instructions),
+    )
+    assert optimize(tocad, server, "tocad", optimizer, *data, "--budget", 200)["dev"] == {
+        "n": 1,
+        "before": 1,
+        "after": 1,
+    }
+    build_program("tocad").load("saved.json")
+    server.bodies.clear()
+    assert tocad("run", *server.flags, *data, "--load", "saved.json", "--limit", 1, "--out", "tuned").status == 0
+    if optimizer == "bootstrap":
+        tuned, server.bodies = server.bodies, []
+        tocad("run", *server.flags, *data, "--limit", 1, "--no-cache")
+        assert [len(body["messages"]) - 8 for body in tuned] == [len(body["messages"]) for body in server.bodies]

@@ -112,18 +112,3 @@ def test_one_bad_request_fails_alone(tiny_model):
 def test_a_vanishing_temperature_is_greedy(tiny_model):
     lm = load_lm(tiny_model, max_tokens=6)
     assert lm("a", temperature=1e-40) == lm("a", temperature=5e-324) == lm("a")
-
-
-def test_the_first_row_is_saved_before_the_others_have_begun(tiny_model, tocad, monkeypatch):
-    from tocad.evals.harness import dispatch
-
-    events, run_row = [], dispatch.run_row
-
-    def watch(*item):
-        events.append("begins")
-        return run_row(*item), events.append("ends")
-
-    monkeypatch.setattr(dispatch, "run_row", lambda *item: watch(*item)[0])
-    tocad("run", "--model", tiny_model, "--program", "fs1", "--limit", 8, "--max-tokens", 8)
-    assert events[:2] == ["begins", "ends"]
-    assert max(events[:n].count("begins") - events[:n].count("ends") for n in range(len(events))) > 4

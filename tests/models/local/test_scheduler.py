@@ -14,17 +14,18 @@ texts = st.lists(st.integers(0, 2), min_size=1, max_size=12)
 class Text:
     tokens: list
     to_write: int
+    rank: int = 0
 
 
 @given(
-    st.lists(st.tuples(texts, st.integers(1, 6)), min_size=1, max_size=8),
+    st.lists(st.tuples(texts, st.integers(1, 6), st.integers(0, 3)), min_size=1, max_size=8),
     texts,
     st.integers(1, 20),
     st.integers(18, 90),
     st.lists(st.integers(0, 2), max_size=4),
 )
 def test_every_job_ends_and_reads_only_its_own_tokens(asked, adopted, budget, capacity, draft):
-    jobs, scheduler, slots = [Text(list(tokens), count) for tokens, count in asked], Scheduler(capacity), {}
+    jobs, scheduler, slots = [Text(list(tokens), *rest) for tokens, *rest in asked], Scheduler(capacity), {}
     for step in range(1000):
         if not (jobs := [job for job in jobs if job.to_write]):
             return
@@ -46,3 +47,10 @@ def test_every_job_ends_and_reads_only_its_own_tokens(asked, adopted, budget, ca
             job.tokens.append(step % 3)
             job.to_write -= 1
     raise AssertionError("some job never ended")
+
+
+def test_an_early_rows_next_call_overtakes_the_calls_that_wait():
+    running, waiting, early = Text([0] * 6, 1, rank=5), Text([1] * 6, 1, rank=6), Text([2] * 6, 1, rank=0)
+    scheduler = Scheduler(200)
+    scheduler.plan([running, waiting], budget=4)
+    assert list(scheduler.plan([running, waiting, early], budget=8).ready) == [running, early]

@@ -5,19 +5,19 @@ from typing import Any
 
 from tocad.data.tasks import TASKS, Row, solved_row
 from tocad.errors import ToCADError
-from tocad.evals.harness.dispatch import score_in_memory
-from tocad.evals.harness.entries import Entry
-from tocad.evals.harness.store import Record
+from tocad.evals.harness.entry import Entry
+from tocad.evals.harness.run_folder import Json
+from tocad.evals.harness.scoring import score_in_memory
 from tocad.models.call_log import messages_of
 from tocad.text import nfc
 
 
-def run_chains(entry: Entry, words: Sequence[str], edits: Sequence[Row], lm: Any) -> list[list[Record]]:
+def run_chains(entry: Entry, words: Sequence[str], edits: Sequence[Row], lm: Any) -> list[list[Json]]:
     """Each word's records, one per edit, with every call's `messages`. They end early at an answer that is no word.
 
     A record's `expected` is the truth after all the edits so far, so an earlier mistake keeps a later row wrong.
     """
-    chains: list[list[Record]] = [[] for _ in words]
+    chains: list[list[Json]] = [[] for _ in words]
     truths, current = list(words), dict(enumerate(words))
     for edit in edits:
         rows = {place: row for place, word in current.items() if (row := _row(word, edit))}
@@ -30,9 +30,9 @@ def run_chains(entry: Entry, words: Sequence[str], edits: Sequence[Row], lm: Any
             truths[place] = truth = task.truth({**rows[place], task.inputs[0]: truths[place]})
             if record["answer"] is not None:
                 current[place], correct = record["answer"], task.scorer(record["answer"], truth)
-                record |= {"correct": correct, "status": "correct" if correct else "wrong"}
+                record["correct"], record["status"] = correct, "correct" if correct else "wrong"
             calls = [{**call, "messages": messages_of(call, prompts)} for call in record["calls"]]
-            chains[place].append(record | {"expected": nfc(truth), "calls": calls})
+            chains[place].append({**record, "expected": nfc(truth), "calls": calls})
     return chains
 
 

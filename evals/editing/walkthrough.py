@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tocad.evals.harness.store import Record
+from tocad.evals.harness.run_folder import Json
 from tocad.terminal import aligned, printable
 
 _NO_ANSWER = {
@@ -12,7 +12,7 @@ _NO_ANSWER = {
 }
 
 
-def describe_stages(record: Record) -> str:
+def describe_stages(record: Json) -> str:
     stages = record["stages"]
     checks = stages["checks"] if isinstance(stages.get("checks"), dict) else {}
 
@@ -36,7 +36,7 @@ def describe_stages(record: Record) -> str:
     return aligned(table)
 
 
-def describe_calls(calls: Sequence[Record]) -> str:
+def describe_calls(calls: Sequence[Json]) -> str:
     """Each call must have its `messages`."""
     lines = []
     for number, call in enumerate(calls, 1):

@@ -1,0 +1,1 @@
+"""What `tocad edit` runs and shows."""

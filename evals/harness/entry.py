@@ -1,0 +1,298 @@
+"""A program as it enters a run: found by name, file or module, and called with the inputs that it takes."""
+
+import importlib.util
+import inspect
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import chdir
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import dspy
+import regex
+
+from tocad.data.tasks import TASKS, Row, inputs_of, task_of
+from tocad.errors import ToCADError
+from tocad.files import digest
+from tocad.programs.ask import Ask
+from tocad.programs.base import Program
+from tocad.programs.calls.step import Step
+from tocad.programs.inputs import question_for, worded_as
+from tocad.programs.paper import PaperToCAD
+from tocad.programs.plus import ToCADPlus
+from tocad.programs.registry import PROGRAMS, build_program
+from tocad.programs.tocad import ToCAD
+from tocad.signatures.other_tasks import QUESTION
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.terminal import describe_with_type
+
+
+@dataclass
+class Entry:
+    name: str
+    program: Any
+    shots: int
+    optimizer: str | None = None
+    kind: str = "programs"
+    """Of the run: `programs`, `stages` or `ablation`."""
+    expected: Callable[[Row], str] = lambda row: row["answer"]
+
+    def program_for(self, tasks: Iterable[str]) -> Any:
+        """Our three-stage programs edit a word's letters. For other tasks, they work inside one that has more steps."""
+        others = set(tasks) - set(LETTER_TASKS)
+        if not (others and type(self.program) in (ToCAD, ToCADPlus, PaperToCAD)):
+            return self.program
+        return (
+            self._whole if any("question" in task_of({"task": task}).inputs for task in others) else self._whole.solve
+        )
+
+    @cached_property
+    def _whole(self) -> Any:
+        return Ask(self.program)
+
+    def arguments(self, row: Row) -> Row:
+        """Those of the row's inputs that the program takes. `question` is the whole task in words."""
+        named, takes_any = self._parameters_for(row["task"])
+        given = inputs_of(row)
+        if "question" in named:
+            given["question"] = question_for(row["task"], given)
+        if absent := [name for name, required in named.items() if required and name not in given]:
+            offered = ", ".join(dict.fromkeys([*given, "question"]))
+            raise ToCADError(f"{self.name} takes {absent[0]!r}, but a {row['task']} row gives only {offered}")
+        return {name: value for name, value in given.items() if takes_any or name in named}
+
+    def settings(self, tasks: Sequence[str]) -> dict[str, Any]:
+        """For a report, which tells two versions of a program apart by these. A resume relies on none of them."""
+        prompts: list[Any] = [
+            [name, step.signature.instructions, shown_demos(step, tasks)]
+            + ([] if isinstance(step, Step) else [step.signature.dump_state(), step.config])
+            for name, step in all_predictors(self.program_for(tasks))
+        ]
+        if dspy.settings.adapter is not None:
+            prompts.append(type(dspy.settings.adapter).__name__)
+        wordings = [
+            [its.question, its.division and its.division.rule] for its in map(WORDINGS.get, sorted(tasks)) if its
+        ]
+        described = {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
+        options = {
+            f"{path}.{name}".removeprefix("self."): getattr(module, name, default)
+            for path, module in self.program.named_sub_modules(Program)
+            for name, default in (getattr(type(module).__init__, "__kwdefaults__", None) or {}).items()
+            if name in ("effort", "recase") and getattr(module, name, default) != default
+        }
+        return described | ({"options": options} if options else {})
+
+    def leaked_words(self, rows: Sequence[Row]) -> list[str]:
+        """The rows' words that a demo asks about, whole or spelt out."""
+        seen, tasks = set(), {row["task"] for row in rows}
+        for _, step in all_predictors(self.program_for(tasks)):
+            for demo in shown_demos(step, tasks):
+                for text in (str(demo.get(name, "")).lower() for name in ("word", *step.signature.input_fields)):
+                    seen.update([text.replace(" ", ""), text.rpartition(" = ")[2], *regex.findall(r'in "(\S+)"', text)])
+        return sorted({row["word"] for row in rows if row.get("word") and row["word"].lower() in seen})
+
+    @cached_property
+    def is_all_ours(self) -> bool:
+        """Whether it calls the run's LM alone, and lets a failed call end the row."""
+        ours = all(type(one).__module__.startswith("tocad.programs.") for _, one in self.program.named_sub_modules())
+        return ours and not any(step.lm for _, step in all_predictors(self.program))
+
+    @cached_property
+    def predictor_names(self) -> dict[int, str]:
+        return {id(predictor): name for name, predictor in all_predictors(self.program)}
+
+    def _parameters_for(self, task: str) -> tuple[dict[str, bool], bool]:
+        program = self.program_for([task])
+        if program is self.program:
+            return self._parameters
+        return ({"question": True}, False) if program is self._whole else ({}, True)
+
+    @cached_property
+    def _parameters(self) -> tuple[dict[str, bool], bool]:
+        """Whether each named parameter is required, and whether the program takes any other."""
+        method = getattr(type(self.program), "forward", None) or type(self.program).aforward
+        _, *parameters = inspect.signature(method).parameters.values()
+        variable = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+        named = {one.name: one.default is one.empty for one in parameters if one.kind not in variable}
+        takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters)
+        predictors = [one for one in self.program.predictors() if not isinstance(one, Step)]
+        if not (takes_any and predictors):
+            return named, takes_any
+        fields = getattr(self.program, "signature", predictors[0].signature).input_fields
+        if method.__module__.startswith("dspy."):  # Predict, ChainOfThought and the like take their signature's inputs
+            return {name: field.is_required() for name, field in fields.items()}, False
+        return {"question": False} | named if "question" in fields else named, True
+
+
+def check_inputs(entries: Sequence[Entry], rows: Sequence[Row]) -> None:
+    """Raises if a program takes an input that some task does not give."""
+    for row in {row["task"]: row for row in rows}.values():
+        for entry in entries:
+            entry.arguments(row)
+
+
+def all_predictors(program: Any) -> list[tuple[str, Any]]:
+    """DSPy's own list leaves out those inside a module that has been compiled."""
+    named = program.named_predictors()
+    listed = {id(predictor) for _, predictor in named}
+    return [*named, *(pair for pair in program.named_sub_modules(dspy.Predict) if id(pair[1]) not in listed)]
+
+
+def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
+    """Only our own steps choose their demos by task."""
+    if not isinstance(step, Step):
+        return [dict(demo) for demo in step.demos]
+    wordings = {task if task in WORDINGS else QUESTION for task in tasks}  # a question table may name its own
+    demos = (dict(demo) for demo in (*step.examples, *step.demos))
+    return [demo for demo in demos if demo.get("task") is None or worded_as(demo["task"], demo) in wordings]
+
+
+def most_demos(program: Any, tasks: Sequence[str]) -> int:
+    """In one prompt."""
+    shown = (shown_demos(step, [task]) for _, step in all_predictors(program) for task in tasks)
+    return max((count for demos in shown for count in Counter(one.get("form") for one in demos).values()), default=0)
+
+
+def entries_for(programs: Any, tasks: Sequence[str], *, shots: int | None = None, seed: int = 0) -> list[Entry]:
+    """`programs` is one program, a list of them, or a dict of them by name."""
+    if isinstance(programs, Mapping):
+        entries = [replace(_entry(one, tasks, shots, seed), name=str(name)) for name, one in programs.items()]
+    else:
+        programs = list(programs) if isinstance(programs, list | tuple) else [programs]
+        entries = [_entry(one, tasks, shots, seed) for one in programs]
+        names = [entry.name for entry in entries]
+        for entry, given in zip(entries, programs, strict=True):
+            if names.count(entry.name) > 1 and isinstance(given, str):
+                entry.name = given
+    if not entries or len({(entry.name, entry.optimizer) for entry in entries}) < len(entries):
+        raise ToCADError("give at least one program, and a dict to name those that would share a name")
+    return entries
+
+
+def refuse_unused_shots(names: Sequence[str], shots: int | None) -> None:
+    if shots is not None and not any(map(takes_shots, names)):
+        adjustable = ", ".join(name for name, listing in PROGRAMS.items() if listing.set_by)
+        raise ToCADError(f"--shots applies to {adjustable} and classes that take `shots`; the others have fixed demos")
+
+
+def with_plus_options(entries: list[Entry], efforts: Sequence[str] | None, *, recase: bool) -> list[Entry]:
+    """Each ToCAD+ among the entries gets these options, once for each effort."""
+    if not efforts and recase:
+        return entries
+    if not any(isinstance(entry.program, ToCADPlus) for entry in entries):
+        raise ToCADError("--effort and --no-recase apply to tocad-plus")
+
+    def variant(entry: Entry, effort: str) -> Entry:
+        program = entry.program.deepcopy()
+        program.effort, program.recase = effort, recase and program.recase
+        name = f"{entry.name}, {effort} effort" if efforts and len(efforts) > 1 else entry.name
+        return replace(entry, name=name, program=program)
+
+    changed = []
+    for entry in entries:
+        if isinstance(entry.program, ToCADPlus):
+            changed += [variant(entry, effort) for effort in efforts or [entry.program.effort]]
+        else:
+            changed.append(entry)
+    return changed
+
+
+def named_apart(entries: Sequence[Entry], stored: Mapping[str, Mapping[str, Any]]) -> list[Entry]:
+    """A tuned program and its untuned self stand side by side, in one command or in a folder's `stored` programs."""
+    optimizers, named = {name: described["optimizer"] for name, described in stored.items()}, []
+    for entry in entries:
+        longer = f"{entry.name} ({entry.optimizer or 'untuned'})"
+        if longer in optimizers or optimizers.setdefault(entry.name, entry.optimizer) != entry.optimizer:
+            entry = replace(entry, name=longer)
+        named.append(entry)
+    return named
+
+
+def takes_shots(name: str) -> bool:
+    if name in PROGRAMS:
+        return bool(PROGRAMS[name].set_by)
+    found: Any = _find(name)
+    builder = found.__init__ if inspect.isclass(found) else found  # a module's metaclass hides its arguments
+    return inspect.isfunction(builder) and "shots" in inspect.signature(builder).parameters
+
+
+def _entry(program: Any, tasks: Sequence[str], shots: int | None, seed: int) -> Entry:
+    if isinstance(program, Entry):
+        return program
+    if isinstance(program, str) and ":" not in program:
+        return _ours(program.strip().lower(), tasks, shots, seed)
+    if isinstance(program, str):
+        name = program.rpartition(":")[2]
+        options = {"shots": shots} if shots is not None and takes_shots(program) else {}
+        module = _as_module(_find(program), program, options)
+    else:
+        name = getattr(program, "__name__", type(program).__name__)
+        module = _as_module(program, name, {})
+    return Entry(name, module, most_demos(module, tasks))
+
+
+def _ours(name: str, tasks: Sequence[str], shots: int | None, seed: int) -> Entry:
+    if name not in PROGRAMS:
+        raise ToCADError(f"unknown program {name!r}: choose from {', '.join(PROGRAMS)}, or give FILE.py:CLASS")
+    listing = PROGRAMS[name]
+    if shots is None or not listing.set_by:
+        return Entry(name, build_program(name), listing.shots)
+    if listing.set_by == "shots":
+        return Entry(name, build_program(name, shots=shots), shots)
+    from tocad.data.load import load_split  # `datasets` takes a second to import, and `edit` needs none
+    from tocad.data.sampling import sample
+
+    # A prompt shows its own task's demos. With those of every task, the program is the same whichever are scored.
+    drawn = [*(task for task in TASKS if TASKS[task].draw), *tasks]
+    demos = sample(load_split(tasks=drawn, split="train", seed=seed), shots, seed).to_list() if shots else []
+    return Entry(name, build_program(name, demos=demos), shots)
+
+
+def _as_module(found: Any, name: str, options: dict[str, Any]) -> Any:
+    """A module as it is; a class or a function is called to make one."""
+    if callable(found) and not isinstance(found, dspy.Module):
+        try:
+            with chdir(os.getcwd()):  # it may change folder
+                found = found(**options)
+        except (Exception, SystemExit) as error:
+            raise ToCADError(f"calling {name}() to build the program raised {describe_with_type(error)}") from None
+    if not isinstance(found, dspy.Module) or not any(hasattr(type(found), each) for each in ("forward", "aforward")):
+        raise ToCADError(f"{name} is not a dspy.Module with a forward method")
+    return found
+
+
+def _find(spec: str) -> Any:
+    where, _, attribute = spec.rpartition(":")
+    is_file = where.lower().endswith(".py")
+    if is_file and not Path(where).expanduser().is_file():
+        raise ToCADError(f"cannot find the program's file {where}")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # as `python -m` has it; an installed command does not
+    try:
+        with chdir(os.getcwd()):
+            module = _import_file(Path(where).expanduser().resolve()) if is_file else import_module(where)
+    except (Exception, SystemExit) as error:
+        raise ToCADError(f"importing {where} raised {describe_with_type(error)}") from None
+    if not hasattr(module, attribute):
+        raise ToCADError(f"{where} has no {attribute!r}")
+    return getattr(module, attribute)
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"_tocad_program_{digest([str(path), path.read_bytes()])}"  # its own name might hide another module
+    if name not in sys.modules:
+        sys.path.insert(0, str(path.parent))  # it may import its neighbours, as a script does
+        spec: Any = importlib.util.spec_from_file_location(name, path)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

@@ -1,0 +1,124 @@
+"""Saved programs, as `tocad optimize` writes them and `--load` reads them. See docs/formats.md."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tocad.errors import ToCADError
+from tocad.evals.harness.entry import Entry, entries_for, most_demos, refuse_unused_shots
+from tocad.files import write_json
+from tocad.programs.migrate import FORMAT
+from tocad.programs.registry import PROGRAMS
+from tocad.programs.saved import check_fits, named_owner
+from tocad.signatures.other_tasks import QUESTION
+
+State = dict[str, Any]
+_PROMPT_STATE = ("signature", "demos", "examples", "fields", "format")
+_MAY_BE_SECRET = ("api_base", "base_url", "headers", "extra_headers", "extra_query", "extra_body")
+
+
+def state_of(entry: Entry, program: Any) -> State:
+    """`program` is the entry's, or one that works around it. The entry's own predictors keep their names."""
+    with tempfile.TemporaryDirectory() as folder:
+        program.save(draft := Path(folder, "program.json"))
+        state: State = json.loads(draft.read_bytes())
+    metadata = state.pop("metadata")
+    for predictor in state.values():
+        for option in _MAY_BE_SECRET if predictor.get("lm") else ():
+            predictor["lm"].pop(option, None)
+    if type(program) is not type(entry.program):
+        prefix = "" if hasattr(program, "read") else "solve."
+        state = {(prefix + name).removeprefix("solve.editor."): value for name, value in state.items()}
+    return state | {"metadata": metadata}
+
+
+def save_program(state: State, outcome: State, seen: list[str], path: Path) -> None:
+    described = {"format": FORMAT, **outcome, **({"seen": seen} if seen else {})}
+    write_json(path, state | {"metadata": state["metadata"] | {"tocad": described}})
+
+
+def outcome_in(path: Path) -> State | None:
+    """Of the optimization that wrote this file, if one did."""
+    try:
+        return _outcome(_read(path)) or None
+    except ToCADError:
+        return None
+
+
+def loaded_entries(
+    names: Sequence[str] | None, files: Sequence[Path], tasks: Sequence[str], *, shots: int | None, seed: int
+) -> list[Entry]:
+    """A file goes to the last free program that it names, or to the only one. Code in it is never imported."""
+    states = [_read(file) for file in files]
+    owners = list(map(named_owner, states))
+    names = list(names or [owner for owner in owners if owner in PROGRAMS] or ["tocad"])
+    distinct = list(dict.fromkeys(names))
+    refuse_unused_shots(distinct, shots)
+    titles = dict(zip(distinct, (entry.name for entry in entries_for(distinct, tasks, seed=seed)), strict=True))
+
+    def build(name: str) -> Entry:
+        (entry,) = entries_for([name], tasks, shots=shots, seed=seed)
+        entry.name = titles[name]
+        return entry
+
+    tuned: dict[int, Entry] = {}
+    labels = list(zip(owners, map(_optimizer, states), strict=True))
+    for file, state, owner in zip(files[::-1], states[::-1], owners[::-1], strict=True):
+        fitting = [place for place, name in enumerate(names) if owner in (titles[name], None)]
+        if not fitting or (owner is None and len(distinct) > 1):
+            raise ToCADError(
+                f"{file} holds {owner or 'an unnamed program'}, but --program is {', '.join(titles.values())}"
+            )
+        if not (free := [place for place in fitting if place not in tuned]):
+            raise ToCADError(f"{file} is one file too many: name {names[fitting[0]]} in --program once for each")
+        tuned[free[-1]] = entry = build(names[free[-1]])
+        _load(entry, file, state, tasks)
+        if labels.count((owner, _optimizer(state))) > 1:
+            entry.name += f", {file.with_suffix('')}"
+    untuned = {name: place for place, name in reversed(list(enumerate(names))) if place not in tuned}
+    entries = tuned | {place: build(name) for name, place in untuned.items()}
+    return [entries[place] for place in sorted(entries)]
+
+
+def seen_by(files: Sequence[Path]) -> set[str]:
+    """The keys of the rows on which these programs were tuned, where those were part of a user's data."""
+    return {key for file in files for key in _outcome(_read(file)).get("seen", ())}
+
+
+def _read(file: Path) -> State:
+    if file.suffix.lower() != ".json":
+        raise ToCADError(f"{file} is not a .json file: pickled programs can run code, and are never loaded")
+    try:
+        state: State = json.loads(file.read_bytes())
+        newer = _outcome(state).get("format", FORMAT) > FORMAT
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        raise ToCADError(f"{file} is not a saved program") from None
+    if newer:
+        raise ToCADError(f"{file} was saved by a later release: upgrade tocad")
+    return state
+
+
+def _outcome(state: State) -> State:
+    outcome: State = state.get("metadata", {}).get("tocad", {})
+    return outcome
+
+
+def _optimizer(state: State) -> str:
+    return str(_outcome(state).get("optimizer", "loaded"))
+
+
+def _load(entry: Entry, file: Path, state: State, tasks: Sequence[str]) -> None:
+    check_fits(state, entry.program, entry.name, file)
+    try:
+        for name, predictor in entry.program_for([QUESTION]).named_predictors():
+            if (name := name if name in state else name.removeprefix("solve.editor.")) in state:
+                # Prompts only: an LM named in the file must not replace the one that the run reports.
+                own_lm, prompts = predictor.lm, {key: state[name][key] for key in _PROMPT_STATE if key in state[name]}
+                predictor.load_state(prompts | {"lm": None})
+                predictor.lm = own_lm
+        entry.shots = most_demos(entry.program, tasks)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise ToCADError(f"{file} is damaged: it is not a whole saved {entry.name} program") from None
+    entry.optimizer = _optimizer(state)

@@ -1,0 +1,41 @@
+"""`tocad run --dry-run`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import tocad
+from tests.conftest import ROOT
+
+
+def estimate(tocad_command, *argv):
+    result = tocad_command("run", *argv, "--dry-run", "--json")
+    assert result.status == 0, result.err
+    return json.loads(result.out)["estimate"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "program"),
+    [("cute", "fs4"), ("cute", "tocad-plus"), ("cute-tocad", "tocad"), ("cot", "cot"), ("baselines", "direct")],
+)
+def test_it_is_near_what_the_published_runs_spent(tocad_command, folder, program):
+    results = [one for one in tocad.load_run(ROOT / "results" / folder).summary["results"] if one["program"] == program]
+    (line,) = estimate(tocad_command, "--program", program, "--limit", results[0]["n"])
+    spent = [sum(one[key] for one in results) for key in ("requests", "tokens_in", "tokens_out")]
+    assert [line["calls"], line["tokens_in"]] == pytest.approx(spent[:2], rel=0.25)
+    assert 0.5 < line["tokens_out"] / spent[2] < 2
+
+
+def test_it_needs_no_key_and_writes_nothing(tocad_command):
+    (line,) = estimate(tocad_command, "--model", "openai/gpt-4o-mini", "--repeats", 2, "--out", "run")
+    assert (line["rows"], line["calls"], list(Path().iterdir())) == (60, 180, [])
+    assert line["cost"] == pytest.approx((0.15 * line["tokens_in"] + 0.6 * line["tokens_out"]) / 1e6)
+    assert "give --price" in tocad_command("run", "--dry-run", "--model", "openai/unpriced").out
+
+
+def test_finished_rows_and_a_users_program(serve, tocad_command):
+    tocad_command("run", *(server := serve()).flags, "--limit", 2, "--out", "run")
+    calls, mine = len(server.bodies), f"{ROOT / 'examples/own_program.py'}:SpellFirst"
+    lines = estimate(tocad_command, *server.flags, "--program", "tocad", mine, "--limit", 5, "--out", "run")
+    assert ([(line["rows"], line["calls"]) for line in lines], len(server.bodies)) == ([(9, 27), (15, 30)], calls)

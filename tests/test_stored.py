@@ -1,0 +1,118 @@
+"""What earlier releases wrote, in `tests/stored`, opens whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import dspy
+import pytest
+
+import tocad
+from tests.conftest import ROOT, saved_rows
+from tests.support.scripted import DropsTheLastLetter, scripted_lm
+from tocad.programs.registry import build_program
+
+STORED = ROOT / "tests/stored"
+RUNS = sorted(path.name for path in STORED.glob("run-*"))
+PROGRAMS = {
+    "program-1.json": "tocad",
+    "program-1-tocad-plus.json": "tocad-plus",
+    "program-1-direct.json": "direct",
+    "program-2-tocad-plus.json": "tocad-plus",
+}
+HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
+
+
+def read(path):
+    return json.loads(Path(path).read_bytes())
+
+
+def copy_for(server, name):
+    """The stored run, as if it had been made on `server`."""
+    shutil.copytree(STORED / name, "run")
+    settings = read("run/settings.json")
+    settings["model"]["server"] = server.url
+    Path("run/settings.json").write_text(json.dumps(settings))
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_every_row_and_call_of_a_run_opens(name):
+    loaded = {(row["program"], row["index"]): row for row in tocad.load_run(STORED / name).rows}
+    assert len(loaded) == len(saved_rows(STORED / name))
+    for stored in saved_rows(STORED / name):
+        row = loaded[stored["program"], stored["index"]]
+        assert {**row, "calls": None}.items() >= {**stored, "calls": None}.items()
+        assert all(new.items() >= old.items() for new, old in zip(row["calls"], stored["calls"], strict=True))
+
+
+@pytest.mark.parametrize("name", [name for name in RUNS if name != "run-2-secrets"])
+def test_a_run_has_the_figures_that_it_had(name):
+    results, stored = tocad.load_run(STORED / name).summary["results"], read(STORED / name / "summary.json")["results"]
+    assert all(new.items() >= old.items() for new, old in zip(results, stored, strict=True))
+
+
+def test_a_row_that_stood_twice_counts_once_and_secrets_are_not_shown():
+    result = tocad.load_run(STORED / "run-2-secrets")
+    assert [(one["n"], one["correct"], one["accuracy"]) for one in result.summary["results"]] == [(2, 3, 1)]
+    assert "open-sesame" not in f"{result} {result.summary}"
+    assert result.summary["model"]["extra_body"]["top_k"] == 20
+
+
+def test_runs_and_probes_report(tocad_command):
+    assert tocad_command("report", STORED).status == 0
+    assert "Figure of the spelling probe" in Path("report/report.html").read_text("utf-8")
+
+
+def test_a_run_with_its_prompts_goes_on(serve, tocad_command):
+    copy_for(server := serve(), "run-2")
+    argv = ["run", *server.flags, "--program", "tocad", "tocad-plus", "fs4", "--task", "insertion", "--out", "run"]
+    result = tocad_command(*argv, "--limit", 3)
+    assert (result.status, "6 rows are already done" in result.err, "differently" in result.err) == (0, True, False)
+    assert (read("run/settings.json")["format"], len(saved_rows("run"))) == (3, 15)
+
+
+def test_but_not_with_another_model(serve, tocad_command):
+    copy_for(server := serve(script=lambda turns: DropsTheLastLetter()(turns).upper()), "run-2")
+    result = tocad_command("run", *server.flags, "--task", "insertion", "--limit", 2, "--out", "run")
+    assert "its 12 rows move to replaced.jsonl" in result.err
+
+
+def test_a_run_without_its_prompts_says_that_it_cannot_go_on(serve, tocad_command):
+    copy_for(server := serve(), "run-1-programs")
+    assert "reported but not continued" in tocad_command("run", *server.flags, "--out", "run").error
+    assert saved_rows("run") == saved_rows(STORED / "run-1-programs")
+
+
+@pytest.mark.parametrize(("file", "name"), PROGRAMS.items())
+def test_a_saved_program_keeps_every_instruction_and_demo(file, name):
+    (program := build_program(name)).load(STORED / file)
+    with dspy.context(lm=scripted_lm()):
+        assert program(**HELLO).answer == "heallo"
+    program.save("again.json")
+    stored, again = read(STORED / file), read("again.json")
+    for predictor in stored.keys() - {"metadata"}:
+        old, new = stored[predictor], again[predictor]
+        assert (new["signature"], new["demos"]) == (old["signature"], old["demos"])
+        assert new["examples"][: len(old["examples"])] == old["examples"]
+    assert again.get("unhyphenate") == stored.get("unhyphenate")  # retired, and carried along
+
+
+@pytest.mark.parametrize("file", [file for file, name in PROGRAMS.items() if name == "tocad-plus"])
+def test_a_program_that_holds_ours_loads_with_demos_for_every_form(file):
+    class Holder(dspy.Module):
+        def __init__(self):
+            self.inner = build_program("tocad-plus")
+
+    (holder := Holder()).load_state({f"inner.{name}": state for name, state in read(STORED / file).items()})
+    with dspy.context(lm=(lm := scripted_lm())):
+        assert holder.inner(**HELLO).verified
+    assert min(map(len, lm.engine.backend.seen)) > 2
+
+
+def test_demos_that_a_user_removed_stay_removed():
+    program = tocad.ToCADPlus()
+    for predictor in program.predictors():
+        predictor.examples = []
+    program.save("bare.json")
+    (loaded := tocad.ToCADPlus()).load("bare.json")
+    assert not any(predictor.examples for predictor in loaded.predictors())
