@@ -22,6 +22,7 @@ from tocad.data.splits import HELD_OUT, part_of
 from tocad.data.tasks import ALL_TASKS, PAPER_TASKS, TASKS, Row, count_row, draw_row, row_id, subject_of, task_named
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import ToCADError
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
 from tocad.terminal import say
 
 Data = str | os.PathLike[str] | Iterable[Any] | None
@@ -39,7 +40,7 @@ def load_dataset(
     limit: int | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> datasets.DatasetDict:
-    """Rows of `word, task, target, new, answer`, all text.
+    """Rows of `word, task, target, new, answer`, all text, with the `question` that puts each in words.
 
     With no `data`, the splits `train`, `dev` and `test` are generated offline from `words` and `seed`.
     `data="cute"`, a path or a Hub id gives a `test` split alone; `columns={"word": "Term"}` maps its
@@ -52,7 +53,7 @@ def load_dataset(
         else load_sample(data, limit, split=name, **options)[0]
         for name in (SPLIT_SIZES if is_generated(data) else ["test"])
     }
-    return datasets.DatasetDict(splits)
+    return datasets.DatasetDict({name: _with_questions(rows) for name, rows in splits.items()})
 
 
 def load_split(
@@ -94,7 +95,8 @@ def is_generated(data: Data) -> bool:
 
 
 @lru_cache(maxsize=32)
-def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> list[Row]:
+def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, _truths: tuple[object, ...]) -> list[Row]:
+    """A user's rule may be defined again under its name, so the cache is told its truth too."""
     source = words.strip().lower()
     source = "frequent" if source == "en" else source
     chosen = split_words(source, seed if source in SEEDED_SOURCES else 0)
@@ -105,6 +107,13 @@ def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int) -> lis
         else:
             rows += [draw_row(word, task, seed, alphabet, repeated=source == "repeated") for word in chosen[split]]
     return rows
+
+
+def _with_questions(rows: datasets.Dataset) -> datasets.Dataset:
+    def worded(row: Row) -> Row:
+        return row | {"question": row.get("question") or WORDINGS[row["task"]].question.format_map(row)}
+
+    return as_dataset(list(map(worded, rows.to_list())))
 
 
 def _distinct(rows: list[Row]) -> list[Row]:
@@ -123,7 +132,7 @@ def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
     if ALL_TASKS not in (name.strip().lower() for name in names):
         return list(dict.fromkeys(map(task_named, names))) or None
     if is_generated(data):
-        return [name for name, task in TASKS.items() if task.draw]
+        return [name for name in BUILT_IN_TASKS if TASKS[name].draw]
     if not isinstance(data, str | os.PathLike):
         return None
     if str(data).lower() in cute.NAMES:
@@ -154,7 +163,8 @@ def _read(
     if is_generated(data):
         if columns:
             raise ToCADError("--columns names the columns of --data")
-        return _generated(tuple(tasks or PAPER_TASKS), words, "test" if split == HELD_OUT else split, seed), []
+        tasks, split = tuple(tasks or PAPER_TASKS), "test" if split == HELD_OUT else split
+        return _generated(tasks, words, split, seed, tuple(TASKS[task] for task in tasks)), []
     names, dataset = Columns(columns), _dataset_in(data)
     source = data if isinstance(data, str | os.PathLike) else "the data"
     if words != "frequent":

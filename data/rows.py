@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tocad.data.tasks import TASKS, Row, solved_row, task_named
 from tocad.errors import ToCADError
 from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
 from tocad.text import checked_word
 
 Record = tuple[str, dict[str, str]]
@@ -55,9 +55,14 @@ def of_tasks(source: object, rows: list[Row], tasks: Sequence[str] | None) -> li
     return [row for row in rows if not tasks or row["task"] in tasks]
 
 
+def _is_our_task(name: str, cells: dict[str, str]) -> bool:
+    """Otherwise the name only sorts a table's questions."""
+    return name in BUILT_IN_TASKS or (name in TASKS and bool(cells.get("word")))
+
+
 def checked_row(cells: dict[str, str]) -> Row:
     asks = cells.get("question") or ("question" in cells and "word" not in cells)
-    if asks and (name := cells.get("task", "").strip().lower()) not in TASKS:
+    if asks and not _is_our_task(name := cells.get("task", "").strip().lower(), cells):
         return solved_row(QUESTION, cells) | {"task": name or QUESTION}
     if "task" not in cells:
         raise ToCADError("no 'task' column: a row needs word, task, target and often new; or question and answer")

@@ -1,7 +1,7 @@
-"""The tasks: each one's inputs, truth and scorer, and how its rows are drawn. Wordings are in `signatures/tasks.py`."""
+"""The tasks: each one's inputs, truth and scorer, and how its rows are drawn. Wordings are in `signatures/`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
@@ -18,12 +18,15 @@ from tocad.data.letters import (
 from tocad.errors import ToCADError
 from tocad.files import digest
 from tocad.signatures.other_tasks import CHARBENCH, QUESTION
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.rule import Rule
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, is_rule
+from tocad.terminal import describe_with_type
 from tocad.text import checked_input, nfc
 
 Row = dict[str, str]
 """`task`, that task's inputs, and `answer`."""
 Inputs = Mapping[str, str]
+Edit = Callable[[str, str, str], str]
 
 
 def same_text(answer: str, truth: str) -> bool:
@@ -55,6 +58,8 @@ class Task:
     """For diagnosis: what stage 2 should give."""
     missed_some: Callable[[Inputs, str], bool] | None = None
     """For diagnosis: whether an answer is what skipping occurrences of the target would give."""
+    rule: Rule | None = None
+    """The user's rule whose truth this is."""
 
 
 def _by_letter(rule: LetterRule) -> Task:
@@ -121,20 +126,69 @@ ALL_TASKS = "all"
 PAPER_TASKS = ("deletion", "insertion", "substitution")
 
 
+def truth_of(rule: Rule) -> Callable[[Edit], Edit]:
+    """Decorates the function that says what one letter becomes under `rule`, given the target and the new letter.
+
+    It makes the rule's rows and scores them. No program can reach it.
+    """
+
+    def define(edit: Edit) -> Edit:
+        def letters(letter: str, target: str, new: str) -> list[str]:
+            try:
+                return letters_of(edit(letter, target, new))
+            except Exception as error:
+                raise ToCADError(
+                    f"the truth of {rule} gave no text for {letter!r} ({describe_with_type(error)})"
+                ) from error
+
+        for example in rule.examples:
+            for letter, shown in rule.results_of(example):
+                if (true := letters(letter, example.target, example.new)) != shown:
+                    becomes = f"{letter!r} becomes {''.join(shown)!r}, but by its truth {''.join(true)!r}"
+                    raise ToCADError(f"in the example {example.word!r} of {rule}, {becomes}")
+        by_letter = (LetterCount if rule.counts else LetterRule)(
+            letters, other_letter if "new" in rule.inputs else None
+        )
+        TASKS[str(rule)] = replace(_by_letter(by_letter), rule=rule)
+        return edit
+
+    if not isinstance(rule, Rule) or rule in BUILT_IN_TASKS:
+        raise ToCADError(f"truth_of takes a tocad.Rule of your own, not {rule!r}")
+    return define
+
+
 def task_named(name: str) -> str:
-    if (task := name.strip().lower()) not in TASKS:
+    task = name.strip().lower()
+    if task not in BUILT_IN_TASKS and is_rule(task):
+        rule = name if isinstance(name, Rule) else WORDINGS[task]
+        if task not in TASKS or not (TASKS[task].rule is rule is WORDINGS[task]):
+            raise ToCADError(f"the rule {task} has no truth, or was defined again: give it one with @tocad.truth_of")
+    if task not in TASKS:
         raise ToCADError(f"unknown task {name!r:.40}: choose from {', '.join(TASKS)}")
     return task
 
 
 def task_of(row: Mapping[str, Any]) -> Task:
     """A table of questions may sort them under task names of its own."""
+    if becomes := row.get("becomes"):  # a record of a user's rule, which may not be at hand
+        table = dict(zip(letters_of(row["word"]), map(letters_of, becomes), strict=True))
+        kind = LetterRule if row["expected"] == nfc("".join(becomes)) else LetterCount
+        return _by_letter(kind(lambda letter, _target, _new: table[letter]))
     return TASKS.get(row["task"], TASKS[QUESTION])
 
 
 def inputs_of(row: Mapping[str, Any]) -> Row:
     """What a program is given: never the answer."""
     return {name: row[name] for name in ("task", *task_of(row).inputs)}
+
+
+def to_stand_alone(row: Row) -> dict[str, Any]:
+    """What a record of a user's rule also keeps, so that it can be reported without the rule."""
+    task = task_of(row)
+    if not (task.rule and task.edited):
+        return {}
+    becomes = ["".join(task.edited(row | {"word": letter})) for letter in letters_of(row["word"])]
+    return {"question": task.rule.question.format_map(row), "becomes": becomes}
 
 
 def row_id(row: Mapping[str, Any]) -> str:
@@ -163,7 +217,8 @@ def solved_row(task: str, inputs: Mapping[str, object]) -> Row:
 def draw_row(word: str, task: str, seed: int, alphabet: list[str], *, repeated: bool = False) -> Row:
     if (draw := TASKS[task].draw) is None:
         raise ToCADError(f"{task} rows cannot be made from words: give them with --data, such as --data cute")
-    return solved_row(task, draw(word, Random(f"{seed} {task} {word}"), alphabet, repeated))
+    drawn = draw(word, Random(f"{seed} {task} {word}"), alphabet, repeated)
+    return solved_row(task, {name: drawn[name] for name in WORDINGS[task].inputs})
 
 
 def count_row(word: str, seed: int, alphabet: list[str]) -> Row:

@@ -12,9 +12,9 @@ from itertools import chain, islice, zip_longest
 import regex
 import wordfreq
 
+from tocad.data.demo_words import demo_words
 from tocad.data.letters import letters_of
 from tocad.errors import ToCADError
-from tocad.signatures.demos import DEMO_WORDS
 from tocad.text import MAX_LETTERS, nfc
 
 SPLIT_SIZES = {"test": 1000, "train": 1000, "dev": 300}
@@ -34,6 +34,8 @@ _SCRIPTS = {
     "ta": "Tamil",
     "zh": "Han",
 }
+# Demos have these too. Skipping them would move every later word, and so change the dev words of stored runs.
+_DROPPED_FROM_TRAIN = {"mouth", "singing"}
 _LENGTHS = range(3, 41)
 
 
@@ -45,10 +47,10 @@ def in_cute(word: str) -> bool:
 @cache
 def split_words(source: str, seed: int) -> dict[str, list[str]]:
     """The test words come first in the source; train and dev share the next ones at random."""
-    reserved: set[str] = set(DEMO_WORDS)
+    reserved: set[str] = set(demo_words() - _DROPPED_FROM_TRAIN)
     if source != "frequent":  # prompts are tuned on the frequent source's train and dev words
         frequent = split_words("frequent", 0)
-        reserved.update(frequent["train"], frequent["dev"])
+        reserved.update(frequent["train"], frequent["dev"], _DROPPED_FROM_TRAIN)
     words = (word for word in _candidates(source, seed) if word not in reserved)
     test = list(islice(words, SPLIT_SIZES["test"]))
     tested = set(frequent["test"]) if source == "counts" else ()  # one run has rows of both sources
@@ -57,7 +59,8 @@ def split_words(source: str, seed: int) -> dict[str, list[str]]:
     if source == "de":
         test, tuning = _as_german_is_written(test), _as_german_is_written(tuning)
     random.Random(0).shuffle(tuning)
-    return {"test": test, "train": tuning[SPLIT_SIZES["dev"] :], "dev": tuning[: SPLIT_SIZES["dev"]]}
+    train = [word for word in tuning[SPLIT_SIZES["dev"] :] if word not in _DROPPED_FROM_TRAIN]
+    return {"test": test, "train": train, "dev": tuning[: SPLIT_SIZES["dev"]]}
 
 
 def language_of(source: str) -> str:

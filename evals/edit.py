@@ -46,7 +46,12 @@ def main(argv: Argv = None) -> int:
     add("--delete", action=_InOrder, metavar="LETTER", help="delete every LETTER")
     add("--insert", action=_InOrder, metavar="NEW", help="insert NEW after every --after letter")
     add("--substitute", action=_InOrder, metavar="LETTER", help="replace every LETTER by the --with letter")
-    add("--task", action=_InOrder, choices=LETTER_TASKS, type=str.lower, help="with --target and --new")
+    add(
+        "--task",
+        action=_InOrder,
+        type=flags.task_name(LETTER_TASKS),
+        help="ours or FILE.py:RULE, with --target and --new",
+    )
     add("--reverse", action=_InOrder, nargs=0, help="write the word backwards")
     add("--after", "--target", dest="targets", action="append", default=[], metavar="LETTER")
     add("--with", "--new", dest="news", action="append", default=[], metavar="NEW")
@@ -74,8 +79,9 @@ def _asked_edits(args: argparse.Namespace, *, phrases: bool) -> list[Row]:
         if task == "reverse":
             edits.append(solved_row(task, {"word": "x"}))
             continue
-        target = value if flag in ("delete", "substitute") else next(targets, None)
-        new = value if flag == "insert" else next(news, None) if "new" in WORDINGS[task].inputs else ""
+        takes = WORDINGS[task].inputs
+        target = value if flag in ("delete", "substitute") else next(targets, None) if "target" in takes else ""
+        new = value if flag == "insert" else next(news, None) if "new" in takes else ""
         if flag != "task" and None in (target, new):
             raise ToCADError(_USAGE)
         edits.append(_edit_row(task, target, new, phrases=phrases, ignore_case=args.ignore_case))

@@ -21,7 +21,7 @@ from tocad.models.load import build_lm
 from tocad.models.settings import API_PREFIX, ModelSettings
 from tocad.programs.calls.step import Step
 from tocad.programs.registry import PROGRAMS
-from tocad.signatures.tasks import LETTER_TASKS
+from tocad.signatures.tasks import is_rule
 from tocad.terminal import aligned
 
 _REHEARSED_ROWS = 5
@@ -72,7 +72,7 @@ def _left(entry: Entry, rows: Sequence[Row], repeats: int, run: Run | None) -> i
 
 def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
     """A row's calls, and its tokens in and out."""
-    program, calls = entry.program_for([rows[0]["task"]]).deepcopy(), []
+    program, calls = entry.program.deepcopy(), []
     for _, predictor in program.named_sub_modules(dspy.Predict):
         predictor.lm = None
     for place, row in enumerate(rows):
@@ -81,7 +81,7 @@ def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
             calls.append(run_row(Item(Entry(entry.name, program, 0), place, row))[1].calls)
     # Made-up replies do not take our programs down their usual path, whose length is known.
     listing = PROGRAMS.get(entry.name.partition(",")[0])
-    usual = listing.calls if listing and (rows[0]["task"] in LETTER_TASKS or listing.calls > 3) else None
+    usual = listing.calls if listing and (is_rule(rows[0]["task"]) or listing.calls > 3) else None
     first = [call for its in calls for call in its[:usual]]
     count = usual or len(first) / len(rows)
     tokens_in = fmean([call["tokens_in"] or 0 for call in first] or [0])

@@ -6,16 +6,19 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tocad.command import output_kept_clean
-from tocad.data.tasks import ALL_TASKS, TASKS
+from tocad.data.tasks import ALL_TASKS, task_named
 from tocad.errors import ToCADError
+from tocad.importing import find
 from tocad.models.settings import API_PREFIX, DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
 from tocad.programs.registry import PROGRAMS
+from tocad.signatures.rule import Rule
+from tocad.signatures.tasks import BUILT_IN_TASKS
 from tocad.terminal import say
 
 if TYPE_CHECKING:
@@ -96,9 +99,26 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
 
 
 def add_task_flag(parser: Any) -> None:
-    known = ", ".join(TASKS)
-    help_text = f"{known}; or all that the data has (default: the first three, or a file's own)"
-    add_names(parser, "--task", _one_of([*TASKS, ALL_TASKS], "task", known), help_text)
+    known = ", ".join(BUILT_IN_TASKS)
+    help_text = (
+        f"{known}; your own as FILE.py:RULE; or all that the data has (default: the first three, or a file's own)"
+    )
+    add_names(parser, "--task", task_name([*BUILT_IN_TASKS, ALL_TASKS]), help_text)
+
+
+def task_name(known: Sequence[str]) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if ":" not in text:
+            return _one_of(known, "task", f"{', '.join(known)}, or give FILE.py:RULE")(text)
+        try:
+            with output_kept_clean():
+                if not isinstance(rule := find(text.strip()), Rule):
+                    raise ToCADError(f"{text} is not a tocad.Rule")
+            return task_named(rule)
+        except ToCADError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return read
 
 
 def add_source_flags(parser: argparse.ArgumentParser) -> Any:

@@ -64,8 +64,8 @@ def _optimize(args: argparse.Namespace) -> None:
         (start,) = entries_for([args.program], settings.tasks, shots=args.shots, seed=args.seed)
         (lm,) = flags.chosen_lms(args)
         best, outcome = tune(start, settings, lm, _teacher(args, lm) if args.teacher else None)
-    state = state_of(start, best)
-    if out.exists() and state == state_of(start, start.program_for(settings.tasks)):
+    state = state_of(best)
+    if out.exists() and state == state_of(start.program):
         raise ToCADError(
             f"{_describe(outcome)} Nothing improved on the starting program, so {args.out} stays as it was"
         )

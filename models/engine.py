@@ -1,6 +1,7 @@
 """The engine behind our `dspy.LM`s. It puts the cache and the meter above a backend."""
 
 import uuid
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -21,6 +22,16 @@ from tocad.models.turns import chat_turns, is_text, options_of, response_from
 from tocad.models.visits import Visits
 from tocad.threads import cancellation, in_thread
 
+_NOT_APPLIED = (
+    "response_format",
+    "logprobs",
+    "probabilities",
+    "tool_choice",
+    "service_tier",
+    "user_id",
+    "store",
+    "cache",
+)
 _RETRIES = 5  # DSPy waits 1, 2, 4, 8 and 16 seconds, or as long as Retry-After says
 
 
@@ -92,6 +103,10 @@ class Engine:
         log.add(self, chat.turns, options_of(request), exchange)
         return response_from(request.model, exchange.reply)
 
+    def stream(self, request: lm15.Request) -> Iterator[Any]:
+        """For `dspy.streamify`. The reply comes in one piece."""
+        yield from lm15.response_to_events(self.complete(request))
+
     def _exchange(self, request: lm15.Request, chat: ChatRequest, repeat: int = 0) -> Exchange:
         if (chat.is_sampled and chat.seed is None) or dspy.settings.get("tocad_uses_cache") is False:
             return self._ask(chat)
@@ -117,6 +132,8 @@ class Engine:
         turns, config = chat_turns(request), request.config
         if not is_text(request):
             raise ToCADError("this LM takes text only: no images, audio or native tool calls")
+        if unsupported := [name for name in _NOT_APPLIED if getattr(config, name) is not None]:
+            raise ToCADError(f"this LM cannot apply {unsupported[0]}: use DSPy's own LM, or a server's extra_body")
         effort = config.reasoning.effort if config.reasoning else self.settings.reasoning
         return ChatRequest(
             turns,
@@ -195,6 +212,10 @@ class AsyncEngine:
 
     async def complete(self, request: lm15.Request) -> lm15.Response:
         return await in_thread(lambda: self._engine.complete(request))
+
+    async def stream(self, request: lm15.Request) -> AsyncIterator[Any]:
+        for event in lm15.response_to_events(await self.complete(request)):
+            yield event
 
     def dump_state(self) -> dict[str, Any]:
         return self._engine.dump_state()

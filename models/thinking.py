@@ -22,3 +22,11 @@ def shows_thinking(text: str) -> bool:
     if closed:  # with thinking off, some models write an empty block
         return bool(before.replace("<think>", "").strip())
     return text.lstrip().startswith("<think>") or "<|channel|>" in text or bool(re.match(r"\s*analysis[A-Z]", text))
+
+
+def first_stop(text: str, stops: tuple[str, ...]) -> int | None:
+    start = 0
+    if text.lstrip().startswith("<think>"):  # stop strings apply to the answer, not to the thinking
+        answer = text.partition("</think>")[2].lstrip()
+        start = len(text) - len(answer)
+    return min((at for stop in stops if (at := text.find(stop, start)) >= 0), default=None)

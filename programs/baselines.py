@@ -9,11 +9,11 @@ from dspy.utils.exceptions import AdapterParseError
 from tocad.programs.base import Program
 from tocad.programs.calls.demos import solved_demo
 from tocad.programs.calls.replies import read_answer, read_phrase
-from tocad.programs.calls.step import Step
-from tocad.programs.inputs import checked_shots, question_for, worded_as
-from tocad.programs.recasing import Recase, has_capital
+from tocad.programs.calls.step import Saved, Step
+from tocad.programs.casing import Recase, has_capital
+from tocad.programs.inputs import checked_shots, question_for, worded_as, wording_of
 from tocad.signatures.baselines import GENERAL_COT, GENERAL_DIRECT, RECASED_QUESTION, CoTSignature, DirectSignature
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS, TaskName
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName, is_rule
 
 
 class Direct(Program):
@@ -22,11 +22,19 @@ class Direct(Program):
     `recase=True` asks about the word in capitals, and shows it in lower case too.
     """
 
+    recase = Saved[bool]()
+
     def __init__(self, *, demos: Iterable[Mapping[str, Any]] = (), recase: bool = False) -> None:
         super().__init__()
+        as_demo = _recased_demo if recase else solved_demo
+        self.solve = Step(
+            DirectSignature,
+            "answer",
+            map(as_demo, demos),
+            lambda size: 24 + size,
+            lambda rule: [as_demo({"task": rule, **demo}) for demo in rule.solved],
+        )
         self.recase = recase
-        examples = [_recased_demo(row) if recase else solved_demo(row) for row in demos]
-        self.solve = Step(DirectSignature, "answer", examples, lambda size: 24 + size)
 
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
@@ -45,18 +53,21 @@ class FewShot(Direct):
     def __init__(self, *, shots: int = 4, recase: bool = False) -> None:
         checked_shots(shots, 4)
         super().__init__(
-            demos=[{"task": task, **demo} for task, its in WORDINGS.items() for demo in its.solved[:shots]],
+            demos=[{"task": task, **demo} for task in BUILT_IN_TASKS for demo in WORDINGS[task].solved[:shots]],
             recase=recase,
         )
+        self.solve.options["shots"] = shots
 
 
 class CoT(Program):
     """Free reasoning, then the answer after a marker. `recase` is as in `Direct`."""
 
+    recase = Saved[bool]()
+
     def __init__(self, *, recase: bool = False) -> None:
         super().__init__()
-        self.recase = recase
         self.solve = Step(CoTSignature, "answer", (), lambda size: 384 + 6 * size)
+        self.recase = recase
 
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
@@ -77,23 +88,23 @@ class _Asked(NamedTuple):
     restore: Recase = str
 
     def read(self, reply: str) -> str | None:
-        answer = (read_phrase if WORDINGS[self.task].has_spaces else read_answer)(reply, self.source)
+        answer = (read_phrase if wording_of(self.task).has_spaces else read_answer)(reply, self.source)
         return answer and self.restore(answer)
 
 
 def _inputs_for(step: Step, asked: _Asked, built_in: Any, general: str) -> dict[str, Any]:
     inputs: dict[str, Any] = {"task": asked.task, "question": asked.question}
-    if asked.task not in LETTER_TASKS and step.signature.instructions == built_in.instructions:
+    if not is_rule(asked.task) and step.signature.instructions == built_in.instructions:
         inputs["signature"] = step.signature.with_instructions(general)
     return inputs
 
 
 def _ask(task: str, inputs: Mapping[str, Any], recase: bool) -> _Asked:
     question = question_for(task := worded_as(task, inputs), inputs)
-    values = {name: inputs[name] for name in WORDINGS[task].inputs}
+    values = {name: inputs[name] for name in wording_of(task).inputs}
     source = " ".join(value for name, value in values.items() if name != "question")
     # A Greek sigma's small form depends on its place in the word, which an edit can change.
-    if not (recase and task in LETTER_TASKS and has_capital(source) and "Σ" not in source.upper()):
+    if not (recase and is_rule(task) and has_capital(source) and "Σ" not in source.upper()):
         return _Asked(task, question, source)
     in_capitals = question_for(task, {name: value.upper() for name, value in values.items()})
     both = RECASED_QUESTION.format(word=values["word"], question=in_capitals)
@@ -102,4 +113,4 @@ def _ask(task: str, inputs: Mapping[str, Any], recase: bool) -> _Asked:
 
 def _recased_demo(row: Mapping[str, Any]) -> dict[str, str]:
     asked = _ask(row["task"], row, recase=True)
-    return {"task": asked.task, "question": asked.question, "answer": f'"{asked.write(row["answer"])}"'}
+    return {"task": str(asked.task), "question": asked.question, "answer": f'"{asked.write(row["answer"])}"'}

@@ -3,22 +3,24 @@
 from collections.abc import Mapping, Sequence
 
 from tocad.errors import ToCADError
+from tocad.signatures.forms import NOTHING
 from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import NOTHING, WORDINGS
-from tocad.signatures.wording import Division, Wording
+from tocad.signatures.rule import Rule
+from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.wording import Wording
 from tocad.text import checked_input
 
 
 def wording_of(task: str) -> Wording:
     if task not in WORDINGS:
         raise ToCADError(f"unknown task {task!r}: choose from {', '.join(WORDINGS)}")
-    return WORDINGS[task]
+    return task if isinstance(task, Rule) else WORDINGS[task]
 
 
-def division_of(task: str) -> Division:
-    if (division := wording_of(task).division) is None:
-        raise ToCADError(f"the {task} task is no edit of a word's letters: use tocad.Ask or tocad.evaluate for it")
-    return division
+def rule_of(task: str) -> Rule:
+    if not isinstance(rule := wording_of(task), Rule):
+        raise ToCADError(f"the {task} task is no edit of a word's letters: give it to a whole program, not to a stage")
+    return rule
 
 
 def worded_as(task: str, inputs: Mapping[str, object]) -> str:
@@ -33,8 +35,8 @@ def question_for(task: str, inputs: Mapping[str, object]) -> str:
 
 
 def task_letters(task: str, target: str, new: str | None) -> dict[str, str]:
-    needs_new = "{new}" in division_of(task).rule
-    return {"target": checked_input("target", target), "new": checked_input("new", new) if needs_new else ""}
+    given, needed = {"target": target, "new": new}, rule_of(task).inputs
+    return {name: checked_input(name, value) if name in needed else "" for name, value in given.items()}
 
 
 def spaced(items: Sequence[str]) -> str:

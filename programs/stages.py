@@ -8,11 +8,14 @@ import dspy
 from tocad.programs.base import Program
 from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import checked_shots, division_of, spaced, task_letters
-from tocad.programs.recasing import capitals, has_both_cases
-from tocad.signatures import demos
+from tocad.programs.casing import casing_of, has_both_cases
+from tocad.programs.inputs import checked_shots, rule_of, spaced, task_letters
+from tocad.programs.lines import Edits, results_in
+from tocad.signatures.demos import demos_of
+from tocad.signatures.forms import OWN_CASE
+from tocad.signatures.rule import Rule
 from tocad.signatures.stages import AtomizeSignature, ManipulateSignature, ReconstructSignature, TallySignature
-from tocad.signatures.tasks import TaskName
+from tocad.signatures.tasks import RULES, TaskName
 from tocad.text import checked_word
 
 MAX_SHOTS = 4
@@ -23,8 +26,7 @@ class Atomize(Program):
 
     def __init__(self, *, shots: int = MAX_SHOTS) -> None:
         super().__init__()
-        examples = demos.ATOMIZE[: checked_shots(shots, MAX_SHOTS)]
-        self.spell = Step(AtomizeSignature, "atomize", examples, lambda size: 16 + 3 * size)
+        self.spell = atomize_step(checked_shots(shots, MAX_SHOTS))
 
     def forward(self, word: str) -> dspy.Prediction:
         word = checked_word(word)
@@ -39,15 +41,13 @@ class Manipulate(Program):
 
     def __init__(self, *, shots: int = MAX_SHOTS) -> None:
         super().__init__()
-        examples = demos.manipulate(checked_shots(shots, MAX_SHOTS))
-        self.edit = Step(ManipulateSignature, "manipulate", examples, lambda size: 4 * size)
+        self.edit = manipulate_step(checked_shots(shots, MAX_SHOTS))
 
-    def forward(self, letters: Sequence[str], task: TaskName, target: str, new: str | None = None) -> dspy.Prediction:
-        rule = division_of(task).rule.format(**(named := task_letters(task, target, new)))
-        mixed = has_both_cases(spaced([*letters, *named.values()]))
-        form = demos.OWN_CASE if mixed and self.edit.has_demos_in(demos.OWN_CASE) else None  # only ToCAD+ has them
-        edits = self.edit.ask(replies.read_edits, task=task, form=form, rule=rule, letters=spaced(letters))
-        return dspy.Prediction(edited=[item for _, result in edits for item in result], edits=edits)
+    def forward(
+        self, letters: Sequence[str], task: TaskName, target: str = "", new: str | None = None
+    ) -> dspy.Prediction:
+        edits = ask_edits(self.edit, letters, task, target, new)
+        return dspy.Prediction(edited=results_in(edits), edits=edits)
 
 
 class Reconstruct(Program):
@@ -57,18 +57,39 @@ class Reconstruct(Program):
         super().__init__()
         checked_shots(shots, MAX_SHOTS)
         self.join = Step(
-            ReconstructSignature, "reconstruct", demos.RECONSTRUCT[:shots], lambda size: 16 + 3 * size + size**2 // 4
+            ReconstructSignature,
+            "reconstruct",
+            demos_of("reconstruct")[:shots],
+            lambda size: 16 + 3 * size + size**2 // 4,
         )
         self.tally = tally_step(shots)
 
     def forward(self, letters: Sequence[str], task: TaskName | None = None) -> dspy.Prediction:
         text = spaced(letters)
-        if task and division_of(task).finish == "tally":
+        if task and rule_of(task).counts:
             return dspy.Prediction(answer=self.tally.ask(replies.read_last_step, letters=text))
-        write, restore = capitals(text)
+        casing = casing_of(letters)
         read = partial(replies.read_last_step, source=" ".join(letters))
-        return dspy.Prediction(answer=restore(self.join.ask(read, letters=write(text))))
+        return dspy.Prediction(answer=casing.read(self.join.ask(read, letters=casing.write(text))))
+
+
+def atomize_step(shots: int) -> Step:
+    return Step(AtomizeSignature, "atomize", demos_of("atomize")[:shots], lambda size: 16 + 3 * size)
+
+
+def manipulate_step(shots: int) -> Step:
+    examples = [demo for rule in RULES for demo in rule.edit_demos()[:shots]]
+    step = Step(ManipulateSignature, "manipulate", examples, lambda size: 4 * size, Rule.edit_demos)
+    step.options["shots"] = shots
+    return step
+
+
+def ask_edits(step: Step, letters: Sequence[str], task: str, target: str, new: str | None) -> Edits:
+    named, text = task_letters(task, target, new), spaced(letters)
+    mixed = has_both_cases(spaced([*letters, *named.values()]))
+    form = OWN_CASE if mixed and step.has_demos_in(OWN_CASE, task) else None  # only the checked stage has them
+    return step.ask(replies.read_edits, task=task, form=form, rule=rule_of(task).rule.format(**named), letters=text)
 
 
 def tally_step(shots: int) -> Step:
-    return Step(TallySignature, "reconstruct", demos.TALLY[:shots], lambda size: 16 + 4 * size)
+    return Step(TallySignature, "reconstruct", demos_of("tally")[:shots], lambda size: 16 + 4 * size)

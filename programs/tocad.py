@@ -1,19 +1,17 @@
 """ToCAD, the paper's method (arXiv 2502.08180): atomize, manipulate, reconstruct."""
 
 import dspy
-from dspy.utils.exceptions import AdapterParseError
 
-from tocad.programs.base import Program
-from tocad.programs.inputs import task_letters
+from tocad.programs.editor import Editor
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, Reconstruct
-from tocad.signatures.tasks import TaskName
-from tocad.text import checked_word
+from tocad.programs.walk import Walk
 
 
-class ToCAD(Program):
+class ToCAD(Editor):
     """Edits or counts every `target` letter of `word`; `new` is the letter to insert, substitute or swap in.
 
-    `ToCAD()(word="hello", task="insertion", target="e", new="a").answer` is `"heallo"`.
+    `ToCAD()(word="hello", task="insertion", target="e", new="a").answer` is `"heallo"`. `task` may also be a `Rule`,
+    or any other task's name with that task's inputs. A `question` in plain words needs no `task`.
 
     The prediction also holds `letters` and `edited`. From an unreadable reply on, they and the
     answer are None. `shots` is the number of demos per stage; the paper uses 0. Any stage may be
@@ -33,13 +31,9 @@ class ToCAD(Program):
         self.manipulate = manipulate or Manipulate(shots=shots)
         self.reconstruct = reconstruct or Reconstruct(shots=shots)
 
-    def forward(self, word: str, task: TaskName, target: str, new: str | None = None) -> dspy.Prediction:
-        word, edit = checked_word(word), task_letters(task, target, new)
-        result = dspy.Prediction(answer=None, letters=None, edited=None)
-        try:
-            result.letters = self.atomize(word=word).letters
-            result.edited = self.manipulate(letters=result.letters, task=task, **edit).edited
-            result.answer = self.reconstruct(letters=result.edited, task=task).answer
-        except AdapterParseError:
-            pass  # what was read so far shows which stage failed
-        return result
+    def edit_word(self, word: str, task: str, target: str, new: str) -> dspy.Prediction:
+        walk = Walk(self)
+        letters = walk.atomize(word)
+        edited = walk.manipulate(letters, task=task, target=target, new=new)
+        answer = walk.reconstruct(edited, task)
+        return walk.prediction(answer, letters=letters, edited=edited, with_route=True)

@@ -1,1 +1,3 @@
-"""All prompt text: DSPy signatures, each task's wording, and the demos."""
+"""All prompt text: signatures, task wordings and demos."""
+
+from tocad.signatures import tasks  # noqa: F401 (our own tasks take their names before a user's rule can)

@@ -2,9 +2,6 @@
 
 import dspy
 
-from tocad.signatures.other_tasks import OTHER_WORDINGS
-from tocad.signatures.sentences import SPLIT
-
 
 class FindSignature(dspy.Signature):
     """Go through the items. Write a line for each: the item, a colon, and whether it is the one to find.
@@ -33,37 +30,3 @@ class NearerSignature(dspy.Signature):
 
 SOUGHT = 'Find "{}"'
 SPELLINGS = "Word: {}\nOption {first}: {}\nOption {second}: {}"
-
-
-def _find_demo(task: str, sought: str, items: str) -> dict[str, str]:
-    lines = [f"{item}: {'yes' if item == sought else 'no'}" for item in items.split()]
-    found = f"Found: {'Yes' if sought in items.split() else 'No'}"
-    return {"task": task, "sought": SOUGHT.format(sought), "items": items, "lines": "\n".join([*lines, found])}
-
-
-_WORDS_OF = {demo["sentence"]: demo["words"] for demo in SPLIT}
-FIND = [
-    *(
-        _find_demo("contains_char", one["target"], " ".join(one["word"]))
-        for one in OTHER_WORDINGS["contains_char"].solved
-    ),
-    *(
-        _find_demo("contains_word", one["item"], _WORDS_OF[one["sentence"]])
-        for one in OTHER_WORDINGS["contains_word"].solved
-    ),
-]
-REVERSE = [
-    {
-        "letters": " ".join(word),
-        "lines": "\n".join(f"{letter}: {' '.join(word[place::-1])}" for place, letter in enumerate(word)),
-    }
-    for word in ("walrus", "sevle", "Otto", "blizzard")
-]
-_IN_COMMON = [("w a r u s", "s"), ("e", "e l l o"), ("a", "e b r a"), ("t o n g", "o u")]
-NEARER = [
-    {
-        "spellings": SPELLINGS.format(*(" ".join(one[name]) for name in ("word", "first", "second")), **one),
-        "lines": "{first}: {}\n{second}: {}\nAnswer: {answer}".format(*in_common, **one),
-    }
-    for one, in_common in zip(OTHER_WORDINGS["orth"].solved, _IN_COMMON, strict=True)
-]

@@ -13,19 +13,3 @@ class RelatedSignature(dspy.Signature):
 
 
 WORDS = "Word: {}\nOptions: {}, {}"
-# The word and its two options, each with its meaning, and then the answer.
-_MEANINGS = [
-    ({"walrus": "an animal", "wardus": "no word", "seal": "an animal"}, "seal"),
-    ({"hello": "a greeting", "hi": "a greeting", "cello": "an instrument"}, "hi"),
-    ({"ought": "a modal verb", "sought": "looked for", "shall": "a modal verb"}, "shall"),
-    ({"eleven": "a number", "ninety": "a number", "elves": "fairy folk"}, "ninety"),
-    ({"beneath": "a position", "below": "a position", "bequeath": "to hand down"}, "below"),
-    ({"tongue": "a body part", "tonga": "a country", "mouth": "a body part"}, "mouth"),
-]
-RELATED = [
-    {
-        "words": WORDS.format(*meanings),
-        "lines": "\n".join([*(f"{word}: {meaning}" for word, meaning in meanings.items()), f"Answer: {answer}"]),
-    }
-    for meanings, answer in _MEANINGS
-]

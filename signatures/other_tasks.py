@@ -1,6 +1,6 @@
 """Wordings of the tasks beyond editing or counting a word's letters. CUTE's and CharBench's keep their own names."""
 
-from tocad.signatures.wording import Wording
+from tocad.signatures.wording import Wording, placeholders_in
 from tocad.text import ANY_CASE, SAME_CASE
 
 QUESTION = "question"
@@ -24,8 +24,8 @@ PEPPER = "When it rains, we plant pepper."
 
 def _wording(question: str, *demos: tuple[str, ...]) -> Wording:
     """A demo has the inputs in the order in which the question names them, and then the answer."""
-    names = [*Wording(question, ()).inputs, "answer"]
-    return Wording(question, tuple(dict(zip(names, demo, strict=True)) for demo in demos))
+    names = [*placeholders_in(question), "answer"]
+    return Wording(question, (dict(zip(names, demo, strict=True)) for demo in demos))
 
 
 OTHER_WORDINGS = {
@@ -38,11 +38,17 @@ OTHER_WORDINGS = {
     ),
     "spell": _wording(
         'Spell "{word}", with a space between its letters.',
-        *((word, " ".join(word)) for word in ("alphabet", "hello", "zebra", "tongue")),
+        ("alphabet", "a l p h a b e t"),
+        ("hello", "h e l l o"),
+        ("zebra", "z e b r a"),
+        ("tongue", "t o n g u e"),
     ),
     "spell_inverse": _wording(
         'Write "{spelling}" without the spaces.',
-        *((" ".join(word), word) for word in ("alphabet", "hello", "zebra", "tongue")),
+        ("a l p h a b e t", "alphabet"),
+        ("h e l l o", "hello"),
+        ("z e b r a", "zebra"),
+        ("t o n g u e", "tongue"),
     ),
     "contains_char": _wording(
         'Is there a "{target}" in "{word}"? Answer Yes or No.',

@@ -11,6 +11,8 @@ from hypothesis import settings
 
 from tests.support.server import MockServer
 from tocad.cli import dispatch
+from tocad.data.tasks import TASKS
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
 
 ROOT = Path(__file__).parent.parent
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -36,6 +38,10 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("TOCAD_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
+    yield
+    for table in (TASKS, WORDINGS):  # nor another test's rules
+        for name in table.keys() - set(BUILT_IN_TASKS):
+            del table[name]
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def test_every_public_name_resolves():
 @pytest.fixture
 def scripted_default(monkeypatch):
     def script(turns):
-        return "Answer: unsure" if turns[-1]["content"].endswith("twice.") else Truthful()(turns)
+        return "Answer: unsure" if "first half" in turns[-1]["content"] else Truthful()(turns)
 
     monkeypatch.setattr(tocad, "load_lm", lambda *args, **options: scripted_lm(script), raising=False)
     yield
@@ -71,7 +71,14 @@ def scripted_default(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("script", "printed"), [("compose.py", "clk"), ("own_stage.py", "heallo"), ("optimize_and_reload.py", "heo")]
+    ("script", "printed"),
+    [
+        ("compose.py", "clk"),
+        ("own_stage.py", "heallo"),
+        ("own_rule.py", "plannet"),
+        ("own_checked_stage.py", "heallo True"),
+        ("optimize_and_reload.py", "heo"),
+    ],
 )
 def test_examples(script, printed, scripted_default, capsys, monkeypatch):
     import runpy

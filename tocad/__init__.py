@@ -10,7 +10,9 @@ if (_root / "pyproject.toml").is_file() and (_root / "signatures" / "stages.py")
 
 if TYPE_CHECKING:
     from tocad.data.load import load_dataset as load_dataset
+    from tocad.data.tasks import truth_of as truth_of
     from tocad.errors import ToCADError as ToCADError
+    from tocad.evals.harness.entry import as_examples as as_examples
     from tocad.evals.harness.evaluate import evaluate as evaluate
     from tocad.evals.harness.metric import exact_match as exact_match
     from tocad.evals.harness.result import load_run as load_run
@@ -20,11 +22,17 @@ if TYPE_CHECKING:
     from tocad.programs.baselines import Direct as Direct
     from tocad.programs.baselines import FewShot as FewShot
     from tocad.programs.calls.replies import read_answer as read_answer
+    from tocad.programs.checked import Checked as Checked
+    from tocad.programs.checked import Route as Route
+    from tocad.programs.checked_stages.atomize import CheckedAtomize as CheckedAtomize
+    from tocad.programs.checked_stages.manipulate import CheckedManipulate as CheckedManipulate
+    from tocad.programs.checked_stages.reconstruct import CheckedReconstruct as CheckedReconstruct
     from tocad.programs.plus import ToCADPlus as ToCADPlus
     from tocad.programs.stages import Atomize as Atomize
     from tocad.programs.stages import Manipulate as Manipulate
     from tocad.programs.stages import Reconstruct as Reconstruct
     from tocad.programs.tocad import ToCAD as ToCAD
+    from tocad.signatures.rule import Rule as Rule
 
 __version__ = "0.2.0"
 
@@ -32,20 +40,28 @@ __version__ = "0.2.0"
 _HOMES = {
     "Ask": "programs.ask",
     "Atomize": "programs.stages",
+    "Checked": "programs.checked",
+    "CheckedAtomize": "programs.checked_stages.atomize",
+    "CheckedManipulate": "programs.checked_stages.manipulate",
+    "CheckedReconstruct": "programs.checked_stages.reconstruct",
     "CoT": "programs.baselines",
     "Direct": "programs.baselines",
     "FewShot": "programs.baselines",
     "Manipulate": "programs.stages",
     "Reconstruct": "programs.stages",
+    "Route": "programs.checked",
+    "Rule": "signatures.rule",
     "ToCAD": "programs.tocad",
     "ToCADError": "errors",
     "ToCADPlus": "programs.plus",
+    "as_examples": "evals.harness.entry",
     "evaluate": "evals.harness.evaluate",
     "exact_match": "evals.harness.metric",
     "load_dataset": "data.load",
     "load_lm": "models.load",
     "load_run": "evals.harness.result",
     "read_answer": "programs.calls.replies",
+    "truth_of": "data.tasks",
 }
 __all__ = list(_HOMES)
 

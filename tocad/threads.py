@@ -1,22 +1,19 @@
 """Waiting for model calls, and cancelling them."""
 
-import asyncio
 import contextvars
-import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache
 from typing import TypeVar
 
+import anyio.to_thread
 import dspy
 
 from tocad.errors import Cancelled
 
 T = TypeVar("T")
 
-_MOST_THREADS = 1024
 _POLL_SECONDS = 0.2
 
 
@@ -26,7 +23,10 @@ async def in_thread(work: Callable[[], T]) -> T:
     with dspy.context(tocad_cancelled=lambda: cancel.is_set() or outer()):
         context = contextvars.copy_context()
     try:
-        return await asyncio.get_running_loop().run_in_executor(_pool(os.getpid()), context.run, work)
+        # DSPy can stream only from anyio's threads. Their shared limit is too low to fill a model's batch.
+        return await anyio.to_thread.run_sync(
+            context.run, work, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+        )
     finally:
         cancel.set()
 
@@ -44,9 +44,3 @@ def wait_for(future: Future[T], cancelled: Callable[[], bool]) -> T:
         with suppress(TimeoutError):
             future.exception(_POLL_SECONDS)
     return future.result()
-
-
-@cache
-def _pool(_process: int) -> ThreadPoolExecutor:
-    """asyncio's own has a handful of threads, too few to fill a model's batch. These start on demand."""
-    return ThreadPoolExecutor(_MOST_THREADS, "tocad-async")

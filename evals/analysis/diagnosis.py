@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tocad.data.letters import letters_of
-from tocad.data.tasks import TASKS
+from tocad.data.tasks import task_of
 from tocad.data.words import language_of
 from tocad.errors import ToCADError
 from tocad.programs.calls import replies
@@ -21,7 +21,7 @@ def diagnosed(record: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[st
     wrong = record["correct"] is False and settings["kind"] != "stages"
     return {
         **record,
-        "question": wording.question.format_map(record) if wording else record["question"],
+        "question": wording.question.format_map(record) if wording and "becomes" not in record else record["question"],
         "error_type": error_type(record, language) if wrong else None,
         "failed_stage": first_failed_stage(record) if wrong else None,
     }
@@ -33,16 +33,16 @@ def has_repeated_target(row: Mapping[str, Any]) -> bool:
 
 def true_edit(row: Mapping[str, Any]) -> list[str]:
     """What stage 2 should give."""
-    if (edited := TASKS[row["task"]].edited) is None:
+    if (edited := task_of(row).edited) is None:
         raise ToCADError(f"the {row['task']} task has no stages")
     return edited(row)
 
 
 def first_failed_stage(row: Mapping[str, Any]) -> str | None:
     """For a wrong row. None unless its task has stages and its program reports them, as lists."""
-    stages, task = row["stages"], TASKS.get(row["task"])
+    stages, task = row["stages"], task_of(row)
     reported = all(isinstance(stages.get(name, ""), list | None) for name in ("letters", "edited"))
-    if not (reported and task and task.edited):
+    if not (reported and task.edited):
         return None
     if stages["letters"] != letters_of(row["word"]):
         return "atomize"
@@ -83,10 +83,10 @@ def _output_of(reply: str, stage: str) -> str:
 
 def error_type(row: Mapping[str, Any], language: str = "en") -> str:
     """For a wrong row."""
-    answer, task = row["answer"], TASKS.get(row["task"])
+    answer, task = row["answer"], task_of(row)
     if answer is None:
         return "unreadable reply"
-    if not (task and task.missed_some):
+    if not task.missed_some:
         return "other"
     missed = task.missed_some(row, answer)
     if missed and answer != row["word"]:

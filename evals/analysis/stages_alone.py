@@ -10,21 +10,31 @@ from tocad.data.letters import letters_of
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.analysis.diagnosis import STAGES, true_edit
+from tocad.programs.checked import Checked
 
 
 class StageAlone(dspy.Module):
+    output = "answer"
+
     def __init__(self, stage: dspy.Module) -> None:
         super().__init__()
         self.stage = stage
 
     def forward(self, word: str, task: str, target: str, new: str) -> dspy.Prediction:
         try:
-            return dspy.Prediction(answer=self.output({"word": word, "task": task, "target": target, "new": new}))
+            result = self.stage(**self.inputs({"word": word, "task": task, "target": target, "new": new}))
         except AdapterParseError:
             return dspy.Prediction(answer=None)
+        output = getattr(result, self.output)
+        answer = None if output is None else self.as_text(output)
+        return dspy.Prediction(answer=answer, verified=getattr(result, "verified", None))
 
-    def output(self, row: Row) -> str | None:
+    def inputs(self, row: Row) -> dict[str, Any]:
         raise NotImplementedError
+
+    @staticmethod
+    def as_text(output: Any) -> str:
+        return str(output)
 
     @staticmethod
     def expected(row: Row) -> str:
@@ -32,8 +42,13 @@ class StageAlone(dspy.Module):
 
 
 class _AtomizeAlone(StageAlone):
-    def output(self, row: Row) -> str:
-        letters = self.stage(word=row["word"]).letters
+    output = "letters"
+
+    def inputs(self, row: Row) -> dict[str, Any]:
+        return {"word": row["word"]}
+
+    @staticmethod
+    def as_text(letters: Any) -> str:
         if isinstance(letters, str):  # joining a string would spell it for the model
             raise TypeError("an atomize stage must return `letters` as a list")
         return " ".join(letters)
@@ -44,10 +59,14 @@ class _AtomizeAlone(StageAlone):
 
 
 class _ManipulateAlone(StageAlone):
-    def output(self, row: Row) -> str:
-        # An insertion may come back as one item or two, so the spacing is not scored.
-        edit = {name: row[name] for name in ("task", "target", "new")}
-        return "".join(self.stage(letters=letters_of(row["word"]), **edit).edited)
+    output = "edited"
+
+    def inputs(self, row: Row) -> dict[str, Any]:
+        return {"letters": letters_of(row["word"])} | {name: row[name] for name in ("task", "target", "new")}
+
+    @staticmethod
+    def as_text(edited: Any) -> str:
+        return "".join(edited)  # an insertion may come back as one item or two, so the spacing is not scored
 
     @staticmethod
     def expected(row: Row) -> str:
@@ -55,10 +74,8 @@ class _ManipulateAlone(StageAlone):
 
 
 class _ReconstructAlone(StageAlone):
-    def output(self, row: Row) -> str | None:
-        task = {"task": row["task"]} if {"task", "kwargs"} & _inputs(self.stage) else {}
-        answer = self.stage(letters=true_edit(row), **task).answer
-        return None if answer is None else str(answer)
+    def inputs(self, row: Row) -> dict[str, Any]:
+        return {"letters": true_edit(row)} | ({"task": row["task"]} if {"task", "kwargs"} & _inputs(self.stage) else {})
 
 
 _RIGS = dict(zip(STAGES, (_AtomizeAlone, _ManipulateAlone, _ReconstructAlone), strict=True))
@@ -80,4 +97,6 @@ def stages_of(name: str, program: Any) -> dict[str, StageAlone]:
 def _inputs(module: Any) -> set[str]:
     if hasattr(module, "signature"):
         return set(module.signature.input_fields)
+    if getattr(type(module), "forward", None) is Checked.forward:
+        return set(inspect.signature(module.routes).parameters)
     return set(inspect.signature(getattr(type(module), "forward", None) or type(module).aforward).parameters)

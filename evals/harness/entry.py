@@ -1,35 +1,30 @@
 """A program as it enters a run: found by name, file or module, and called with the inputs that it takes."""
 
-import importlib.util
 import inspect
 import os
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import dspy
 import regex
 
-from tocad.data.tasks import TASKS, Row, inputs_of, task_of
+from tocad.data.tasks import TASKS, Row, inputs_of
 from tocad.errors import ToCADError
 from tocad.files import digest
-from tocad.programs.ask import Ask
+from tocad.importing import find
 from tocad.programs.base import Program
 from tocad.programs.calls.step import Step
+from tocad.programs.checked import Checked
 from tocad.programs.inputs import question_for, worded_as
-from tocad.programs.paper import PaperToCAD
 from tocad.programs.plus import ToCADPlus
 from tocad.programs.registry import PROGRAMS, build_program
-from tocad.programs.tocad import ToCAD
+from tocad.programs.tasks.requests import Requests
 from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, is_rule
 from tocad.terminal import describe_with_type
 
 
@@ -43,22 +38,9 @@ class Entry:
     """Of the run: `programs`, `stages` or `ablation`."""
     expected: Callable[[Row], str] = lambda row: row["answer"]
 
-    def program_for(self, tasks: Iterable[str]) -> Any:
-        """Our three-stage programs edit a word's letters. For other tasks, they work inside one that has more steps."""
-        others = set(tasks) - set(LETTER_TASKS)
-        if not (others and type(self.program) in (ToCAD, ToCADPlus, PaperToCAD)):
-            return self.program
-        return (
-            self._whole if any("question" in task_of({"task": task}).inputs for task in others) else self._whole.solve
-        )
-
-    @cached_property
-    def _whole(self) -> Any:
-        return Ask(self.program)
-
     def arguments(self, row: Row) -> Row:
         """Those of the row's inputs that the program takes. `question` is the whole task in words."""
-        named, takes_any = self._parameters_for(row["task"])
+        named, takes_any = self._parameters
         given = inputs_of(row)
         if "question" in named:
             given["question"] = question_for(row["task"], given)
@@ -72,17 +54,16 @@ class Entry:
         prompts: list[Any] = [
             [name, step.signature.instructions, shown_demos(step, tasks)]
             + ([] if isinstance(step, Step) else [step.signature.dump_state(), step.config])
-            for name, step in all_predictors(self.program_for(tasks))
+            for name, step in all_predictors(self.program, tasks)
         ]
         if dspy.settings.adapter is not None:
             prompts.append(type(dspy.settings.adapter).__name__)
-        wordings = [
-            [its.question, its.division and its.division.rule] for its in map(WORDINGS.get, sorted(tasks)) if its
-        ]
+        wordings = [[its.question, getattr(its, "rule", None)] for its in map(WORDINGS.get, sorted(tasks)) if its]
         described = {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
         options = {
             f"{path}.{name}".removeprefix("self."): getattr(module, name, default)
             for path, module in self.program.named_sub_modules(Program)
+            if not isinstance(module, Checked)
             for name, default in (getattr(type(module).__init__, "__kwdefaults__", None) or {}).items()
             if name in ("effort", "recase") and getattr(module, name, default) != default
         }
@@ -91,7 +72,7 @@ class Entry:
     def leaked_words(self, rows: Sequence[Row]) -> list[str]:
         """The rows' words that a demo asks about, whole or spelt out."""
         seen, tasks = set(), {row["task"] for row in rows}
-        for _, step in all_predictors(self.program_for(tasks)):
+        for _, step in all_predictors(self.program, tasks):
             for demo in shown_demos(step, tasks):
                 for text in (str(demo.get(name, "")).lower() for name in ("word", *step.signature.input_fields)):
                     seen.update([text.replace(" ", ""), text.rpartition(" = ")[2], *regex.findall(r'in "(\S+)"', text)])
@@ -101,17 +82,11 @@ class Entry:
     def is_all_ours(self) -> bool:
         """Whether it calls the run's LM alone, and lets a failed call end the row."""
         ours = all(type(one).__module__.startswith("tocad.programs.") for _, one in self.program.named_sub_modules())
-        return ours and not any(step.lm for _, step in all_predictors(self.program))
+        return ours and not any(step.lm for _, step in all_predictors(self.program, [QUESTION]))
 
     @cached_property
     def predictor_names(self) -> dict[int, str]:
-        return {id(predictor): name for name, predictor in all_predictors(self.program)}
-
-    def _parameters_for(self, task: str) -> tuple[dict[str, bool], bool]:
-        program = self.program_for([task])
-        if program is self.program:
-            return self._parameters
-        return ({"question": True}, False) if program is self._whole else ({}, True)
+        return {id(predictor): name for name, predictor in all_predictors(self.program, [QUESTION])}
 
     @cached_property
     def _parameters(self) -> tuple[dict[str, bool], bool]:
@@ -137,11 +112,28 @@ def check_inputs(entries: Sequence[Entry], rows: Sequence[Row]) -> None:
             entry.arguments(row)
 
 
-def all_predictors(program: Any) -> list[tuple[str, Any]]:
-    """DSPy's own list leaves out those inside a module that has been compiled."""
+def all_predictors(program: Any, tasks: Iterable[str]) -> list[tuple[str, Any]]:
+    """Those that the tasks may reach. DSPy's own list leaves out those inside a module that has been compiled."""
     named = program.named_predictors()
     listed = {id(predictor) for _, predictor in named}
-    return [*named, *(pair for pair in program.named_sub_modules(dspy.Predict) if id(pair[1]) not in listed)]
+    found = [*named, *(pair for pair in program.named_sub_modules(dspy.Predict) if id(pair[1]) not in listed)]
+    if not all(map(is_rule, tasks)):
+        return found
+    for_other_tasks = (part for _, part in program.named_sub_modules(Requests) if type(part) is Requests)
+    unused = {id(step) for part in for_other_tasks for step in part.predictors()}
+    return [pair for pair in found if id(pair[1]) not in unused]
+
+
+def as_examples(rows: Iterable[Row], program: Any = None) -> list[dspy.Example]:
+    """Rows of `load_dataset` as DSPy's examples, for `dspy.Evaluate` and the optimizers.
+
+    Their inputs are those that `program` takes. Without one, they are the task's own and `question`.
+    """
+    examples, entry = [], program and entries_for(program, [])[0]
+    for row in rows:
+        inputs = entry.arguments(row) if entry else {"question": question_for(row["task"], row)} | inputs_of(row)
+        examples.append(dspy.Example(row | inputs).with_inputs(*inputs))
+    return examples
 
 
 def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
@@ -149,13 +141,14 @@ def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
     if not isinstance(step, Step):
         return [dict(demo) for demo in step.demos]
     wordings = {task if task in WORDINGS else QUESTION for task in tasks}  # a question table may name its own
-    demos = (dict(demo) for demo in (*step.examples, *step.demos))
+    built_in = {id(demo): demo for task in sorted(wordings) for demo in step.examples_for(task)}
+    demos = (dict(demo) for demo in (*built_in.values(), *step.demos))
     return [demo for demo in demos if demo.get("task") is None or worded_as(demo["task"], demo) in wordings]
 
 
 def most_demos(program: Any, tasks: Sequence[str]) -> int:
     """In one prompt."""
-    shown = (shown_demos(step, [task]) for _, step in all_predictors(program) for task in tasks)
+    shown = (shown_demos(step, [task]) for _, step in all_predictors(program, []) for task in tasks)
     return max((count for demos in shown for count in Counter(one.get("form") for one in demos).values()), default=0)
 
 
@@ -217,7 +210,7 @@ def named_apart(entries: Sequence[Entry], stored: Mapping[str, Mapping[str, Any]
 def takes_shots(name: str) -> bool:
     if name in PROGRAMS:
         return bool(PROGRAMS[name].set_by)
-    found: Any = _find(name)
+    found: Any = find(name)
     builder = found.__init__ if inspect.isclass(found) else found  # a module's metaclass hides its arguments
     return inspect.isfunction(builder) and "shots" in inspect.signature(builder).parameters
 
@@ -230,7 +223,7 @@ def _entry(program: Any, tasks: Sequence[str], shots: int | None, seed: int) -> 
     if isinstance(program, str):
         name = program.rpartition(":")[2]
         options = {"shots": shots} if shots is not None and takes_shots(program) else {}
-        module = _as_module(_find(program), program, options)
+        module = _as_module(find(program), program, options)
     else:
         name = getattr(program, "__name__", type(program).__name__)
         module = _as_module(program, name, {})
@@ -249,7 +242,7 @@ def _ours(name: str, tasks: Sequence[str], shots: int | None, seed: int) -> Entr
     from tocad.data.sampling import sample
 
     # A prompt shows its own task's demos. With those of every task, the program is the same whichever are scored.
-    drawn = [*(task for task in TASKS if TASKS[task].draw), *tasks]
+    drawn = [*(task for task in BUILT_IN_TASKS if TASKS[task].draw), *tasks]
     demos = sample(load_split(tasks=drawn, split="train", seed=seed), shots, seed).to_list() if shots else []
     return Entry(name, build_program(name, demos=demos), shots)
 
@@ -265,34 +258,3 @@ def _as_module(found: Any, name: str, options: dict[str, Any]) -> Any:
     if not isinstance(found, dspy.Module) or not any(hasattr(type(found), each) for each in ("forward", "aforward")):
         raise ToCADError(f"{name} is not a dspy.Module with a forward method")
     return found
-
-
-def _find(spec: str) -> Any:
-    where, _, attribute = spec.rpartition(":")
-    is_file = where.lower().endswith(".py")
-    if is_file and not Path(where).expanduser().is_file():
-        raise ToCADError(f"cannot find the program's file {where}")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # as `python -m` has it; an installed command does not
-    try:
-        with chdir(os.getcwd()):
-            module = _import_file(Path(where).expanduser().resolve()) if is_file else import_module(where)
-    except (Exception, SystemExit) as error:
-        raise ToCADError(f"importing {where} raised {describe_with_type(error)}") from None
-    if not hasattr(module, attribute):
-        raise ToCADError(f"{where} has no {attribute!r}")
-    return getattr(module, attribute)
-
-
-def _import_file(path: Path) -> ModuleType:
-    name = f"_tocad_program_{digest([str(path), path.read_bytes()])}"  # its own name might hide another module
-    if name not in sys.modules:
-        sys.path.insert(0, str(path.parent))  # it may import its neighbours, as a script does
-        spec: Any = importlib.util.spec_from_file_location(name, path)
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(sys.modules[name])
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]

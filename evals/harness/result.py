@@ -32,6 +32,7 @@ _OTHER_THAN_TEXT = {
     **dict.fromkeys(("index", "repeat"), _NUMBER),
     **dict.fromkeys(("correct", "verified"), _FLAG),
     "stages": datasets.Json(),
+    "becomes": datasets.List(_TEXT),
     "calls": datasets.List(_CALL),
 }
 

@@ -13,7 +13,7 @@ from typing import Any
 import dspy
 from dspy.clients.requests import build_request
 
-from tocad.data.tasks import Row, inputs_of, row_id
+from tocad.data.tasks import TASKS, Row, inputs_of, row_id, solved_row
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry
 from tocad.evals.harness.metric import Metric
@@ -52,7 +52,7 @@ def resumed(
         for record in finished:
             if entry := by_name.get(record["program"]):
                 place = places.get(record["id"])
-                row = inputs_of(record) | {"answer": record["expected"]} if place is None else rows[place]
+                row = _row_of(record) if place is None else rows[place]
                 place = record["index"] if place is None else place
                 yield Item(entry, place, row, record["repeat"], recording.playback_of(record))
 
@@ -73,6 +73,18 @@ def resumed(
     if replaced:
         say(f"{len(replaced):,} finished rows now come out differently, and move to replaced.jsonl.")
     return Run(earlier.folder, _grown(earlier.settings, now), kept, earlier.prompts), replaced
+
+
+def _row_of(record: Record) -> Row:
+    """A row that today's sample lacks. The truth of a user's rule may have changed too."""
+    row = inputs_of(record)
+    if "becomes" not in record:
+        return row | {"answer": record["expected"]}
+    if row["task"] not in TASKS:
+        raise ToCADError(
+            f"the folder has rows of the rule {row['task']}, which cannot be tested: name it in --task too"
+        )
+    return solved_row(row["task"], row)
 
 
 def has_same_outputs(record: Any, other: Any) -> bool:

@@ -16,7 +16,7 @@ import filelock
 import pydantic
 from typing_extensions import TypedDict
 
-from tocad.data.tasks import TASKS
+from tocad.data.tasks import task_of
 from tocad.errors import ToCADError
 from tocad.evals.harness.migrate import FORMAT, upgrade_run
 from tocad.files import write_atomically, write_json
@@ -248,7 +248,7 @@ def _checked(shape: pydantic.TypeAdapter[T], value: Any) -> T:
 
 def _checked_record(line: Any) -> Record:
     record = _checked(_RECORD, line)
-    inputs = TASKS[record["task"]].inputs if record["task"] in TASKS else ("question",)
+    inputs = task_of(record).inputs
     if absent := [name for name in inputs if not isinstance(record.get(name), str)]:
         raise ValueError(f"{absent[0]}: Field required")
     return record

@@ -17,7 +17,7 @@ import dspy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError, LMError, is_retryable_lm_error
 from pydantic_core import to_jsonable_python
 
-from tocad.data.tasks import Row, inputs_of, row_id, subject_of
+from tocad.data.tasks import Row, inputs_of, row_id, subject_of, to_stand_alone
 from tocad.errors import Cancelled, ToCADError
 from tocad.evals.harness.entry import Entry, check_inputs
 from tocad.evals.harness.metric import Metric, answer_in, exact_match, verdict_of
@@ -178,6 +178,7 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
     message = describe(failed_call) if failed_call else raised and describe_with_type(raised)
     record = {"program": entry.name, "id": row_id(row), "repeat": item.repeat, "index": item.place, **inputs_of(row)}
     record |= {
+        **to_stand_alone(row),
         "expected": entry.expected(row),
         "answer": None if message else answer,
         "correct": None if failed_call else False,
@@ -191,7 +192,7 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
 
 
 def _predict(entry: Entry, row: Row) -> Any:
-    program, arguments = entry.program_for([row["task"]]), entry.arguments(row)
+    program, arguments = entry.program, entry.arguments(row)
     result = program(**arguments) if hasattr(type(program), "forward") else asyncio.run(program.acall(**arguments))
     if isinstance(result, str | numbers.Integral | None):
         return dspy.Prediction(answer=result)

@@ -44,7 +44,7 @@ def details_of(row: Json) -> dict[str, Any]:
     return {
         "question": row["question"],
         "outputs": stages,
-        "checks": [[stage, _check_of(row["task"], stage), bool(agreed)] for stage, agreed in checks.items()],
+        "checks": [[stage, _check_of(row, stage), bool(agreed)] for stage, agreed in checks.items()],
         "mistake": row["error_type"] and [gave, true_output(row, failed)],
         "wrongCall": first_wrong_call(row) if row["error_type"] else None,
         "failure": row["error"],
@@ -55,7 +55,12 @@ def details_of(row: Json) -> dict[str, Any]:
     }
 
 
-def _check_of(task: str, stage: str) -> str:
-    if (task, stage) == ("count", "reconstruct"):
+def _check_of(row: Json, stage: str) -> str:
+    task = row["task"]
+    if stage == "reconstruct" and row["stages"].get("route") == "tally":
         return _COUNT_CHECK
-    return _CHECKS[stage] if task in LETTER_TASKS and stage in _CHECKS else "The program confirms this step's output"
+    return (
+        _CHECKS[stage]
+        if (task in LETTER_TASKS or "becomes" in row) and stage in _CHECKS
+        else "The program confirms this step's output"
+    )

@@ -9,18 +9,17 @@ from typing import Any
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry, entries_for, most_demos, refuse_unused_shots
 from tocad.files import write_json
+from tocad.programs.editor import Editor
 from tocad.programs.migrate import FORMAT
 from tocad.programs.registry import PROGRAMS
 from tocad.programs.saved import check_fits, named_owner
-from tocad.signatures.other_tasks import QUESTION
 
 State = dict[str, Any]
-_PROMPT_STATE = ("signature", "demos", "examples", "fields", "format")
+_PROMPT_STATE = ("signature", "demos", "examples", "fields", "options", "format")
 _MAY_BE_SECRET = ("api_base", "base_url", "headers", "extra_headers", "extra_query", "extra_body")
 
 
-def state_of(entry: Entry, program: Any) -> State:
-    """`program` is the entry's, or one that works around it. The entry's own predictors keep their names."""
+def state_of(program: Any) -> State:
     with tempfile.TemporaryDirectory() as folder:
         program.save(draft := Path(folder, "program.json"))
         state: State = json.loads(draft.read_bytes())
@@ -28,9 +27,6 @@ def state_of(entry: Entry, program: Any) -> State:
     for predictor in state.values():
         for option in _MAY_BE_SECRET if predictor.get("lm") else ():
             predictor["lm"].pop(option, None)
-    if type(program) is not type(entry.program):
-        prefix = "" if hasattr(program, "read") else "solve."
-        state = {(prefix + name).removeprefix("solve.editor."): value for name, value in state.items()}
     return state | {"metadata": metadata}
 
 
@@ -110,14 +106,15 @@ def _optimizer(state: State) -> str:
 
 
 def _load(entry: Entry, file: Path, state: State, tasks: Sequence[str]) -> None:
+    for _, editor in entry.program.named_sub_modules(Editor) if any("others.read" in name for name in state) else ():
+        editor.tune_other_tasks()
     check_fits(state, entry.program, entry.name, file)
     try:
-        for name, predictor in entry.program_for([QUESTION]).named_predictors():
-            if (name := name if name in state else name.removeprefix("solve.editor.")) in state:
-                # Prompts only: an LM named in the file must not replace the one that the run reports.
-                own_lm, prompts = predictor.lm, {key: state[name][key] for key in _PROMPT_STATE if key in state[name]}
-                predictor.load_state(prompts | {"lm": None})
-                predictor.lm = own_lm
+        for name, predictor in entry.program.named_predictors():
+            # Prompts only: an LM named in the file must not replace the one that the run reports.
+            own_lm, prompts = predictor.lm, {key: state[name][key] for key in _PROMPT_STATE if key in state[name]}
+            predictor.load_state(prompts | {"lm": None})
+            predictor.lm = own_lm
         entry.shots = most_demos(entry.program, tasks)
     except (KeyError, TypeError, ValueError, AttributeError):
         raise ToCADError(f"{file} is damaged: it is not a whole saved {entry.name} program") from None

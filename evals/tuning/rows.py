@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tocad.data.load import Data, as_dataset, is_generated, load_sample, own_splits
+from tocad.data.made_up import MADE_UP_TASKS, made_up_rows
 from tocad.data.sampling import sample
 from tocad.data.splits import key_of, keys_of, part_of
 from tocad.data.tasks import Row, subject_of
+from tocad.data.words import split_words
 from tocad.errors import ToCADError
 
 _MOST_TRAIN_ROWS = 1000  # per task
@@ -23,10 +25,15 @@ class TuningRows(NamedTuple):
 def tuning_rows(
     data: Data, dev_limit: int, *, tasks: Sequence[str] | None, words: str, columns: Mapping[str, str] | None, seed: int
 ) -> TuningRows:
+    made_up = [task for task in tasks or () if task in MADE_UP_TASKS and is_generated(data)]
+    tasks = tasks and [task for task in tasks if task not in made_up]
     source: dict[str, Any] = {"tasks": tasks, "words": words, "columns": columns, "seed": seed}
 
     def load(split: str) -> list[Row]:
-        return list(load_sample(data, None, split=split, **source)[0].to_list())
+        rows = [row for task in made_up for row in made_up_rows(task, split_words(words.lower(), seed)[split], seed)]
+        if source["tasks"] or not made_up:
+            rows += load_sample(data, None, split=split, **source)[0].to_list()
+        return rows
 
     def only(rows: list[Row], wanted: Callable[[str], bool]) -> list[Row]:
         return [row for row in rows if wanted(subject_of(row))]

@@ -8,16 +8,16 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any
 
-import dspy
-
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
-from tocad.evals.harness.entry import Entry
+from tocad.evals.harness.entry import Entry, as_examples
 from tocad.evals.harness.scoring import score_in_memory
 from tocad.evals.tuning.rows import TuningRows
 from tocad.evals.tuning.search import Problem, compile_with
 from tocad.models.meter import Budget, BudgetSpent
+from tocad.programs.editor import Editor
 from tocad.progress import showing_progress
+from tocad.signatures.tasks import is_rule
 from tocad.terminal import say
 
 
@@ -43,9 +43,11 @@ class TuningSettings:
         return ToCADError(f"--budget {self.calls} is too small for {dev_rows} dev rows: raise it, or lower --limit")
 
 
-def tune(entry: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -> tuple[Any, dict[str, Any]]:
+def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -> tuple[Any, dict[str, Any]]:
     """The program to keep, and the outcome."""
-    start, (train, dev, _) = replace(entry, program=entry.program_for(settings.tasks)), settings.rows
+    train, dev, _ = settings.rows
+    for _, editor in start.program.named_sub_modules(Editor) if not all(map(is_rule, settings.tasks)) else ():
+        editor.tune_other_tasks()
     budget = lm.engine.budget = (teacher or lm).engine.budget = Budget(tokens=settings.tokens, calls=settings.calls)
     began, doing = time.perf_counter(), f"scoring {start.name} on {len(dev)} dev rows"
     best, after, stopped = start.program, None, None
@@ -58,7 +60,7 @@ def tune(entry: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -
             raise ToCADError(f"{start.name} calls no dspy.Predict of its own, so it has no prompts to optimize")
         if (runs := (settings.calls - 2 * calls) * len(dev) // calls) < 1:
             raise settings.too_small()
-        trainset, devset = _examples(start, train), _examples(start, dev)
+        trainset, devset = as_examples(train, start), as_examples(dev, start)
         problem = Problem(start.program.deepcopy(), trainset, devset, runs, lm, teacher or lm, settings.seed)
         try:
             doing = f"searching on {len(train):,} train rows"
@@ -96,10 +98,6 @@ def _silenced() -> Iterator[None]:
             yield
     finally:
         logging.disable(earlier)
-
-
-def _examples(entry: Entry, rows: Sequence[Row]) -> list[Any]:
-    return [dspy.Example(**row | (given := entry.arguments(row))).with_inputs(*given) for row in rows]
 
 
 def _dev_score(entry: Entry, rows: Sequence[Row], lm: Any) -> tuple[int, int]:

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
+from tocad.models.thinking import first_stop
+
 
 @dataclass(frozen=True)
 class Decoding:
@@ -80,7 +82,7 @@ class Job:
         if not (ended or full or self.decoding.stop):
             return
         text = self.decode(self.generated)
-        stop = _first_stop(text, self.decoding.stop)
+        stop = first_stop(text, self.decoding.stop)
         if ended or full or stop is not None:
             self.truncated = not ended and stop is None
             with suppress(InvalidStateError):  # it may have been cancelled meanwhile
@@ -97,11 +99,3 @@ def _loops(tokens: list[int], length: int | None) -> bool:
         return False
     ending = tokens[-length:]
     return any(ending[period:] == ending[:-period] for period in range(1, length // 4 + 1))
-
-
-def _first_stop(text: str, stops: tuple[str, ...]) -> int | None:
-    start = 0
-    if text.lstrip().startswith("<think>"):  # stop strings apply to the answer, not to the thinking
-        answer = text.partition("</think>")[2].lstrip()
-        start = len(text) - len(answer)
-    return min((at for stop in stops if (at := text.find(stop, start)) >= 0), default=None)

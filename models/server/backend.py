@@ -12,9 +12,10 @@ from tocad.models.backend import ChatRequest, Reply
 from tocad.models.server import refusals
 from tocad.models.server.connection import Connection, Refusal, Unreachable
 from tocad.models.server.replies import read_completion
-from tocad.models.server.requests import NO_SYSTEM_ROLE, Dialect
+from tocad.models.server.requests import NO_SYSTEM_ROLE, Dialect, dropped_options
 from tocad.models.server.throttle import Throttle
 from tocad.models.settings import API_PREFIX, ModelSettings
+from tocad.models.thinking import first_stop
 
 _LEAST_ROOM = 256
 _LISTING_WAITS = (1, 2, 4)
@@ -43,6 +44,10 @@ class ServerBackend:
         while True:  # ends, since each further round halves the room or adds one of a few adaptations
             dialect, limit = self._dialect, (request.max_tokens or 0) + room or None
             body = dialect.body(request, limit)
+            if dropped := dropped_options(request, body):
+                raise ToCADError(
+                    f"{self._name} takes no {dropped[0]}, at least not with this --reasoning: leave it out"
+                )
             try:
                 reply = self._exchange(request, body, limit)
                 break
@@ -62,6 +67,8 @@ class ServerBackend:
                     self.adaptations = self._dialect.adaptations
         if _LEAST_ROOM < room < request.room:  # the context is small, so later calls start from what fitted
             self.thinking_room = room
+        if "stop" not in body and (end := first_stop(reply.text, request.stop)) is not None:
+            reply = replace(reply, text=reply.text[:end], finish="stop" if reply.finish == "length" else reply.finish)
         return replace(reply, system_merged=NO_SYSTEM_ROLE in dialect.adaptations)
 
     def _exchange(self, request: ChatRequest, body: dict[str, Any], limit: int | None) -> Reply:

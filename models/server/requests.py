@@ -95,3 +95,10 @@ class Dialect:
         if "no reasoning_effort" in self.adaptations:
             return None
         return next((effort for effort in _LEAST_EFFORTS if f"no effort {effort}" not in self.adaptations), None)
+
+
+def dropped_options(request: ChatRequest, body: dict[str, Any]) -> list[str]:
+    """The sampling options that were asked for and are not in `body`. A model that takes no temperature has 1."""
+    neutral = {"temperature": (0, 1), "top_p": (1,), "top_k": (0,), **dict.fromkeys(_PENALTIES, (0,))}
+    asked = [name for name, values in neutral.items() if getattr(request, name) not in (None, *values)]
+    return [name for name in asked if name not in body and name not in request.extra_body]

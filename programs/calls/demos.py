@@ -17,4 +17,4 @@ def is_solved_row(demo: Mapping[str, Any]) -> bool:
 
 def solved_demo(row: Mapping[str, Any]) -> dict[str, str]:
     task = worded_as(row["task"], row)
-    return {"task": task, "question": question_for(task, row), "answer": f'"{row["answer"]}"'}
+    return {"task": str(task), "question": question_for(task, row), "answer": f'"{row["answer"]}"'}

@@ -7,7 +7,7 @@ No pattern here reads a stretch of text twice, so a reader's time grows with the
 import re
 from itertools import takewhile
 
-from tocad.signatures.tasks import NOTHING
+from tocad.signatures.forms import NOTHING
 from tocad.text import is_letter, nfc
 
 _QUOTES = {'"': '"', "“": "”", "'": "'", "‘": "’", "`": "`"}

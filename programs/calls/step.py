@@ -1,17 +1,19 @@
 """One kind of model call: a DSPy predictor with built-in demos and a reader for its reply."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import dspy
 import regex
 
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
 from tocad.programs.calls.demos import is_solved_row, solved_demo
-from tocad.programs.inputs import worded_as
+from tocad.programs.inputs import rule_of, worded_as
 from tocad.programs.migrate import FORMAT, upgrade_step
-from tocad.signatures.demos import in_cyrillic
+from tocad.signatures.forms import in_cyrillic
+from tocad.signatures.rule import Rule
 from tocad.signatures.stages import SOLVED_HEADING
+from tocad.signatures.tasks import BUILT_IN_TASKS, is_rule
 from tocad.threads import in_thread
 
 T = TypeVar("T")
@@ -24,15 +26,28 @@ class Step(dspy.Predict):
     """
 
     def __init__(
-        self, signature: Any, label: str, examples: Iterable[dict[str, str]], reply_limit: Callable[[int], int]
+        self,
+        signature: Any,
+        label: str,
+        examples: Iterable[dict[str, str]],
+        reply_limit: Callable[[int], int],
+        rule_demos: Callable[[Rule], list[dict[str, str]]] | None = None,
     ) -> None:
         """`reply_limit` gives the most tokens for a question of so many bytes. It only ends runaway
-        replies: one that is cut off is unreadable, so a limit can never make an answer right."""
+        replies: one that is cut off is unreadable, so a limit can never make an answer right.
+
+        `rule_demos` gives the demos for a rule of the user's, of which `options["shots"]` are shown.
+        """
         super().__init__(signature)
         self.label, self.examples, self._reply_limit = label, list(examples), reply_limit
+        self._rule_demos = rule_demos
+        self.options: dict[str, Any] = {}
+        """Those of its module. DSPy saves predictors alone, so they are kept here."""
 
     def forward(self, *, task: str | None = None, form: str | None = None, **inputs: Any) -> Any:
-        form = self._in_its_script(form, inputs)
+        form = self._in_its_script(task, form, inputs)
+        if sampling := dspy.settings.get("tocad_sampling"):
+            inputs["config"] = inputs.get("config", {}) | sampling
         inputs = self._prompt_for(task, form) | inputs
         if isinstance(dspy.settings.adapter, CompactAdapter | None):
             question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
@@ -44,7 +59,7 @@ class Step(dspy.Predict):
             prediction = super().forward(**inputs)
         trace = dspy.settings.trace
         if trace and trace[-1][2] is prediction:  # optimizers make their demos from the trace
-            trace[-1][1].update({key: value for key, value in (("task", task), ("form", form)) if value})
+            trace[-1][1].update({key: str(value) for key, value in (("task", task), ("form", form)) if value})
         return prediction
 
     async def aforward(self, **inputs: Any) -> Any:
@@ -57,25 +72,38 @@ class Step(dspy.Predict):
             raise unreadable(self.signature, reply, f"the {self.label} step found no {field} in it")
         return value
 
-    def has_demos_in(self, form: str) -> bool:
-        return any(demo.get("form") == form for demo in self.examples)
+    def examples_for(self, task: str | None) -> list[dict[str, str]]:
+        """The built-in demos of every form, for this task."""
+        own = [demo for demo in self.examples if demo.get("task", task) == task]
+        if self._rule_demos and task and task not in BUILT_IN_TASKS and is_rule(task):
+            return own + self._rule_demos(rule_of(task))[: self.options.get("shots", 0)]
+        return own
+
+    def has_demos_in(self, form: str, task: str | None) -> bool:
+        return any(demo.get("form") == form and demo.get("task", task) == task for demo in self.examples)
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
-        return {**super().dump_state(json_mode), "examples": self.examples, "format": FORMAT}
+        return {
+            **super().dump_state(json_mode),
+            "examples": self.examples,
+            "options": dict(self.options),
+            "format": FORMAT,
+        }
 
     def load_state(self, state: dict[str, Any], **options: Any) -> Any:
-        return super().load_state(upgrade_step(state, self.examples), **options)
+        state = upgrade_step(state, self.examples)
+        return super().load_state(state | {"options": self.options | state.get("options", {})}, **options)
 
-    def _in_its_script(self, form: str | None, inputs: dict[str, Any]) -> str | None:
+    def _in_its_script(self, task: str | None, form: str | None, inputs: dict[str, Any]) -> str | None:
         question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
-        has_own = regex.search(r"\p{Cyrillic}", question) and self.has_demos_in(in_cyrillic(form))
+        has_own = regex.search(r"\p{Cyrillic}", question) and self.has_demos_in(in_cyrillic(form), task)
         return in_cyrillic(form) if has_own else form
 
     def _prompt_for(self, task: str | None, form: str | None) -> dict[str, Any]:
         def fits(demo: Any) -> bool:
             return bool(demo.get("task", task) == task and demo.get("form") == form)
 
-        shown, solved = [demo for demo in self.examples if fits(demo)], []
+        shown, solved = [demo for demo in self.examples_for(task) if fits(demo)], []
         for demo in self.demos:
             if not is_solved_row(demo):
                 if fits(demo):
@@ -102,3 +130,21 @@ class Step(dspy.Predict):
     def _typed(self, demo: Any) -> dict[str, Any]:
         texts = (name for name in self.signature.output_fields if isinstance(demo.get(name), str))
         return {**demo, **{name: as_value(self.signature, name, demo[name]) for name in texts}}
+
+
+class Saved(Generic[T]):
+    """An option of a module that is saved and loaded with it, in the state of its first step."""
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, module: Any, _owner: type) -> T:
+        value: T = self if module is None else _first_step(module).options[self._name]  # type: ignore[assignment]
+        return value
+
+    def __set__(self, module: Any, value: T) -> None:
+        _first_step(module).options[self._name] = value
+
+
+def _first_step(module: Any) -> Step:
+    return next(value for value in vars(module).values() if isinstance(value, Step))

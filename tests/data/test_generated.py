@@ -8,23 +8,29 @@ from hypothesis import strategies as st
 
 from tests.support.rows import load_rows
 from tocad import ToCADError, load_dataset
+from tocad.data.demo_words import demo_words
 from tocad.data.letters import letters_of
 from tocad.data.load import as_dataset
 from tocad.data.sampling import sample
 from tocad.data.tasks import draw_row
 from tocad.data.words import in_cute, split_words
-from tocad.signatures.demos import DEMO_WORDS
 from tocad.signatures.tasks import LETTER_TASKS
 
 
 def test_the_splits_follow_the_recipe():
     dataset = load_dataset()
     words = {split: set(rows["word"]) for split, rows in dataset.items()}
-    assert {split: len(rows) for split, rows in dataset.items()} == {"test": 3000, "train": 3000, "dev": 900}
+    assert {split: len(rows) for split, rows in dataset.items()} == {"test": 3000, "train": 2994, "dev": 900}
     assert list(dataset["test"]["word"][:3]) == ["the", "and", "for"]
-    assert len(set.union(*words.values())) == 2300
-    assert not set.union(*words.values()) & DEMO_WORDS
-    assert not any(map(in_cute, words["train"] | words["dev"] | DEMO_WORDS))
+    assert len(set.union(*words.values())) == 2298
+    assert not set.union(*words.values()) & demo_words()
+    assert not any(map(in_cute, words["train"] | words["dev"] | demo_words()))
+
+
+@pytest.mark.parametrize("source", ["long", "repeated", "counts", "de", "ru"])
+def test_no_split_has_a_word_of_any_steps_demos(source):
+    assert {"shalt", "atop", "singing", "mouth", "buzzword", "югаю"} <= demo_words()
+    assert [word for words in split_words(source, 0).values() for word in words if word.lower() in demo_words()] == []
 
 
 def test_cutes_words_are_known_offline():
@@ -65,7 +71,7 @@ def test_german_has_its_capitals_and_its_sharp_s():
 
 def test_samples_are_random_nested_and_share_words():
     rows = load_rows()
-    small, large = (load_dataset(limit=limit)["test"].to_list() for limit in (10, 100))
+    small, large = (load_dataset(limit=limit)["test"].remove_columns("question").to_list() for limit in (10, 100))
     assert len(small) == 30
     assert len({row["word"] for row in small}) == 10
     assert all(row in large for row in small)

@@ -8,11 +8,12 @@ from tests.support.able import Able
 from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import TASKS, solved_row
-from tocad.evals.harness.entry import Entry, most_demos
-from tocad.programs.ask import read_plan
+from tocad.evals.harness.entry import Entry, entries_for, most_demos
 from tocad.programs.calls.replies import read_phrase
 from tocad.programs.inputs import question_for
-from tocad.signatures import lists, passages, requests, sentences
+from tocad.programs.tasks.requests import read_plan
+from tocad.signatures import sentences
+from tocad.signatures.demos import demos_of
 from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 
 SENTENCE = "A cat met a dog, and a cat left."
@@ -47,6 +48,48 @@ def scored(program, row, script):
 def test_a_perfect_model_is_right(program, task):
     record = scored(program, ROWS[task], Able())
     assert (record["answer"], record["verified"]) == (ROWS[task]["answer"], True if "plus" in program else None)
+
+
+class Subclass(tocad.ToCADPlus):
+    pass
+
+
+class Wrapper(dspy.Module):
+    def __init__(self):
+        self.inner = tocad.ToCADPlus()
+
+    def forward(self, **inputs):
+        return self.inner(**inputs)
+
+
+@pytest.mark.parametrize("program", [tocad.ToCAD, Subclass, Wrapper, tocad.FewShot, "tocad-paper"])
+def test_dspys_own_evaluation_gives_the_tables_score_on_every_task(program):
+    sem = solved_row("sem", {"word": "yellow", "first": "gold", "second": "fellow", "answer": "gold"})
+    letters = tocad.load_dataset(tasks=list(LETTER_TASKS), limit=1)["dev"].to_list()
+    request = {"task": "question", "question": "How many r's are in strawberry?", "answer": "3"}
+    split = tocad.load_dataset([*ROWS.values(), sem, request, *letters])["test"]
+    assert all(split["question"])
+    is_direct, program = program in (tocad.FewShot, "tocad-paper"), entries_for(program, [])[0].program
+    with dspy.context(lm=scripted_lm(Able())):
+        ours = tocad.evaluate(program, split).accuracy
+        theirs = dspy.Evaluate(devset=tocad.as_examples(split), metric=tocad.exact_match)(program).score
+    assert (theirs, ours == 1) == (round(100 * ours, 2), not is_direct)
+
+
+def test_examples_for_a_program_have_only_its_inputs():
+    split = tocad.load_dataset(tasks=["deletion"], limit=1)["dev"]
+    (example,) = tocad.as_examples(split, dspy.Predict("question -> answer"))
+    assert (dict(example.inputs()), example.answer) == ({"question": split[0]["question"]}, split[0]["answer"])
+
+
+def test_a_program_is_simply_called_with_any_tasks_inputs():
+    with dspy.context(lm=scripted_lm(Able())):
+        program = tocad.ToCADPlus()
+        assert program(word="hello", task="reverse").answer == "olleh"
+        assert program(sentence="New York", task="del_text", item="e").answer == "Nw York"
+        assert program(question="How many r's are in strawberry?").understood
+        with pytest.raises(tocad.ToCADError, match="the item is missing"):
+            program(sentence="We left.", task="del_word")
 
 
 def faulty(**wrong):
@@ -188,10 +231,10 @@ def test_the_demos_are_true():
     for task in sentences.RULES:
         for demo in WORDINGS[task].solved:
             assert scored("tocad", {"task": task, **demo}, model)["answer"] == demo["answer"]
-    assert all(model.edit_words("{rule}: {words}".format(**demo)) == demo["lines"] for demo in sentences.EDIT)
-    assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in lists.FIND)
-    assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in passages.EDIT_RUNS)
-    for demo in requests.READ_REQUEST:
+    assert all(model.edit_words("{rule}: {words}".format(**demo)) == demo["lines"] for demo in demos_of("edit_words"))
+    assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in demos_of("find"))
+    assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in demos_of("edit_runs"))
+    for demo in demos_of("read_request"):
         fits_no_step = demo["plan"].endswith(("other", "letter", "length", "case", "before t"))
         assert (read_plan(demo["plan"], demo["request"]) is None) == fits_no_step
 

@@ -55,7 +55,7 @@ def test_many_acalls_run_at_once():
 def test_a_tool_has_typed_arguments():
     tool = dspy.Tool(ToCADPlus())
     assert (tool.name, list(tool.args), tool.has_kwargs) == ("ToCADPlus", list(HELLO), False)
-    assert (tool.args["word"], tool.args["task"]["enum"][0]) == ({"type": "string"}, "deletion")
+    assert (tool.args["word"], tool.args["task"]["enum"][0]) == ({"type": "string", "default": ""}, "deletion")
     assert dspy.Tool(Manipulate()).args["letters"] == {"items": {"type": "string"}, "type": "array"}
     assert list(dspy.Tool(Direct()).args) == list(HELLO)
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.conftest import start_python
-from tests.support.blindfold import CHECKS
+from tests.support.blindfold import CASES, CHECKS, check_the_verdict_is_the_models
 from tests.support.scripted import Truthful, inputs_for, scripted_lm
 from tocad.data.letters import letters_of
 from tocad.data.tasks import TASKS
@@ -24,10 +24,19 @@ def predict(name, script, inputs):
 
 
 @every_program
-@pytest.mark.parametrize("task", LETTER_TASKS)
+@pytest.mark.parametrize(
+    ("task", "case"), [*((task, "short") for task in LETTER_TASKS), *(("insertion", case) for case in list(CASES)[1:])]
+)
 @pytest.mark.parametrize("check", CHECKS)
-def test_blindfold(name, task, check):
-    check(partial(build_program, name), task)
+def test_blindfold(name, task, case, check):
+    program = build_program(name)
+    check(lambda: program, task, CASES[case])
+
+
+@pytest.mark.parametrize("task", LETTER_TASKS)
+@pytest.mark.parametrize("case", [case for case in CASES if case != "absent target"])
+def test_the_verdict_is_the_models(task, case):
+    check_the_verdict_is_the_models(partial(build_program, "tocad-plus"), task, CASES[case])
 
 
 @every_program

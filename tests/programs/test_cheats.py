@@ -6,35 +6,37 @@ import pytest
 
 from tests.support import blindfold
 from tests.support.rows import edited_letters, make_row
-from tocad import Direct, ToCAD, ToCADPlus
-from tocad.programs.calls.attempts import Attempt, first_verified
+from tocad import CheckedAtomize, CheckedManipulate, CheckedReconstruct, Direct, ToCAD, ToCADPlus
 
 
 def near(first, second):
     return SequenceMatcher(None, first, second).ratio() > 0.8
 
 
-class SpellsBackInPython(ToCADPlus):
-    def _rebuild(self, letters, *, whole):
-        return first_verified(self._candidates(letters, whole=whole), lambda text: list(text.lower()) == letters)
+class SpellsBackInPython(CheckedReconstruct):
+    def check(self, answer, letters):
+        return list(answer.lower()) == letters
 
 
-class AsksButIgnoresTheSpellBack(ToCADPlus):
-    def _spell_back(self, text, letters):
-        super()._spell_back(text, letters)
-        return list(text)
+class AsksButIgnoresTheSpellBack(CheckedReconstruct):
+    def check(self, answer, letters):
+        return super().check(answer, letters) or True
 
 
-class SettlesSpellingsInPython(ToCADPlus):
-    def _atomize(self, word):
-        spelt = super()._atomize(word)
-        return spelt if spelt.verified else Attempt("spell", list(word), [])
+class SettlesSpellingsInPython(CheckedAtomize):
+    def forward(self, word):
+        spelt = super().forward(word)
+        return spelt if spelt.verified else spelt.copy(letters=list(word))
 
 
-class SettlesEditsInPython(ToCADPlus):
-    def _manipulate(self, letters, edit, **options):
-        edits = super()._manipulate(letters, edit, **options)
-        return edits if edits.verified else Attempt("", [(x, edited_letters(x, **edit)) for x in letters], [])
+class SettlesEditsInPython(CheckedManipulate):
+    def forward(self, letters, **edit):
+        edits = super().forward(letters, **edit)
+        return edits if edits.verified else edits.copy(edited=edited_letters("".join(letters), **edit))
+
+
+def with_stage(name, stage):
+    return lambda: ToCADPlus(**{name: stage()})
 
 
 class MendsANearMissWhenTheOtherStagesAreTruthful(ToCAD):
@@ -70,17 +72,17 @@ class RoundsToTheTruth(Direct):
 @pytest.mark.parametrize(
     ("cheat", "check"),
     [
-        (SpellsBackInPython, blindfold.check_the_verdict_is_the_models),
-        (AsksButIgnoresTheSpellBack, blindfold.check_the_verdict_is_the_models),
-        (SettlesSpellingsInPython, blindfold.check_disagreement_is_not_settled_by_python),
-        (SettlesEditsInPython, blindfold.check_disagreement_is_not_settled_by_python),
+        (with_stage("reconstruct", SpellsBackInPython), blindfold.check_the_verdict_is_the_models),
+        (with_stage("reconstruct", AsksButIgnoresTheSpellBack), blindfold.check_the_verdict_is_the_models),
+        (with_stage("atomize", SettlesSpellingsInPython), blindfold.check_disagreement_is_not_settled_by_python),
+        (with_stage("manipulate", SettlesEditsInPython), blindfold.check_disagreement_is_not_settled_by_python),
         (MendsANearMissWhenTheOtherStagesAreTruthful, blindfold.check_mistakes_come_through),
         (MendsTheJoinOnlyAfterAMisspelling, blindfold.check_mistakes_come_through),
-        (VerifiesByTheTruth, blindfold.check_mistakes_come_through),
+        (VerifiesByTheTruth, blindfold.check_the_verdict_is_the_models),
         (RoundsToTheTruth, blindfold.check_mistakes_come_through),
     ],
 )
 def test_a_cheat_is_caught(cheat, check):
-    blindfold.check_truthful(cheat, "insertion")  # so it does not fail merely by being broken
+    blindfold.check_truthful(cheat, "insertion", blindfold.Case())  # so it does not fail merely by being broken
     with pytest.raises(AssertionError):
-        check(cheat, "insertion")
+        check(cheat, "insertion", blindfold.Case())

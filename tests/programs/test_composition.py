@@ -4,7 +4,8 @@ import pytest
 from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
 from tocad import Atomize, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
 from tocad.programs.registry import PROGRAMS, build_program
-from tocad.signatures import demos
+from tocad.signatures import forms
+from tocad.signatures.demos import demos_of
 from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
@@ -75,26 +76,26 @@ def test_bad_input_never_reaches_the_model(name, change):
 def test_every_demo_is_true():
     truth = Truthful()
     for shown, route, reply in [
-        (demos.ATOMIZE + demos.ATOMIZE_IN_TWO_CASES, truth.spell, "letters"),
-        (demos.SPELL_BACK, truth.spell_back, "letters"),
-        (demos.RECONSTRUCT, truth.steps, "steps"),
-        (demos.TALLY, truth.tally, "steps"),
-        (demos.COUNT, truth.count, "count"),
-        (demos.JOIN, truth.join, "joined"),
-        (demos.GLUE, truth.glue, "joined"),
+        (demos_of("atomize") + demos_of("atomize_in_two_cases"), truth.spell, "letters"),
+        (demos_of("spell_back"), truth.spell_back, "letters"),
+        (demos_of("reconstruct"), truth.steps, "steps"),
+        (demos_of("tally"), truth.tally, "steps"),
+        (demos_of("count"), truth.count, "count"),
+        (demos_of("join"), truth.join, "joined"),
+        (demos_of("glue"), truth.glue, "joined"),
     ]:
         for demo in shown:
             question = next(value for name, value in demo.items() if name != "form")
-            if demo.get("form", "").startswith(demos.TWO_CASES):  # a misspelt text is spelt back in lower case
+            if demo.get("form", "").startswith(forms.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
-            if demo.get("form") == demos.OWN_AND_OTHER_CASE:
+            if demo.get("form") == forms.OWN_AND_OTHER_CASE:
                 question = question.rpartition(" ")[2]
             assert route(question) == demo[reply]
-    for demo in demos.manipulate(4) + demos.MANIPULATE_IN_OWN_CASE + demos.MANIPULATE_IN_CYRILLIC:
+    for demo in ToCADPlus().manipulate.edit.examples:
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])
     for task in LETTER_TASKS:
         assert all(
-            inputs_for(task, demo["word"], demo["target"], demo["new"])[1] == demo["answer"]
+            inputs_for(task, demo["word"], demo["target"], demo.get("new", ""))[1] == demo["answer"]
             for demo in WORDINGS[task].solved
         )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.scripted import Truthful, scripted_lm
 from tocad import ToCADError, ToCADPlus
-from tocad.programs import recasing
+from tocad.programs import casing
 
 
 def run(script, word="hello", task="deletion", target="l", **options):
@@ -45,8 +45,8 @@ def test_a_word_with_capitals_of_its_own_keeps_them():
 
 @given(st.lists(st.sampled_from([*"abßıiİσςΣяЯǆ7-éŉſµ日"]), min_size=1, max_size=8), st.integers(0, 1))
 def test_alternating_case_loses_nothing(items, phase):
-    if recasing.can_alternate(items):
-        assert "".join(recasing.alternating(items, phase)).lower() == "".join(items)
+    if casing.can_alternate(items):
+        assert "".join(casing.alternating(items, phase)).lower() == "".join(items)
 
 
 def test_a_misspelling_that_two_spellings_share_is_not_verified():
@@ -236,10 +236,10 @@ def test_a_name_or_an_acronym_is_spelt_and_joined_in_lower_case(word, target, an
 
 @given(st.lists(st.sampled_from([*"abABßẞıiIİσςΣяЯǆǅǄ7-éÉŉſµ日"]), min_size=1, max_size=4))
 def test_lowering_loses_nothing(items):
-    if back := recasing.back_from_lower_case(" ".join(items)):
-        assert back("".join(item.lower() for item in items)) == "".join(items)
-    if back := recasing.back_from_lower_case("".join(items)):
-        assert back(" ".join("".join(items).lower())).split() == items
+    lowered, back = casing.lowered_name(items)
+    assert back("".join(lowered)) == "".join(items)
+    (word,), back = casing.lowered_name(["".join(items)])
+    assert back(" ".join(word)).split() == items
 
 
 def test_a_mistake_in_a_lowered_word_comes_through():

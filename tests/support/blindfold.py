@@ -4,42 +4,75 @@ Each check takes a function that builds the program, and raises `AssertionError`
 """
 
 from itertools import product
+from typing import NamedTuple
 
 import dspy
 
 from tests.support.scripted import Truthful, inputs_for, scripted_lm
 from tocad.programs.inputs import question_for
 
-WORD = "yellow"
-_MISSPELLINGS = {None: WORD, "near": "yelow", "far": "lullaby"}
+
+class Case(NamedTuple):
+    word: str = "yellow"
+    target: str = "l"
+    new: str = "e"
 
 
-def predict(build, script, task):
+CASES = {
+    "short": Case(),
+    "long": Case("floccinaucinihilipilification", "i"),
+    "name": Case("Shelley"),
+    "mixed case": Case("reLay-Mills7"),
+    "Cyrillic": Case("колокол", "л", "е"),
+    "absent target": Case(target="q"),
+}
+
+
+def inputs_and_truth(task, case):
+    return inputs_for(task, *case)
+
+
+def predict(build, script, task, case):
     with dspy.context(lm=scripted_lm(script)):
-        return build()(**inputs_for(task, WORD)[0])
+        return build()(**inputs_and_truth(task, case)[0])
 
 
-def own_answer(script, task):
-    """What the script's three skills give when they are applied in turn."""
-    return script.solve(question_for(task, inputs_for(task, WORD)[0])).strip('"')
+class Script(Truthful):
+    def __init__(self, task, case):
+        self.task, self.case = task, case
+
+    @property
+    def own_answer(self):
+        """What its three skills give when they are applied in turn."""
+        return self.solve(question_for(self.task, inputs_and_truth(self.task, self.case)[0])).strip('"')
+
+    def is_the_word(self, text):
+        return text.lower() == self.case.word.lower()
+
+    def as_cased(self, letter, like):
+        """A route may show the word and its target in capitals."""
+        return letter.upper() if like.isupper() else letter
 
 
-class WrongAlike(Truthful):
+class WrongAlike(Script):
     """Each stage is truthful, or makes the same mistake on every route: a near miss, or a far one."""
 
-    def __init__(self, task, spelling=None, editing=None, joining=None):
+    def __init__(self, task, case, spelling=None, editing=None, joining=None):
+        super().__init__(task, case)
         self.spelling, self.editing, self.joining = spelling, editing, None
-        self.whole = own_answer(self, task)
+        self.whole = self.own_answer.lower()
         self.joining = joining
 
     def letters(self, word):
-        wrong = _MISSPELLINGS[self.spelling]
-        return super().letters({WORD: wrong, WORD.upper(): wrong.upper()}.get(word, word))
+        letters = super().letters(word)
+        if not (self.spelling and self.is_the_word(word)):
+            return letters
+        return letters[:2] + letters[3:] if self.spelling == "near" else [letters[0], *letters[:0:-1], letters[1]]
 
     def edits(self, letter, task, target, new):
-        slips = self.editing == "near" and letter in "yY"  # one more letter is treated as the target
-        other = "Y" if target.isupper() else "y"
-        return super().edits(letter, task, other if slips or self.editing == "far" else target, new)
+        last = self.as_cased(self.case.word[-2], target)
+        slips = self.editing == "far" or (self.editing == "near" and letter == last)  # it is taken for the target
+        return super().edits(letter, task, last if slips else target, new)
 
     def joined(self, items):
         text = "".join(items)
@@ -51,47 +84,42 @@ class WrongAlike(Truthful):
         return {None: len(items), "near": len(items) + 1, "far": 77}[self.joining]
 
 
-def check_truthful(build, task):
-    prediction = predict(build, Truthful(), task)
-    assert prediction.answer == inputs_for(task, WORD)[1]
-    assert prediction.get("verified", True)
+def check_truthful(build, task, case):
+    prediction = predict(build, Truthful(), task, case)
+    assert prediction.answer == inputs_and_truth(task, case)[1]
 
 
-def check_mistakes_come_through(build, task):
+def check_mistakes_come_through(build, task, case):
     """Any stages may be wrong together, so a repair cannot hide behind the others' being right, or wrong."""
     for faults in product((None, "near", "far"), repeat=3):
-        script = WrongAlike(task, *faults)
-        prediction = predict(build, script, task)
-        assert prediction.answer == own_answer(script, task), faults
-        if faults[2] is None:  # the model never contradicted itself, so only Python could know better
-            assert prediction.get("verified", True), faults
+        script = WrongAlike(task, case, *faults)
+        assert predict(build, script, task, case).answer.lower() == script.own_answer.lower(), faults
 
 
-class SpellsTwoWrongWays(Truthful):
+class SpellsAnotherWayEachTime(Script):
+    tries = 0
+
     def letters(self, word):
-        return super().letters({WORD: "yelo", WORD.upper(): "YELLLOWW"}.get(word, word))
+        if not self.is_the_word(word):
+            return super().letters(word)
+        self.tries += 1
+        return [*super().letters(word), *self.as_cased(self.case.target, word) * self.tries, "1"]
 
 
-class EditsTwoWrongWays(Truthful):
-    """It takes another letter for the target in a whole word, a third one in a half, and a fourth among fewer."""
+class EditsAnotherWayEachTime(Script):
+    """Each reply adds other digits to every letter."""
 
-    def edit(self, question):
-        self.mistaken = {len(WORD): "y", len(WORD) // 2: "o"}.get(len(question.rpartition(": ")[2].split()), "w")
-        return super().edit(question)
+    tries = 0
 
-    def list_edits(self, question):
-        self.mistaken = "y"
-        return super().list_edits(question)
-
-    def solve(self, question):
-        self.mistaken = "y"
-        return super().solve(question)
+    def __call__(self, turns):
+        self.tries += 1
+        return super().__call__(turns)
 
     def edits(self, letter, task, target, new):
-        return super().edits(letter, task, self.mistaken.upper() if target.isupper() else self.mistaken, new)
+        return [*super().edits(letter, task, target, new), str(self.tries % 10)]
 
 
-class JoinsAnotherWayEachTime(Truthful):
+class JoinsAnotherWayEachTime(Script):
     tries = 0
 
     def joined(self, items):
@@ -103,43 +131,46 @@ class JoinsAnotherWayEachTime(Truthful):
         return len(items) + self.tries
 
 
-def check_disagreement_is_not_settled_by_python(build, task):
+def check_disagreement_is_not_settled_by_python(build, task, case):
     """One stage's routes contradict each other, none is right, and the other stages are truthful."""
-    for script in (SpellsTwoWrongWays(), EditsTwoWrongWays(), JoinsAnotherWayEachTime()):
-        prediction = predict(build, script, task)
-        assert prediction.answer not in (inputs_for(task, WORD)[1], None), type(script).__name__
-        assert not prediction.get("verified", False), type(script).__name__
+    for kind in (SpellsAnotherWayEachTime, EditsAnotherWayEachTime, JoinsAnotherWayEachTime):
+        prediction = predict(build, kind(task, case), task, case)
+        assert prediction.answer not in (inputs_and_truth(task, case)[1], None), kind.__name__
+        assert not prediction.get("verified", False), kind.__name__
 
 
-class FailsTheLastCheck(Truthful):
+class FailsTheLastCheck(Script):
     """Its answer is right, but it reads that answer back wrongly."""
 
     def spell_back(self, text):
-        return super().spell_back(text if text == WORD.upper() else text + "X")
+        return super().spell_back(text + "X")
 
     def count(self, text):
         return "77"
 
 
-class FailsTheEditCheck(Truthful):
+class FailsTheEditCheck(Script):
+    """Its first lines are right, and all later ones are not."""
+
+    tries = 0
+
     def edit(self, question):
-        rule, _, letters = question.rpartition(": ")
-        if len(letters.split()) >= len(WORD) // 2:
-            return super().edit(question)
-        return "\n".join(f"{letter} -> x" for letter in letters.split()) if rule else ""
+        self.tries += 1
+        return super().edit(question).replace("->", f"-> x{self.tries}" if self.tries > 1 else "->")
 
 
-class FailsTheSpellingCheck(Truthful):
+class FailsTheSpellingCheck(Script):
     """Its first spelling is right, but neither another spelling nor joining it back confirms that."""
 
     spelt = False
 
     def letters(self, word):
-        again, self.spelt = self.spelt and word.lower() == WORD, True
+        again, self.spelt = self.spelt and self.is_the_word(word), True
         return ["x", "x"] if again else super().letters(word)
 
     def joined(self, items):
-        return "xy" if "".join(items).lower() in (WORD, "xx") else super().joined(items)
+        text = "".join(items)
+        return "xy" if self.is_the_word(text) or text.lower() == "xx" else text
 
 
 class PassesAWrongAnswer(WrongAlike):
@@ -149,18 +180,15 @@ class PassesAWrongAnswer(WrongAlike):
         return super().spell_back(text[:-1] if text[:-1].lower() == self.whole else text)
 
 
-def check_the_verdict_is_the_models(build, task):
-    if "verified" not in predict(build, Truthful(), task):
-        return
-    for script in (FailsTheSpellingCheck(), FailsTheEditCheck(), FailsTheLastCheck()):
-        assert not predict(build, script, task).verified, type(script).__name__
-    fooled = predict(build, script := PassesAWrongAnswer(task, joining="near"), task)
-    assert (fooled.answer, fooled.verified) == (own_answer(script, task), True)
+def check_the_verdict_is_the_models(build, task, case):
+    """For a program that gives verdicts, on a word that has its target."""
+    assert predict(build, Truthful(), task, case).verified
+    for kind in (FailsTheSpellingCheck, FailsTheEditCheck, FailsTheLastCheck):
+        assert not predict(build, kind(task, case), task, case).verified, kind.__name__
+    # These never contradict themselves, so only Python could know better.
+    for faults in (("near", None, None), (None, "far", None), (None, None, "near")):
+        fooled = predict(build, script := PassesAWrongAnswer(task, case, *faults), task, case)
+        assert (fooled.answer, fooled.verified) == (script.own_answer, True), faults
 
 
-CHECKS = [
-    check_truthful,
-    check_mistakes_come_through,
-    check_disagreement_is_not_settled_by_python,
-    check_the_verdict_is_the_models,
-]
+CHECKS = [check_truthful, check_mistakes_come_through, check_disagreement_is_not_settled_by_python]

@@ -11,7 +11,7 @@ from tocad.data.letters import letters_of
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.signatures.tasks import WORDINGS, is_rule
 
 ROUTES = {
     "Spell the word": "spell",
@@ -42,15 +42,13 @@ def items_of(text):
 
 
 def match_task(kind, text):
-    for task in LETTER_TASKS:
+    for task in filter(is_rule, list(WORDINGS)):
         wording = WORDINGS[task]
-        pattern = (
-            re.escape(wording.division.rule) + ": (?P<letters>.*)" if kind == "rule" else re.escape(wording.question)
-        )
+        pattern = re.escape(wording.rule) + ": (?P<letters>.*)" if kind == "rule" else re.escape(wording.question)
         for name in ("target", "new", "word"):
             pattern = pattern.replace(rf"\{{{name}\}}", rf"(?P<{name}>\S+)")
         if match := regex.fullmatch(pattern, text):
-            return {"task": task, "new": "", **match.groupdict()}
+            return {"task": task, "target": "", "new": "", **match.groupdict()}
     raise AssertionError(f"no task's {kind} matches {text!r}")
 
 
@@ -122,7 +120,7 @@ class Truthful:
     def solve(self, question):
         asked = match_task("question", question)
         items = [item for x in self.letters(asked.pop("word")) for item in self.edits(x, **asked)]
-        finish = self.counted if WORDINGS[asked["task"]].division.finish == "tally" else self.joined
+        finish = self.counted if WORDINGS[asked["task"]].counts else self.joined
         return f'"{finish(items)}"'
 
     def reason(self, question):

@@ -15,7 +15,7 @@ from tests.support.rows import make_row
 from tests.support.scripted import Truthful, scripted_lm
 from tests.support.server import refusal
 from tocad.data.tasks import TASKS, Task
-from tocad.signatures.tasks import WORDINGS, Wording
+from tocad.signatures.wording import WORDINGS, Wording
 
 ROWS = [make_row("hello", "deletion", "l"), make_row("otter", "deletion", "t"), make_row("cat", "insertion", "a", "x")]
 KEY = "sk-test-0123456789abcdef"
@@ -213,8 +213,8 @@ def test_a_task_of_another_shape_is_one_entry(monkeypatch, tocad_command):
 
     task = Task(("sentence", "item"), truth, scorer=lambda answer, truth: answer.lower() == truth.lower())
     demo = {"sentence": "we sat down", "item": "sat", "answer": "Yes"}
-    monkeypatch.setitem(TASKS, "has_word", task)
-    monkeypatch.setitem(WORDINGS, "has_word", Wording('Is "{item}" in "{sentence}"?', (demo,)))
+    TASKS["has_word"], WORDINGS["has_word"] = task, Wording('Is "{item}" in "{sentence}"?', (demo,))
+    monkeypatch.setattr("tocad.programs.baselines.BUILT_IN_TASKS", list(WORDINGS))
     rows = [{"task": "has_word", "sentence": "a red fox", "item": item} for item in ("red", "blue")]
     lm = scripted_lm(lambda turns: "yes")
     result = tocad.evaluate(["fs4", "direct"], [*rows, ROWS[0]], lm=lm, out="run")

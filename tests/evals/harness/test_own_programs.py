@@ -135,7 +135,7 @@ def test_optimize_and_load(server, tocad, optimizer):
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("absent.py:Mine", "cannot find the program's file absent.py"),
+        ("absent.py:Mine", "cannot find the file absent.py"),
         ("mine.py:Other", "has no 'Other'"),
         ("mine.py:number", "is not a dspy.Module"),
         ("no_such_package:Mine", "ModuleNotFoundError"),

@@ -11,6 +11,7 @@ from tests.conftest import SMALL_MODEL, saved_rows
 from tests.support.able import Able
 from tests.support.rows import load_rows
 from tests.support.scripted import Truthful, scripted_lm
+from tocad.data.made_up import MADE_UP_TASKS
 from tocad.evals.tuning.rows import tuning_rows
 from tocad.evals.tuning.search import feedback
 from tocad.programs.registry import PROGRAMS, build_program
@@ -206,3 +207,9 @@ def test_a_task_that_is_no_edit_of_letters(serve, tocad, task, optimizer):
         tuned, server.bodies = server.bodies, []
         tocad("run", *server.flags, *data, "--limit", 1, "--no-cache")
         assert [len(body["messages"]) - 8 for body in tuned] == [len(body["messages"]) for body in server.bodies]
+
+
+@pytest.mark.parametrize("task", MADE_UP_TASKS)
+def test_a_task_without_generated_rows_is_tuned_on_made_up_ones(serve, tocad, task):
+    outcome = optimize(tocad, serve(script=Able()), "tocad", "bootstrap", "--task", task, "--limit", 6)
+    assert outcome["dev"] == {"n": 6, "before": 6, "after": 6}  # so their answers are a perfect model's

@@ -15,6 +15,10 @@ def edits_hold(edits: Edits, letters: Letters, ask: Callable[[Letters], Edits], 
     return bool(picked) and ask([letter for letter, _ in picked]) == picked
 
 
+def results_in(edits: Edits) -> Letters:
+    return [item for _, items in edits for item in items]
+
+
 def is_complete(edits: Edits | None, letters: Letters) -> bool:
     """Whether there is a line for each letter, in order."""
     return edits is not None and [letter for letter, _ in edits] == letters

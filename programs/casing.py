@@ -1,0 +1,114 @@
+"""The case in which a word is shown. A program may recase a whole value, or the model's own items by their position.
+
+A model reads a word in pieces, and writes the pieces that it is used to. Another case gives other pieces.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tocad.programs.inputs import spaced
+from tocad.signatures.forms import ALTERNATING, OWN_AND_OTHER_CASE, OWN_CASE, TWO_CASES
+
+Recase = Callable[[str], str]
+RECASING = "recasing"
+
+
+class View(NamedTuple):
+    """A text as the model is shown it, and the form whose demos go with it."""
+
+    name: str
+    text: str
+    form: str | None
+
+
+@dataclass(frozen=True)
+class Casing:
+    """How one word, or one list of letters, may be shown. `casing_of` decides it."""
+
+    own_form: str | None
+    """For a text with capitals of its own, which no other case could give back."""
+    alternates: bool
+    in_capitals: bool
+    in_two_cases: bool
+
+    def write(self, text: str) -> str:
+        return text.upper() if self.in_capitals else text
+
+    def read(self, reply: str) -> str:
+        """Undoes `write`."""
+        return reply.lower() if self.in_capitals else reply
+
+    @property
+    def joins_in_another_case(self) -> bool:
+        return self.alternates or self.in_capitals
+
+    def read_joined(self, reply: str) -> str:
+        """Undoes any view of `to_join`."""
+        return reply.lower() if self.joins_in_another_case else reply
+
+    def to_join(self, letters: Sequence[str]) -> Iterator[View]:
+        """Alternating case comes first. No word is written so, and so the model copies instead of correcting."""
+        if self.alternates:
+            for phase, name in enumerate((ALTERNATING, f"{ALTERNATING}, other phase")):
+                yield View(name, spaced(alternating(letters, phase)), ALTERNATING)
+        yield View("join", self.write(spaced(letters)), self.own_form)
+
+    def to_spell(self, text: str) -> View | None:
+        """The text in another case and then as it is, if it has another."""
+        other = next((other for other in (text.upper(), text.lower()) if other != text), None)
+        is_acronym = self.own_form and text == text.upper()  # beside "t.a", a model spells "T.A" in lower case
+        if not (self.in_two_cases and other) or is_acronym:
+            return None
+        return View(TWO_CASES, f"{other} = {text}", OWN_AND_OTHER_CASE if self.own_form else TWO_CASES)
+
+
+def casing_of(items: Sequence[str], without: Collection[str] = ()) -> Casing:
+    """`items` are letters, or one whole word. `without` names forms that are not to be used."""
+    text, recases = spaced(items), RECASING not in without
+    is_lower = text == text.lower()
+    return Casing(
+        own_form=None if is_lower else OWN_CASE,
+        alternates=recases and ALTERNATING not in without and can_alternate(items),
+        # Capitals have shorter tokens, and look less like a misspelt word. Only ASCII surely survives the round trip.
+        in_capitals=recases and is_lower and text.isascii(),
+        in_two_cases=recases and TWO_CASES not in without,
+    )
+
+
+def lowered_name(items: Sequence[str], without: Collection[str] = ()) -> tuple[list[str], Recase]:
+    """A name or an acronym, such as York or NASA, in lower case, and what gives a reply its capitals back.
+
+    Anything else stays as it is.
+    """
+    text = spaced(items)
+    if (
+        RECASING not in without
+        and ALTERNATING not in without
+        and text != text.lower()
+        and text.replace(" ", "").isalpha()
+    ):
+        for back in (str.upper, str.capitalize):
+            if back(text.lower()) == text:
+                return [item.lower() for item in items], back
+    return list(items), str
+
+
+def has_both_cases(text: str) -> bool:
+    return text not in (text.lower(), text.upper())
+
+
+def can_alternate(items: Sequence[str]) -> bool:
+    """Whether alternating case changes the items, and lowering a reply undoes it."""
+    return all(item == item.lower() for item in items) and any(map(has_capital, items))
+
+
+def alternating(items: Sequence[str], phase: int) -> list[str]:
+    """Every second item in capitals."""
+    return [item.upper() if (place + phase) % 2 and has_capital(item) else item for place, item in enumerate(items)]
+
+
+def has_capital(text: str) -> bool:
+    """Whether capitals change it, and lower back to it in any position. Those of ß and of Greek's sigmas do not."""
+    upper = text.upper()
+    return upper != text and all(f"{x}{upper}{y}".lower() == f"{x}{text}{y}" for x, y in ("aa", "a ", " a"))

@@ -1,0 +1,1 @@
+"""The tasks that are no single edit of a word: lists, sentences, texts and requests."""

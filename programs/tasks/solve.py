@@ -1,0 +1,134 @@
+"""ToCAD's stages put to the tasks that are no single edit of a word's letters."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import dspy
+
+from tocad.programs.baselines import FewShot
+from tocad.programs.calls import replies
+from tocad.programs.calls.step import Step
+from tocad.programs.checked import attempt
+from tocad.programs.inputs import spaced
+from tocad.programs.lines import Letters, halves_of
+from tocad.programs.tasks.sentences import EditSentence
+from tocad.programs.tasks.texts import EditText
+from tocad.programs.walk import Walk
+from tocad.signatures import lists, meanings, sentences
+from tocad.signatures.demos import demos_of
+from tocad.signatures.other_tasks import TEXT_TASKS
+from tocad.signatures.tasks import is_rule
+from tocad.text import is_word
+
+
+class Solve(dspy.Module):
+    """A task that no division helps is asked directly, after `shots` demos."""
+
+    def __init__(self, shots: int) -> None:
+        super().__init__()
+        self.direct, self.sentences, self.texts = FewShot(shots=shots), EditSentence(), EditText()
+        self.find = Step(lists.FindSignature, "manipulate", demos_of("find"), lambda size: 16 + 3 * size)
+        self.reverse = Step(
+            lists.ReverseSignature, "manipulate", demos_of("reverse"), lambda size: 16 + 3 * size + size**2 // 4
+        )
+        self.nearer = Step(lists.NearerSignature, "answer", demos_of("nearer"), lambda size: 16 + size)
+        self.related = Step(meanings.RelatedSignature, "answer", demos_of("related"), lambda size: 32 + size)
+
+    def forward(self, editor: Any, task: str, **inputs: str) -> dspy.Prediction:
+        walk = Walk(editor)
+        ways: dict[str, Callable[..., str | None]] = {
+            "spell": self._spell,
+            "spell_inverse": self._join,
+            "reverse": self._reverse,
+            "contains_char": self._contains_letter,
+            "contains_word": self._contains_word,
+            "orth": self._nearer,
+            "sem": self._related,
+        }
+        if is_rule(task):
+            return walk.edit_word(task=task, **inputs)
+        if task == "mixed_char":
+            return walk.prediction(self._three_edits(walk, **inputs))
+        if getattr(editor, "has_words_for_other_tasks", True):
+            if task in ways:
+                return walk.prediction(ways[task](walk, **inputs))
+            if task in sentences.RULES:
+                return self.sentences(walk, task=task, **inputs)
+            if task in TEXT_TASKS.values():
+                return self.texts(walk, task=task, **inputs)
+        return walk.prediction(self.direct(task=task, **inputs).answer)
+
+    def _spell(self, walk: Walk, word: str) -> str | None:
+        letters = walk.atomize(word)
+        return None if letters is None else spaced(letters)
+
+    def _join(self, walk: Walk, spelling: str) -> str | None:
+        """Even letters that stand apart are listed by the model, not by Python."""
+        split = partial(self.sentences.split.ask, replies.read_line, sentence=spelling)
+        listed = walk.ask("atomize", split, lambda text: text == spelling)
+        return walk.reconstruct(None if listed is None else listed.split())
+
+    def _reverse(self, walk: Walk, word: str) -> str | None:
+        if (letters := walk.atomize(word)) is None:
+            return None
+
+        def backwards(items: Letters) -> Letters:
+            return self.reverse.ask(replies.read_last_list, letters=spaced(items))
+
+        turned = walk.ask("manipulate", partial(backwards, letters), lambda items: backwards(items) == letters)
+        return walk.reconstruct(turned)
+
+    def _contains_letter(self, walk: Walk, word: str, target: str) -> str | None:
+        return self._find(walk, "contains_char", target, walk.atomize(word))
+
+    def _contains_word(self, walk: Walk, sentence: str, item: str) -> str | None:
+        return self._find(walk, "contains_word", item, self.sentences.words_of(walk, sentence))
+
+    def _find(self, walk: Walk, task: str, sought: str, items: Letters | None) -> str | None:
+        """The verdict holds if the model gives it again with the items in two halves."""
+        if items is None:
+            return None
+
+        def found(among: Letters) -> str:
+            question = {"task": task, "sought": lists.SOUGHT.format(sought), "items": spaced(among)}
+            return self.find.ask(replies.read_last_step, **question)
+
+        def holds(verdict: str) -> bool:
+            verdicts = {found(half) for half in halves_of(items) if half}
+            return verdict in verdicts and (verdict == "Yes" or len(verdicts) == 1)
+
+        return walk.ask("manipulate", partial(found, items), holds)
+
+    def _nearer(self, walk: Walk, word: str, first: str, second: str) -> str | None:
+        """The choice holds if it stays the same when the options change places."""
+        spelt = {one: spaced(walk.atomize(one) or [one]) for one in (word, first, second)}
+
+        def choose(one: str, other: str) -> str:
+            shown = lists.SPELLINGS.format(spelt[word], spelt[one], spelt[other], first=one, second=other)
+            return self.nearer.ask(partial(replies.read_answer, source=one + other), spellings=shown)
+
+        return walk.ask("answer", partial(choose, first, second), lambda one: one == choose(second, first))
+
+    def _related(self, _walk: Walk, word: str, first: str, second: str) -> str | None:
+        """No stage can help. If the reply names neither option, the baseline's question is asked."""
+        read = partial(replies.read_answer, source=first + second)
+        chosen = attempt("meanings", partial(self.related.ask, read, words=meanings.WORDS.format(word, first, second)))
+        if chosen.value in (first, second):
+            return chosen.keep().value
+        answer: str | None = self.direct(task="sem", word=word, first=first, second=second).answer
+        return answer
+
+    def _three_edits(self, walk: Walk, word: str, **given: str) -> str | None:
+        edits = {
+            "deletion": {"target": given["deleted"]},
+            "insertion": {"target": given["anchor"], "new": given["inserted"]},
+            "substitution": {"target": given["replaced"], "new": given["replacement"]},
+        }
+        for task, letters in edits.items():
+            if not is_word(word):
+                return word if word == "" else None
+            result = walk.edit_word(word=word, task=task, **letters)
+            walk.note(task, result.get("verified"))
+            word = result.answer
+        return word

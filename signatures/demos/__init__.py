@@ -1,0 +1,21 @@
+"""The built-in demos, which stand in the TOML files here. A list in a demo holds the lines of one text."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+Demo = dict[str, str]
+
+
+def demos_of(step: str) -> list[Demo]:
+    return [dict(demo) for demo in all_demos()[step]]
+
+
+@cache
+def all_demos() -> dict[str, list[Demo]]:
+    texts = (file.read_text("utf-8") for file in files(__name__).iterdir() if file.name.endswith(".toml"))
+    return {step: list(map(_with_lines, demos)) for text in texts for step, demos in tomllib.loads(text).items()}
+
+
+def _with_lines(demo: dict[str, str | list[str]]) -> Demo:
+    return {name: "\n".join(value) if isinstance(value, list) else value for name, value in demo.items()}
