@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from tocad.command import output_kept_clean
 from tocad.data.tasks import ALL_TASKS, task_named
-from tocad.errors import ToCADError
+from tocad.errors import DoubtfulScore, ToCADError
 from tocad.importing import find
 from tocad.models.settings import API_PREFIX, DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
 from tocad.programs.registry import PROGRAMS
@@ -215,7 +215,7 @@ def evaluate_and_print(args: argparse.Namespace, entries: Any, rows: "Selection"
         result = evaluate(entries, rows, lm=lms, repeats=args.repeats, seed=args.seed, out=out)
     print(json.dumps(result.summary, indent=2) if args.json else result)
     if problem := result.problem:
-        raise ToCADError(problem if result.summary["complete"] else f"{problem} {resume_note(out)}")
+        raise DoubtfulScore(problem) if result.summary["complete"] else ToCADError(f"{problem} {resume_note(out)}")
 
 
 def _one_of(known: Iterable[str], kind: str, choices: str) -> Callable[[str], str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tocad.command import Argv, Parser, exit_with
+from tocad.errors import DoubtfulScore
 from tocad.evals import flags, run, stages
 from tocad.evals.report.command import write_report
 from tocad.models.settings import API_PREFIX
@@ -79,10 +80,16 @@ def _reproduce(args: argparse.Namespace) -> None:
     load_split(args.data)  # bad data fails before the model loads
     lms = flags.chosen_lms(args)
     shared = [f"--data={args.data}", f"--model={args.model}", f"--seed={args.seed}"]
+    doubts = []
     for part in parts:
         own = part.command.build_parser().parse_args([*part.argv, *shared, f"--out={args.out / part.folder}"])
-        part.command.run(own, lms)
+        try:
+            part.command.run(own, lms)
+        except DoubtfulScore as doubt:  # the other parts are still worth having
+            doubts.append(doubt)
     write_report(list(dict.fromkeys(args.out / part.folder for part in parts)), args.out / "report")
+    if doubts:
+        raise doubts[0]
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,30 +53,20 @@ def loaded_entries(
     names = list(names or [owner for owner in owners if owner in PROGRAMS] or ["tocad"])
     distinct = list(dict.fromkeys(names))
     refuse_unused_shots(distinct, shots)
-    titles = dict(zip(distinct, (entry.name for entry in entries_for(distinct, tasks, seed=seed)), strict=True))
-
-    def build(name: str) -> Entry:
-        (entry,) = entries_for([name], tasks, shots=shots, seed=seed)
-        entry.name = titles[name]
-        return entry
-
-    tuned: dict[int, Entry] = {}
-    labels = list(zip(owners, map(_optimizer, states), strict=True))
-    for file, state, owner in zip(files[::-1], states[::-1], owners[::-1], strict=True):
-        fitting = [place for place, name in enumerate(names) if owner in (titles[name], None)]
+    built = dict(zip(distinct, entries_for(distinct, tasks, shots=shots, seed=seed), strict=True))
+    entries, labels = [built[name] for name in names], list(zip(owners, map(_optimizer, states), strict=True))
+    for file, state, owner in reversed(list(zip(files, states, owners, strict=True))):
+        fitting = [place for place, name in enumerate(names) if owner in (built[name].name, None)]
         if not fitting or (owner is None and len(distinct) > 1):
-            raise ToCADError(
-                f"{file} holds {owner or 'an unnamed program'}, but --program is {', '.join(titles.values())}"
-            )
-        if not (free := [place for place in fitting if place not in tuned]):
+            given = ", ".join(entry.name for entry in built.values())
+            raise ToCADError(f"{file} holds {owner or 'an unnamed program'}, but --program is {given}")
+        if not (free := [place for place in fitting if not entries[place].optimizer]):
             raise ToCADError(f"{file} is one file too many: name {names[fitting[0]]} in --program once for each")
-        tuned[free[-1]] = entry = build(names[free[-1]])
+        entries[free[-1]] = entry = replace(entries[free[-1]], program=entries[free[-1]].program.deepcopy())
         _load(entry, file, state, tasks)
         if labels.count((owner, _optimizer(state))) > 1:
             entry.name += f", {file.with_suffix('')}"
-    untuned = {name: place for place, name in reversed(list(enumerate(names))) if place not in tuned}
-    entries = tuned | {place: build(name) for name, place in untuned.items()}
-    return [entries[place] for place in sorted(entries)]
+    return list({id(entry): entry for entry in entries}.values())  # an untuned program runs once
 
 
 def seen_by(files: Sequence[Path]) -> set[str]:

@@ -35,7 +35,7 @@ class Staged(tocad.ToCAD):
         super().__init__(shots=shots)
 
 
-number = 3
+number, instance = 3, tocad.Direct()
 """
 
 
@@ -146,3 +146,11 @@ def test_a_program_that_cannot_be_found(server, tocad, spec, message):
     Path("broken.py").write_text("class")
     result = tocad("run", *server.flags, "--program", spec)
     assert (result.status, result.err.splitlines(), message in result.error) == (1, [result.error], True)
+
+
+def test_loading_leaves_an_instance_untuned_for_its_other_entry(server, tocad):
+    argv = [*server.flags, "--task", "deletion", "--limit", 1, "--program", "mine.py:instance"]
+    tocad("optimize", *argv, "--optimizer", "bootstrap", "--out", "s.json")
+    server.bodies.clear()
+    tocad("run", *argv, "mine.py:instance", "--load", "s.json")
+    assert [len(body["messages"]) for body in server.bodies] == [2, 10]

@@ -153,3 +153,11 @@ def test_reproduce_over_an_api_and_again_asks_nothing_new(serve, tocad):
     assert Path("report/report.html").read_text("utf-8").count("Figure of the") == 3
     calls = server.distinct
     assert (tocad(*argv, "--no-cache").status, server.distinct) == (0, calls)
+
+
+def test_reproduce_goes_on_after_a_doubtful_score(serve, tocad):
+    Path("words.txt").write_text("apple")
+    result = tocad(
+        "reproduce", *serve(script=lambda turns: "No").flags, "--data", "words.txt", "--limit", 1, "--out", "."
+    )
+    assert (result.status, "unreadable" in result.error, Path("report/stages.csv").exists()) == (1, True, True)
