@@ -48,7 +48,7 @@ def load_dataset(
     """
     options: dict[str, Any] = {"tasks": tasks, "words": words, "seed": seed, "columns": columns}
     splits = {
-        name: load_split(data, split=name, **options)
+        name: load_split(data, split=name, **options).to_list()
         if limit is None
         else load_sample(data, limit, split=name, **options)[0]
         for name in (SPLIT_SIZES if is_generated(data) else ["test"])
@@ -66,16 +66,16 @@ def load_split(
 
 def load_sample(
     data: Data, limit: int | None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
-) -> tuple[datasets.Dataset, int]:
+) -> tuple[list[Row], int]:
     """A `sample` of the distinct rows, and how many there are. Only the chosen words are made into rows."""
     rows, words = _read(data, tasks := _task_names(tasks, data), seed, **source)
     given, rows, words = len(rows) + len(words), _distinct(rows), list(dict.fromkeys(words))
     if copies := given - len(rows) - len(words):
         say(f"{copies:,} of {given:,} rows repeat an earlier one. Each counts once, since a copy adds no evidence.")
     if rows:
-        return sample(as_dataset(rows), limit, seed), len(rows)
+        return sample(as_dataset(rows), limit, seed).to_list(), len(rows)
     chosen = [words[place] for place in chosen_places(words, limit, seed)]
-    return as_dataset(_drawn(chosen, tasks, seed)), len(words) * len(tasks or PAPER_TASKS)
+    return _drawn(chosen, tasks, seed), len(words) * len(tasks or PAPER_TASKS)
 
 
 def as_dataset(rows: Sequence[Row]) -> datasets.Dataset:
@@ -109,11 +109,11 @@ def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, _truth
     return rows
 
 
-def _with_questions(rows: datasets.Dataset) -> datasets.Dataset:
+def _with_questions(rows: list[Row]) -> datasets.Dataset:
     def worded(row: Row) -> Row:
         return row | {"question": row.get("question") or WORDINGS[row["task"]].question.format_map(row)}
 
-    return as_dataset(list(map(worded, rows.to_list())))
+    return as_dataset(list(map(worded, rows)))
 
 
 def _distinct(rows: list[Row]) -> list[Row]:

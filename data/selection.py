@@ -36,4 +36,4 @@ def select_rows(
     source = "the given rows"
     if isinstance(data, str | os.PathLike | None):
         source = f"{data or f'{words} words'}" + ("" if data and split == "test" else f", {split} split")
-    return Selection(rows.to_list(), source, available, words)
+    return Selection(rows, source, available, words)

@@ -97,10 +97,11 @@ class Engine:
         if chat.is_sampled:
             chat = replace(chat, seed=log.seed_for(chat.turns, chat.seed, self.settings.seed))
             request = replace(request, config=replace(request.config, seed=chat.seed))
+        options = options_of(request)
         if log.playback:
-            return response_from(request.model, log.played_back(self, chat.turns, options_of(request)))
+            return response_from(request.model, log.played_back(self, chat.turns, options))
         exchange = self._exchange(request, chat, log.repeat)
-        log.add(self, chat.turns, options_of(request), exchange)
+        log.add(self, chat.turns, options, exchange)
         return response_from(request.model, exchange.reply)
 
     def stream(self, request: lm15.Request) -> Iterator[Any]:

@@ -179,6 +179,8 @@ def _run(plan: _Plan, lm: Any, folder: Path, place: int, hint: str | None) -> Ru
                 _finish(writer, lm)
             raise
         _finish(writer, lm)
+    if run.settings["programs"] is asked["programs"]:  # a new run
+        return run
     records = (_record_of(item, run) for item in plan.items(plan.entries))
     part = Run(folder, {**run.settings, "programs": asked["programs"]}, Records(filter(None, records)), run.prompts)
     if others := len(run.records) - len(part.records):

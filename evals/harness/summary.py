@@ -152,22 +152,21 @@ def _outcomes(records: Iterable[Record], planned: list[int]) -> Json:
 
 def _spending(records: Iterable[Record], counted: set[str], price: list[float] | None) -> Json:
     """Tokens count as requested. Time and money count each reply once, at what it took when it was made."""
-    total: Counter[str] = Counter()
-    seconds = 0.0
+    requests = cached = tokens_in = tokens_out = paid_in = paid_out = 0
+    seconds, known = 0.0, True
     for call in (call for record in records for call in record["calls"]):
-        tokens_in, tokens_out = call["tokens_in"] or 0, call["tokens_out"] or 0
-        total.update(requests=1, cached=call["cached"], tokens_in=tokens_in, tokens_out=tokens_out)
-        total.update(no_usage=None in (call["tokens_in"], call["tokens_out"]))
+        known = known and None not in (call["tokens_in"], call["tokens_out"])  # a server may leave its usage out
+        its_in, its_out = call["tokens_in"] or 0, call["tokens_out"] or 0
+        requests, cached = requests + 1, cached + call["cached"]
+        tokens_in, tokens_out = tokens_in + its_in, tokens_out + its_out
         if call["id"] not in counted:
             counted.add(call["id"])
-            total.update(paid_in=tokens_in, paid_out=tokens_out)
-            seconds += call["seconds"]
-    known = not total["no_usage"]
+            paid_in, paid_out, seconds = paid_in + its_in, paid_out + its_out, seconds + call["seconds"]
     return {
-        "requests": total["requests"],
-        "cached_requests": int(total["cached"]),
-        "tokens_in": total["tokens_in"] if known else None,
-        "tokens_out": total["tokens_out"] if known else None,
+        "requests": requests,
+        "cached_requests": cached,
+        "tokens_in": tokens_in if known else None,
+        "tokens_out": tokens_out if known else None,
         "seconds": round(seconds, 2),
-        "cost": (total["paid_in"] * price[0] + total["paid_out"] * price[1]) / 1e6 if price and known else None,
+        "cost": (paid_in * price[0] + paid_out * price[1]) / 1e6 if price and known else None,
     }

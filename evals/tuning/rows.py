@@ -32,7 +32,7 @@ def tuning_rows(
     def load(split: str) -> list[Row]:
         rows = [row for task in made_up for row in made_up_rows(task, split_words(words.lower(), seed)[split], seed)]
         if source["tasks"] or not made_up:
-            rows += load_sample(data, None, split=split, **source)[0].to_list()
+            rows += load_sample(data, None, split=split, **source)[0]
         return rows
 
     def only(rows: list[Row], wanted: Callable[[str], bool]) -> list[Row]:

@@ -176,4 +176,4 @@ def test_only_the_sampled_words_of_a_list_become_rows(monkeypatch):
     expected, drawn, draw = sample(load.load_split("words.txt"), 60, 0).to_list(), [], load.draw_row
     monkeypatch.setattr(load, "draw_row", lambda *arguments: drawn.append(1) or draw(*arguments))
     rows, available = load.load_sample("words.txt", 60)
-    assert (rows.to_list(), available, len(drawn)) == (expected, 600, 180)
+    assert (rows, available, len(drawn)) == (expected, 600, 180)
