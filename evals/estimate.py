@@ -72,12 +72,14 @@ def _left(entry: Entry, rows: Sequence[Row], repeats: int, run: Run | None) -> i
 
 def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
     """A row's calls, and its tokens in and out."""
-    program, calls = entry.program.deepcopy(), []
-    for _, predictor in program.named_sub_modules(dspy.Predict):
-        predictor.lm = None
+    program, calls, backend = entry.program.deepcopy(), [], _Rehearsal()
+    lm = build_lm(ModelSettings(f"{API_PREFIX}rehearsal"), backend)
+    for _, module in program.named_sub_modules():
+        for name in [name for name, value in vars(module).items() if isinstance(value, dspy.BaseLM)]:
+            setattr(module, name, lm)
     for place, row in enumerate(rows):
-        lm = build_lm(ModelSettings(f"{API_PREFIX}rehearsal"), _Rehearsal(entry.expected(row)))
-        with dspy.context(lm=lm, trace=None, disable_history=True):
+        backend.answer, backend.calls = entry.expected(row), 0
+        with dspy.context(lm=lm, disable_history=True):
             calls.append(run_row(Item(Entry(entry.name, program, 0), place, row))[1].calls)
     # Made-up replies do not take our programs down their usual path, whose length is known.
     listing = PROGRAMS.get(entry.name.partition(",")[0])
@@ -92,14 +94,12 @@ def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
 class _Rehearsal(OfflineBackend):
     """It repeats the prompt's last demo, or else puts the answer in every field."""
 
-    def __init__(self, answer: str) -> None:
-        super().__init__()
-        self._answer, self._calls = answer, 0
+    answer, calls = "", 0
 
     def complete(self, request: ChatRequest) -> Reply:
-        if (calls := self._calls + 1) > _MOST_CALLS:
-            raise SystemExit("enough calls")
-        self._calls = calls
+        self.calls += 1
+        if self.calls > _MOST_CALLS:
+            raise SystemExit("enough calls")  # which a program's own `except Exception` lets through
         text = (
             request.turns[-2]["content"]
             if len(request.turns) > 2
@@ -110,7 +110,7 @@ class _Rehearsal(OfflineBackend):
 
     def _made_up(self, caller: Any) -> str:
         names = caller.signature.output_fields if isinstance(caller, dspy.Predict) else ["answer"]
-        values = {name: _REASONING if name == "reasoning" else self._answer for name in names}
+        values = {name: _REASONING if name == "reasoning" else self.answer for name in names}
         if isinstance(caller, Step):
             return "\n".join(f'{name.title()}: "{value}"' for name, value in values.items())
         return "\n".join(f"<{name}>\n{value}\n</{name}>" for name, value in values.items())

@@ -84,9 +84,12 @@ class CallLog(BaseCallback):
 
     @contextmanager
     def recording(self, *, other_lms: bool = True) -> Iterator[None]:
-        """DSPy's settings carry the log, so it follows a program into `dspy.Parallel` and `acall`."""
+        """DSPy's settings carry the log, so it follows a program into `dspy.Parallel` and `acall`.
+
+        Each row gets a trace of its own: modules such as `dspy.BestOfN` need one, and a shared one would grow.
+        """
         watching = [self] if other_lms else []  # any callback makes DSPy inspect each call's arguments
-        with dspy.context(tocad_log=self, callbacks=[*dspy.settings.callbacks, *watching]):
+        with dspy.context(tocad_log=self, trace=[], callbacks=[*dspy.settings.callbacks, *watching]):
             yield
 
     def seed_for(self, turns: list[Turn], own_seed: int | None, model_seed: int) -> int:

@@ -36,6 +36,8 @@ def upgrade_run(stored: Json) -> tuple[Json, Callable[[Json], Json]]:
                 planned += [0] * (len(copies) - len(planned))
                 planned[0] -= 1
                 planned[len(copies) - 1] += 1
+        if record["error"] and "server" in model:
+            record["error"] = record["error"].replace(stored["model"]["server"], model["server"])
         calls = [_upgraded_call(call, model["name"]) for call in record["calls"]]
         return record | {"id": row_id(record), "repeat": copies.index(record["index"]), "calls": calls}
 

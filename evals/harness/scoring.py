@@ -60,7 +60,7 @@ class Scoring:
 
     def run(self, items: Iterable[Item]) -> None:
         self._outcome = Future()
-        settings = {"lm": self._lm, "trace": None, "tocad_scoring": True, "tocad_cancelled": self._outcome.done}
+        settings = {"lm": self._lm, "tocad_scoring": True, "tocad_cancelled": self._outcome.done}
         with dspy.context(**settings, **({"disable_history": True} if our_engine(self._lm) else {})):
             context = contextvars.copy_context()
         with chdir(os.getcwd()):  # a program may change folder

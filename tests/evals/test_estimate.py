@@ -39,3 +39,18 @@ def test_finished_rows_and_a_users_program(serve, tocad_command):
     calls, mine = len(server.bodies), f"{ROOT / 'examples/own_program.py'}:SpellFirst"
     lines = estimate(tocad_command, *server.flags, "--program", "tocad", mine, "--limit", 5, "--out", "run")
     assert ([(line["rows"], line["calls"]) for line in lines], len(server.bodies)) == ([(9, 27), (15, 30)], calls)
+
+
+def test_an_lm_that_the_program_holds_is_not_called(serve, tocad_command):
+    Path("holds.py").write_text(f"""
+import dspy, tocad
+class Holds(tocad.Direct):
+    def __init__(self):
+        super().__init__()
+        self.own = tocad.load_lm("openai/mock", base_url="{(server := serve()).url}")
+    def forward(self, **row):
+        with dspy.context(lm=self.own):
+            return super().forward(**row)
+""")
+    (line,) = estimate(tocad_command, "--program", "holds.py:Holds")
+    assert (line["calls"], server.bodies) == (30, [])

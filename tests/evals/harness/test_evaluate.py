@@ -118,6 +118,12 @@ def test_a_users_predict_is_read_by_our_rule(kind):
     assert tocad.evaluate(kind("question -> answer"), ROWS, lm=scripted_lm(in_xml)).accuracy == 1
 
 
+def test_dspys_own_retrying_module_is_scored():
+    program = dspy.BestOfN(dspy.Predict("question -> answer"), 2, lambda inputs, prediction: 0.0, 1.0)
+    result = tocad.evaluate(program, ROWS, lm=scripted_lm(in_xml))
+    assert (result.accuracy, [len(calls) for calls in result.rows["calls"]]) == (1, [2, 2, 2])
+
+
 def test_an_answer_that_a_program_has_read_is_not_read_again():
     class PassesOn(dspy.Module):
         def __init__(self, read):
