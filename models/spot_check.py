@@ -6,6 +6,7 @@ docs/use.md gives the measurements behind the numbers here.
 import bisect
 import contextvars
 import hashlib
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from dspy import lm15
 
 from tocad.models.backend import Turn
 from tocad.models.turns import request_from
+from tocad.threads import cancellation
 
 FIRST_ROUND, BOTH_ROUNDS = 16, 48
 _TOLERATED_SHARE = 0.1  # batching alone changes a few replies, and changes them alike each time
@@ -75,12 +77,14 @@ def is_same_model(lm: Any, witnesses: Sequence[Witness], threads: int, extension
         return 1 if first == second or _likeness(first, second) > nearest else -1
 
     def votes_of(some: Sequence[Witness]) -> list[int]:
-        pool = ThreadPoolExecutor(threads)
+        pool, over, outer = ThreadPoolExecutor(threads), threading.Event(), cancellation()
         try:
-            asked = [pool.submit(contextvars.copy_context().run, vote, witness) for witness in some]
+            with dspy.context(tocad_cancelled=lambda: over.is_set() or outer()):
+                asked = [pool.submit(contextvars.copy_context().run, vote, witness) for witness in some]
             return [one.result() for one in asked]
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for the server
+            over.set()  # after an error or Ctrl-C, the other calls are neither waited for nor retried
+            pool.shutdown(wait=False, cancel_futures=True)
 
     votes = votes_of(witnesses[:FIRST_ROUND])
     if any(votes) and sum(votes) <= 0.75 * len(votes):  # neither clearly the same model, nor clearly another

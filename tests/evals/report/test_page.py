@@ -37,8 +37,8 @@ def open_report():
 def report(serve, tocad, open_report):
     words = ["Hello", "planet", "river", "stone", "table", "theme", MARKUP]
     Path("rows.csv").write_text("word,task,target,new\n" + "".join(f"{word},insertion,e,a\n" for word in words))
-    flags = [*serve(script=DropsTheLastLetter()).flags, "--data", "rows.csv"]
-    tocad("run", *flags, "--program", "tocad", "fs4", "--out", "a")
+    flags = ["--base-url", serve(script=DropsTheLastLetter()).url, "--data", "rows.csv"]
+    tocad("run", *flags, "--program", "tocad", "fs4", "--model", "openai/mock", "--out", "a")
     tocad("run", *flags, "--program", "tocad-plus", "fs4", "--model", f"openai/{MARKUP}", "--out", "b")
     assert tocad("report", "a", "b").status == 0
     return open_report
