@@ -5,6 +5,7 @@ import json
 
 from tocad.command import Argv, Parser, exit_with
 from tocad.evals import flags
+from tocad.extras import need_local_extra
 from tocad.models.settings import DTYPES
 
 _RIVALS = ("single", "padded", "continuous")
@@ -29,6 +30,8 @@ def main(argv: Argv = None) -> int:
 
 
 def _bench(args: argparse.Namespace) -> None:
+    need_local_extra()
+
     from tocad.evals.speed.benchmark import BenchSettings, measure
     from tocad.evals.speed.table import describe_report
 

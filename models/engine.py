@@ -11,6 +11,7 @@ import dspy
 from dspy import lm15
 
 from tocad.errors import Cancelled, ToCADError
+from tocad.extras import need_local_extra
 from tocad.files import digest
 from tocad.models.backend import Backend, ChatRequest, OfflineBackend, Reply
 from tocad.models.cache import Exchange, ReplyCache
@@ -251,6 +252,8 @@ def _backend_for(settings: ModelSettings) -> Backend:
         from tocad.models.server.backend import ServerBackend
 
         return ServerBackend(settings)
+
+    need_local_extra()
 
     from tocad.models.local.checkpoint import find_checkpoint
 

@@ -56,6 +56,24 @@ def test_an_install_works_beside_a_users_own_modules(source, serve, tmp_path):
         assert {file.relative_to(checkout) for file in (checkout / folder).rglob("*.*")} <= shipped
 
 
+WITHOUT_LOCAL = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "transformers", "accelerate", "safetensors"]))  # as if not installed
+from tocad.cli import dispatch
+print([dispatch(command.split()) for command in sys.argv[1:]])
+"""
+
+
+@pytest.mark.slow
+def test_only_local_models_need_the_extra(serve):
+    flags = " ".join(serve().flags)
+    remote = [f"run --limit 1 --out run {flags}", f"doctor {flags}", f"probe spelling --limit 1 {flags}", "report run"]
+    local = ["run", "edit hi --delete i", "bench", "probe attention"]
+    out, err = start_python("-c", WITHOUT_LOCAL, *remote, *local).communicate()
+    assert (out.splitlines()[-1], err.count('pip install ".[local]"')) == ("[0, 0, 0, 0, 1, 1, 1, 1]", 4)
+    assert "Traceback" not in err
+
+
 def test_every_public_name_resolves():
     assert [getattr(tocad, name).__name__ for name in tocad.__all__] == tocad.__all__
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Any
 
 import psutil
@@ -16,6 +15,7 @@ from tocad.data.tasks import solved_row
 from tocad.evals.checkup.findings import Check, Findings
 from tocad.evals.harness.entry import entries_for
 from tocad.evals.harness.scoring import score_in_memory
+from tocad.extras import versions_of
 from tocad.models.call_log import CallLog
 from tocad.models.describe import model_record
 from tocad.models.load import build_lm
@@ -61,7 +61,7 @@ def _system() -> dict[str, Any]:
         "python": platform.python_version(),
         "cores": psutil.cpu_count(),
         "memory_gb": round(psutil.virtual_memory().total / 1e9, 1),
-        "versions": {"tocad": __version__} | {name: version(name) for name in _PACKAGES},
+        "versions": {"tocad": __version__} | versions_of(_PACKAGES),
     }
 
 

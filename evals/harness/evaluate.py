@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,7 @@ from tocad.evals.harness.resume import resumed
 from tocad.evals.harness.run_folder import Record, Records, Run, RunWriter, Settings, claimed
 from tocad.evals.harness.scoring import Item, Scoring
 from tocad.evals.harness.summary import summarize
+from tocad.extras import versions_of
 from tocad.files import write_json
 from tocad.models.call_log import Prompts
 from tocad.models.describe import model_record, our_engine, price_of
@@ -136,7 +136,7 @@ class _Plan:
             "data": {"source": selection.source, "available": selection.available, "words": selection.words},
             "programs": {entry.name: entry.settings(list(selection.per_task)) | shared for entry in self.entries},
             "price": price_of(lm),
-            "versions": {"tocad": __version__} | {name: version(name) for name in ("dspy", "transformers", "torch")},
+            "versions": {"tocad": __version__} | versions_of(["dspy", "transformers", "torch"]),
             "place": place,
         }
         as_stored: Settings = json.loads(json.dumps(settings))
