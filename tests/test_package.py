@@ -56,22 +56,21 @@ def test_an_install_works_beside_a_users_own_modules(source, serve, tmp_path):
         assert {file.relative_to(checkout) for file in (checkout / folder).rglob("*.*")} <= shipped
 
 
-WITHOUT_LOCAL = """
-import sys
-sys.modules.update(dict.fromkeys(["torch", "transformers", "accelerate", "safetensors"]))  # as if not installed
-from tocad.cli import dispatch
-print([dispatch(command.split()) for command in sys.argv[1:]])
-"""
-
-
 @pytest.mark.slow
-def test_only_local_models_need_the_extra(serve):
+def test_only_local_models_need_the_extra(serve, tmp_path):
+    (site := tmp_path / "site-packages").mkdir()  # dill tells installed modules by this name
+    for package in Path(sysconfig.get_path("purelib")).iterdir():
+        if not package.name.startswith(("torch", "transformers", "accelerate", "safetensors")):
+            (site / package.name).symlink_to(package)
     flags = " ".join(serve().flags)
     remote = [f"run --limit 1 --out run {flags}", f"doctor {flags}", f"probe spelling --limit 1 {flags}", "report run"]
     local = ["run", "edit hi --delete i", "bench", "probe attention"]
-    out, err = start_python("-c", WITHOUT_LOCAL, *remote, *local).communicate()
-    assert (out.splitlines()[-1], err.count('pip install ".[local]"')) == ("[0, 0, 0, 0, 1, 1, 1, 1]", 4)
-    assert "Traceback" not in err
+    code = "import sys; from tocad.cli import dispatch; print([dispatch(one.split()) for one in sys.argv[1:]])"
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(ROOT), str(site)])}
+    command = [sys.executable, "-S", "-c", code, *remote, *local]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert result.stdout.splitlines()[-1] == "[0, 0, 0, 0, 1, 1, 1, 1]", result.stderr
+    assert (result.stderr.count('pip install ".[local]"'), "Traceback" in result.stderr) == (4, False)
 
 
 def test_every_public_name_resolves():

@@ -11,10 +11,8 @@ _LOCAL = ("torch", "transformers", "accelerate", "safetensors")
 
 def need_local_extra() -> None:
     if missing := [name for name in _LOCAL if find_spec(name) is None]:
-        raise ToCADError(
-            f'a local model needs the `local` extra, and {missing[0]} is not installed: in a clone, pip install ".[local]". '
-            "Or name an API model, as --model openai/NAME"
-        )
+        remedy = 'in a clone, pip install ".[local]". Or name an API model, as --model openai/NAME'
+        raise ToCADError(f"a local model needs the `local` extra, and {missing[0]} is not installed: {remedy}")
 
 
 def versions_of(packages: Iterable[str]) -> dict[str, str]:
