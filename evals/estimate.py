@@ -11,12 +11,12 @@ import regex
 
 from tocad.data.selection import Selection
 from tocad.data.tasks import Row, row_id
-from tocad.evals.harness.entry import Entry, check_inputs, named_apart
+from tocad.evals.harness.entry import Entry, check_inputs, held_lms, named_apart
 from tocad.evals.harness.evaluate import model_folders
 from tocad.evals.harness.run_folder import Json, Run, is_final, read_run
 from tocad.evals.harness.scoring import Item, run_row
 from tocad.models.backend import ChatRequest, OfflineBackend, Reply
-from tocad.models.describe import price_at
+from tocad.models.describe import cost_of, price_at
 from tocad.models.load import build_lm
 from tocad.models.settings import API_PREFIX, ModelSettings
 from tocad.programs.calls.step import Step
@@ -46,7 +46,7 @@ def estimate(
         for entry, costs in zip(named_apart(entries, run.settings["programs"] if run else {}), per_row, strict=True):
             left = {task: _left(entry, rows, repeats, run) for task, rows in by_task.items()}
             calls, tokens_in, tokens_out = (round(sum(left[task] * costs[task][n] for task in left)) for n in range(3))
-            cost = (tokens_in * price[0] + tokens_out * price[1]) / 1e6 if price else None
+            cost = cost_of(tokens_in, tokens_out, price) if price else None
             figures = {"calls": calls, "tokens_in": tokens_in, "tokens_out": tokens_out, "cost": cost}
             lines.append({"model": model.name, "program": entry.name, "rows": sum(left.values()), **figures})
     return lines
@@ -74,9 +74,8 @@ def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
     """A row's calls, and its tokens in and out."""
     program, calls, backend = entry.program.deepcopy(), [], _Rehearsal()
     lm = build_lm(ModelSettings(f"{API_PREFIX}rehearsal"), backend)
-    for _, module in program.named_sub_modules():
-        for name in [name for name, value in vars(module).items() if isinstance(value, dspy.BaseLM)]:
-            setattr(module, name, lm)
+    for module, name, _ in held_lms([program]):
+        setattr(module, name, lm)
     for place, row in enumerate(rows):
         backend.answer, backend.calls = entry.expected(row), 0
         with dspy.context(lm=lm, disable_history=True):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tocad.command import output_kept_clean
+from tocad.data.splits import HELD_OUT
 from tocad.data.tasks import ALL_TASKS, task_named
 from tocad.errors import DoubtfulScore, ToCADError
 from tocad.importing import find
@@ -139,7 +140,7 @@ def add_source_flags(parser: argparse.ArgumentParser) -> Any:
 def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = "test") -> None:
     add = add_source_flags(parser).add_argument
     splits = f"data without splits is all `test`, and divides into the other three (default: {split})"
-    add("--split", choices=("train", "dev", "test", "held-out"), help=splits)
+    add("--split", choices=("train", "dev", "test", HELD_OUT), help=splits)
     add("--limit", type=_limit, metavar="N|all", help=f"random rows per task (default: {limit})")
     parser.set_defaults(default_split=split)
 

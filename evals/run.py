@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tocad.command import Argv, Parser, exit_with, output_kept_clean
+from tocad.data.splits import HELD_OUT, keys_of
 from tocad.evals import flags
 from tocad.terminal import say
 
@@ -46,7 +47,7 @@ def build_parser() -> Parser:
 def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     if args.load and args.data and not args.split and _was_tuned_on_its_data(args):
         say(f"A loaded program was tuned on part of {args.data}, so only the held-out part is scored.")
-        args.split = "held-out"
+        args.split = HELD_OUT
     own_file = args.data and args.data.lower() not in ("cute", "cute-random")
     rows = flags.chosen_rows(args, None if own_file else _SAMPLE)
 
@@ -64,7 +65,6 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
 
 def _was_tuned_on_its_data(args: argparse.Namespace) -> bool:
     from tocad.data.load import load_split
-    from tocad.data.splits import keys_of
     from tocad.evals.tuning.program_file import seen_by
 
     seen = seen_by(args.load)

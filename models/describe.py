@@ -79,6 +79,10 @@ def price_of(lm: Any) -> tuple[float, float] | None:
     return price_at(lm.model, _server_of(lm))
 
 
+def cost_of(tokens_in: int, tokens_out: int, price: Sequence[float]) -> float:
+    return (tokens_in * price[0] + tokens_out * price[1]) / 1e6
+
+
 def price_at(model: str, server: str | None) -> tuple[float, float] | None:
     at_openai = model.startswith(API_PREFIX) and (not server or urlsplit(server).hostname == "api.openai.com")
     return listed_price(model.removeprefix(API_PREFIX)) if at_openai else None

@@ -62,11 +62,8 @@ class Checked(Program):
         raise NotImplementedError(f"{type(self).__name__} needs a `check` method")
 
     def forward(self, **inputs: Any) -> dspy.Prediction:
-        return self._prediction(self._best(**inputs))
-
-    def _best(self, **inputs: Any) -> Attempt[Any]:
         attempts = attempts_of(self.routes(**inputs), self.samples)
-        return first_verified(attempts, lambda value: self.check(value, **inputs))
+        return self._prediction(first_verified(attempts, lambda value: self.check(value, **inputs)))
 
     def _prediction(self, best: Attempt[Any], **outputs: Any) -> dspy.Prediction:
         best.keep()

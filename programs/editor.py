@@ -48,3 +48,9 @@ class Editor(Program):
         if any(name.startswith("others.") for name in state):
             self.tune_other_tasks()
         super().load_state(state, **options)
+
+
+def tune_other_tasks_in(program: dspy.Module) -> None:
+    """`tune_other_tasks` for the program, and for each editor inside it."""
+    for _, editor in program.named_sub_modules(Editor):
+        editor.tune_other_tasks()

@@ -78,7 +78,7 @@ def test_todays_programs_ask_what_the_published_rows_asked(folder):
         # The rows with most calls take most routes.
         for record in own if os.environ.get("TOCAD_REPLAY_ALL") else own[:: len(own) // 5] + own[-5:]:
             row = inputs_of(record) | {"answer": record["expected"]}
-            with dspy.context(lm=scripted_lm(name=model), trace=None, disable_history=True):
+            with dspy.context(lm=scripted_lm(name=model), disable_history=True):
                 again, _ = run_row(Item(entry, 0, row, playback=recording.playback_of(record)))
             if not (again and has_same_outputs(again, record) and len(again["calls"]) == len(record["calls"])):
                 outdated.append((entry.name, row))

@@ -124,6 +124,13 @@ def all_predictors(program: Any, tasks: Iterable[str]) -> list[tuple[str, Any]]:
     return [pair for pair in found if id(pair[1]) not in unused]
 
 
+def held_lms(programs: Iterable[Any]) -> list[tuple[Any, str, Any]]:
+    """Each LM that the programs hold, after its module and its name there. A shared module is listed once."""
+    modules = {id(module): module for program in programs for _, module in program.named_sub_modules()}
+    attributes = ((module, name, value) for module in modules.values() for name, value in vars(module).items())
+    return [(module, name, value) for module, name, value in attributes if isinstance(value, dspy.BaseLM)]
+
+
 def as_examples(rows: Iterable[Row], program: Any = None) -> list[dspy.Example]:
     """Rows of `load_dataset` as DSPy's examples, for `dspy.Evaluate` and the optimizers.
 

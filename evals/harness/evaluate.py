@@ -70,11 +70,10 @@ def evaluate(
     runs = []
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out).expanduser()
-        for place, (one, its_folder) in enumerate(
-            zip(lms, model_folders(folder, [one.model for one in lms]), strict=True)
-        ):
-            hint = out and resume_note(folder)
-            runs.append(_run(plan, one, its_folder.absolute(), place, hint or None))
+        folders = model_folders(folder, [one.model for one in lms])
+        hint = resume_note(folder) if out else None
+        for place, one in enumerate(lms):
+            runs.append(_run(plan, one, folders[place].absolute(), place, hint))
             if len(lms) > 1 and (engine := our_engine(one)):
                 engine.backend.unload()
     by_program, by_model = isinstance(program, Mapping | list | tuple), isinstance(lm, list | tuple)

@@ -41,10 +41,8 @@ def verdict_of(metric: Metric, row: Mapping[str, str], record: Mapping[str, Any]
 def answer_in(prediction: Any, example: Any) -> str | None:
     """The string that is scored."""
     answer = getattr(prediction, "answer", None)
-    if isinstance(answer, numbers.Integral) and not isinstance(
-        answer, bool
-    ):  # a signature may type a count as a number
-        return str(answer)
+    if isinstance(answer, numbers.Integral) and not isinstance(answer, bool):
+        return str(answer)  # a signature may type a count as a number
     if not isinstance(answer, str):
         return None
     completions = getattr(prediction, "completions", None)

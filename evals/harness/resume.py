@@ -10,12 +10,11 @@ from contextlib import ExitStack
 from itertools import zip_longest
 from typing import Any
 
-import dspy
 from dspy.clients.requests import build_request
 
 from tocad.data.tasks import TASKS, Row, inputs_of, row_id, solved_row
 from tocad.errors import ToCADError
-from tocad.evals.harness.entry import Entry
+from tocad.evals.harness.entry import Entry, held_lms
 from tocad.evals.harness.metric import Metric
 from tocad.evals.harness.run_folder import Json, Record, Records, Run, Settings, is_final
 from tocad.evals.harness.scoring import Item, Scoring
@@ -148,12 +147,9 @@ def _has_same_weights(earlier: Json, now: Json, recording: Recording, lm: Any) -
 
 def _put_stand_ins(entries: Sequence[Entry], stack: ExitStack) -> None:
     """For each LM that a program holds. One that it finds elsewhere is really called, which is no less true."""
-    modules = {id(module): module for entry in entries for _, module in entry.program.named_sub_modules()}
-    for module in modules.values():
-        for name, value in list(vars(module).items()):
-            if isinstance(value, dspy.BaseLM):
-                stack.callback(setattr, module, name, value)
-                setattr(module, name, stand_in(value))
+    for module, name, lm in held_lms(entry.program for entry in entries):
+        stack.callback(setattr, module, name, lm)
+        setattr(module, name, stand_in(lm))
 
 
 def _check_can_grow(earlier: Run, now: Settings, rows: Sequence[Row], places: dict[str, int]) -> None:

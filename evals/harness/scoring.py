@@ -155,7 +155,8 @@ def score_in_memory(entries: Sequence[Entry], rows: Sequence[Row], lm: Any) -> t
 def run_row(item: Item) -> tuple[Record | None, CallLog]:
     """An answer counts as wrong until a metric has seen it. Raises only what no other row would escape either."""
     entry, row, lm = item.entry, item.row, dspy.settings.lm
-    log = CallLog(lm, entry.predictor_names, row=row_id(row), repeat=item.repeat, playback=item.playback)
+    its_id = row_id(row)
+    log = CallLog(lm, entry.predictor_names, row=its_id, repeat=item.repeat, playback=item.playback)
     answer, verified, stages = None, None, {}
     raised: BaseException | None = None
     try:
@@ -176,7 +177,7 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
         return None, log
     failed_call = _failed_call(raised, log)
     message = describe(failed_call) if failed_call else raised and describe_with_type(raised)
-    record = {"program": entry.name, "id": row_id(row), "repeat": item.repeat, "index": item.place, **inputs_of(row)}
+    record = {"program": entry.name, "id": its_id, "repeat": item.repeat, "index": item.place, **inputs_of(row)}
     record |= {
         **to_stand_alone(row),
         "expected": entry.expected(row),

@@ -8,6 +8,7 @@ from tocad.evals.analysis.diagnosis import has_repeated_target
 from tocad.evals.analysis.statistics import evidence, wilson
 from tocad.evals.harness.migrate import FORMAT
 from tocad.evals.harness.run_folder import STATUSES, Json, Record, Run
+from tocad.models.describe import cost_of
 from tocad.programs.calls.replies import read_answer
 
 _ROOM = "Raise the limit with --max-tokens N, or turn thinking off (--reasoning none, or the server's own switch)"
@@ -168,5 +169,5 @@ def _spending(records: Iterable[Record], counted: set[str], price: list[float] |
         "tokens_in": tokens_in if known else None,
         "tokens_out": tokens_out if known else None,
         "seconds": round(seconds, 2),
-        "cost": (paid_in * price[0] + paid_out * price[1]) / 1e6 if price and known else None,
+        "cost": cost_of(paid_in, paid_out, price) if price and known else None,
     }

@@ -39,7 +39,7 @@ def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
         for item in items:
             backend.missed = False
             try:
-                with dspy.context(lm=lm, trace=None, disable_history=True):
+                with dspy.context(lm=lm, disable_history=True):
                     record, _ = run_row(item)
             except LMError:
                 if not backend.missed:

@@ -10,7 +10,7 @@ from typing import Any
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry, entries_for, most_demos, refuse_unused_shots
 from tocad.files import write_json
-from tocad.programs.editor import Editor
+from tocad.programs.editor import tune_other_tasks_in
 from tocad.programs.migrate import FORMAT
 from tocad.programs.registry import PROGRAMS
 from tocad.programs.saved import check_fits, named_owner
@@ -97,8 +97,8 @@ def _optimizer(state: State) -> str:
 
 
 def _load(entry: Entry, file: Path, state: State, tasks: Sequence[str]) -> None:
-    for _, editor in entry.program.named_sub_modules(Editor) if any("others.read" in name for name in state) else ():
-        editor.tune_other_tasks()
+    if any("others.read" in name for name in state):
+        tune_other_tasks_in(entry.program)
     check_fits(state, entry.program, entry.name, file)
     try:
         for name, predictor in entry.program.named_predictors():

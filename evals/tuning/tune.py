@@ -15,7 +15,7 @@ from tocad.evals.harness.scoring import score_in_memory
 from tocad.evals.tuning.rows import TuningRows
 from tocad.evals.tuning.search import Problem, compile_with
 from tocad.models.meter import Budget, BudgetSpent
-from tocad.programs.editor import Editor
+from tocad.programs.editor import tune_other_tasks_in
 from tocad.progress import showing_progress
 from tocad.signatures.tasks import is_rule
 from tocad.terminal import say
@@ -46,8 +46,8 @@ class TuningSettings:
 def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -> tuple[Any, dict[str, Any]]:
     """The program to keep, and the outcome."""
     train, dev, _ = settings.rows
-    for _, editor in start.program.named_sub_modules(Editor) if not all(map(is_rule, settings.tasks)) else ():
-        editor.tune_other_tasks()
+    if not all(map(is_rule, settings.tasks)):
+        tune_other_tasks_in(start.program)
     budget = lm.engine.budget = (teacher or lm).engine.budget = Budget(tokens=settings.tokens, calls=settings.calls)
     began, doing = time.perf_counter(), f"scoring {start.name} on {len(dev)} dev rows"
     best, after, stopped = start.program, None, None

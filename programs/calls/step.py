@@ -45,12 +45,12 @@ class Step(dspy.Predict):
         """Those of its module. DSPy saves predictors alone, so they are kept here."""
 
     def forward(self, *, task: str | None = None, form: str | None = None, **inputs: Any) -> Any:
-        form = self._in_its_script(task, form, inputs)
+        question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
+        form = self._in_its_script(task, form, question)
         if sampling := dspy.settings.get("tocad_sampling"):
             inputs["config"] = inputs.get("config", {}) | sampling
         inputs = self._prompt_for(task, form) | inputs
         if isinstance(dspy.settings.adapter, CompactAdapter | None):
-            question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
             # A reply that goes round in circles would be cut off at its limit, so a local model may end it sooner.
             with dspy.context(adapter=CompactAdapter(source=question), tocad_ends_loops=True):
                 prediction = super().forward(**self._with_limit(inputs))
@@ -94,8 +94,7 @@ class Step(dspy.Predict):
         state = upgrade_step(state, self.examples)
         return super().load_state(state | {"options": self.options | state.get("options", {})}, **options)
 
-    def _in_its_script(self, task: str | None, form: str | None, inputs: dict[str, Any]) -> str | None:
-        question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
+    def _in_its_script(self, task: str | None, form: str | None, question: str) -> str | None:
         has_own = regex.search(r"\p{Cyrillic}", question) and self.has_demos_in(in_cyrillic(form), task)
         return in_cyrillic(form) if has_own else form
 

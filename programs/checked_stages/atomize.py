@@ -33,8 +33,9 @@ class CheckedAtomize(OurStage):
             best = next(attempts).accepted()
         else:
             best = first_verified(attempts, lambda letters: self.check(letters, word=word))
-        letters = best.value and restore is not str and restore(" ".join(best.value)).split()
-        return self._prediction(best, letters=letters or best.value)
+        if best.value and restore is not str:  # the word was lowered
+            return self._prediction(best, letters=restore(" ".join(best.value)).split() or best.value)
+        return self._prediction(best)
 
     def routes(self, word: str) -> Iterator[Route[Letters]]:
         casing = casing_of([word], self.without)
