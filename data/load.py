@@ -3,9 +3,9 @@
 import os
 import re
 import string
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ import pandas
 
 from tocad.data.benchmarks import chardc, cute, execute
 from tocad.data.files import typed
-from tocad.data.files.columns import Columns
+from tocad.data.files.account import account_of, refuse_ignored_task
+from tocad.data.files.columns import TOP_ROWS, Columns
 from tocad.data.files.records import read_records
 from tocad.data.rows import Record, checked_rows, checked_words, is_bare_word, of_tasks
 from tocad.data.sampling import chosen_places, sample
@@ -27,6 +28,7 @@ from tocad.terminal import say
 
 Data = str | os.PathLike[str] | Iterable[Any] | None
 Words = list[str]
+_IN_MEMORY = "the data"
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+")
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".gz", ".parquet", ".arrow", ".xlsx")
 
@@ -165,8 +167,8 @@ def _read(
             raise ToCADError("--columns names the columns of --data")
         tasks, split = tuple(tasks or PAPER_TASKS), "test" if split == HELD_OUT else split
         return _generated(tasks, words, split, seed, tuple(TASKS[task] for task in tasks)), []
-    names, dataset = Columns(columns), _dataset_in(data)
-    source = data if isinstance(data, str | os.PathLike) else "the data"
+    dataset = _dataset_in(data)
+    source = data if isinstance(data, str | os.PathLike) else _IN_MEMORY
     if words != "frequent":
         raise ToCADError("--words chooses among generated words, so it cannot go with --data")
     if split != "test" and not (isinstance(dataset, datasets.DatasetDict) and (len(dataset) > 1 or split in dataset)):
@@ -179,24 +181,45 @@ def _read(
             raise ToCADError(f"{source} has too few rows for a {split} part")
         return rows, bare
     if dataset is not None:
-        return _checked(source, typed.dataset_records(source, dataset, split, names), tasks)
+        return _table(source, partial(typed.dataset_records, source, dataset, split), columns, tasks)
     if isinstance(data, pandas.DataFrame):
-        return _checked(source, typed.frame_records(source, data, names), tasks)
+        return _table(source, partial(typed.frame_records, source, data), columns, tasks)
     if not isinstance(data, str | os.PathLike):
         if isinstance(data, Mapping) or not isinstance(data, Iterable) or hasattr(data, "columns"):
             raise ToCADError(
                 f"data must be a datasets.Dataset, a DataFrame, a list of dicts or a path, not a {type(data).__name__}"
             )
-        return _checked(source, typed.mapping_records(source, enumerate(data), names, "row"), tasks)
+        return _table(source, partial(typed.mapping_records, source, enumerate(data), unit="row"), columns, tasks)
     path = Path(data).expanduser()
     if (name := str(data).lower()) in cute.NAMES:
         files = {task: cute.downloaded_file(task, name) for task in tasks or PAPER_TASKS}
     elif path.is_dir():
         files = {task: cute.file_in(path, task) for task in tasks or PAPER_TASKS}
     else:
-        return _checked(path, read_records(path, names), tasks)
-    read = {task: _checked(file, read_records(file, names), [task]) for task, file in files.items()}
+        return _table(path, partial(read_records, path), columns, tasks)
+    read = {
+        task: _table(file, partial(read_records, file), columns, [task], quietly=name in cute.NAMES)
+        for task, file in files.items()
+    }
     return [row for task, (rows, its_words) in read.items() for row in rows or _drawn(its_words, [task], seed)], []
+
+
+def _table(
+    source: object,
+    read: Callable[[Columns], Iterator[Record]],
+    renamed: Mapping[str, str] | None,
+    tasks: Sequence[str] | None,
+    *,
+    quietly: bool = False,
+) -> tuple[list[Row], Words]:
+    records = read(columns := Columns(renamed))
+    if not (top := list(islice(records, TOP_ROWS))):
+        raise ToCADError(f"{source} has no rows")
+    refuse_ignored_task(source, top, columns)
+    rows, words = _checked(source, top[0], chain(top, records), tasks)
+    if source != _IN_MEMORY and not quietly:
+        say(account_of(source, columns, rows, words))
+    return rows, words
 
 
 def _dataset_in(data: Data) -> Any:
@@ -213,15 +236,15 @@ def _dataset_in(data: Data) -> Any:
     )
 
 
-def _checked(source: object, records: Iterator[Record], tasks: Sequence[str] | None) -> tuple[list[Row], Words]:
-    if (first := next(records, None)) is None:
-        raise ToCADError(f"{source} has no rows")
+def _checked(
+    source: object, first: Record, records: Iterator[Record], tasks: Sequence[str] | None
+) -> tuple[list[Row], Words]:
     if "input1" in first[1] and execute.is_extra_task(Path(str(source))):
-        return checked_rows(source, execute.as_questions(Path(str(source)), chain([first], records)), tasks), []
+        return checked_rows(source, execute.as_questions(Path(str(source)), records), tasks), []
     if "input1" in first[1]:
-        return of_tasks(source, cute.rows_of(Path(str(source)), [first, *records]), tasks), []
+        return of_tasks(source, cute.rows_of(Path(str(source)), list(records)), tasks), []
     if chardc.has_their_columns(first[1]):
-        return checked_rows(source, chardc.with_our_columns(source, chain([first], records)), tasks), []
+        return checked_rows(source, chardc.with_our_columns(source, records), tasks), []
     if is_bare_word(first):
-        return [], checked_words(source, chain([first], records))
-    return checked_rows(source, chain([first], records), tasks), []
+        return [], checked_words(source, records)
+    return checked_rows(source, records, tasks), []

@@ -1,18 +1,23 @@
 """From records of text, whatever their source, to checked rows with true answers."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from tocad.data.tasks import TASKS, Row, solved_row, task_named
 from tocad.errors import ToCADError
 from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
+from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, WORDINGS
+from tocad.signatures.wording import VERDICTS, Kind
 from tocad.text import checked_word
 
 Record = tuple[str, dict[str, str]]
 """Its place, such as "line 3", and the cells under our column names."""
 _ANSWER_COLUMNS = ("answer", "label")
-_ROW_COLUMNS = {"task", "target", "new", "question", *_ANSWER_COLUMNS}
+_ROW_COLUMNS = {"task", "target", "new", "item", "question", *_ANSWER_COLUMNS}
+_CLOSED_QUESTION = re.compile(
+    r"(^|[.?!:,] )(is|are|was|were|do|does|did|has|have|can|will|would)\b|yes\W+(or\W+)?no\b|true\W+(or\W+)?false", re.I
+)
 
 
 @contextmanager
@@ -45,7 +50,10 @@ def checked_rows(source: object, records: Iterable[Record], tasks: Sequence[str]
     rows = []
     for where, cells in records:
         with at(source, where):
-            rows.append(checked_row(cells))
+            if "task" in cells or is_a_question(cells) or not tasks:
+                rows.append(checked_row(cells))
+            else:  # the command names the task, and each takes the columns that it needs
+                rows += [checked_row(_for_task(task, cells)) for task in tasks]
     return of_tasks(source, rows, tasks)
 
 
@@ -55,22 +63,55 @@ def of_tasks(source: object, rows: list[Row], tasks: Sequence[str] | None) -> li
     return [row for row in rows if not tasks or row["task"] in tasks]
 
 
+def is_a_question(cells: dict[str, str]) -> bool:
+    asks = cells.get("question") or ("question" in cells and "word" not in cells)
+    return bool(asks) and not _is_our_task(_task_in(cells), cells)
+
+
+def _task_in(cells: dict[str, str]) -> str:
+    name = cells.get("task", "").strip().lower()
+    return CUTE_NAMES.get(name, name) if cells.get("word") else name
+
+
+def _for_task(task: str, cells: dict[str, str]) -> dict[str, str]:
+    wanted = (*WORDINGS[task].inputs, *_ANSWER_COLUMNS)
+    return {name: cell for name, cell in cells.items() if name in wanted} | {"task": task}
+
+
+def _as_scored(answer: str, kind: Kind) -> str:
+    """Spreadsheets and pandas write counts and verdicts in their own ways."""
+    if kind == "number":
+        return re.sub(r"^(-?\d+)\.0+$", r"\1", answer)
+    return VERDICTS.get(answer.lower(), answer) if kind == "verdict" else answer
+
+
+def _answer_to_question(cells: dict[str, str]) -> str:
+    answer = cells.get("answer") or cells.get("label") or ""
+    if worked := re.search(r"^#### *(.+)\Z", answer, re.MULTILINE):  # a worked solution, as in GSM8K
+        answer = re.sub(r"(?<=\d),(?=\d{3})", "", worked[1])
+    if len(answer.splitlines()) > 1:
+        raise ToCADError("the answer has several lines, which no reply could match: keep only the final answer")
+    answer = _as_scored(answer, "number")
+    return _as_scored(answer, "verdict") if _CLOSED_QUESTION.search(cells.get("question", "")) else answer
+
+
 def _is_our_task(name: str, cells: dict[str, str]) -> bool:
     """Otherwise the name only sorts a table's questions."""
     return name in BUILT_IN_TASKS or (name in TASKS and bool(cells.get("word")))
 
 
 def checked_row(cells: dict[str, str]) -> Row:
-    asks = cells.get("question") or ("question" in cells and "word" not in cells)
-    if asks and not _is_our_task(name := cells.get("task", "").strip().lower(), cells):
-        return solved_row(QUESTION, cells) | {"task": name or QUESTION}
+    if is_a_question(cells):
+        return solved_row(QUESTION, cells | {"answer": _answer_to_question(cells)}) | {
+            "task": _task_in(cells) or QUESTION
+        }
     if "task" not in cells:
-        raise ToCADError("no 'task' column: a row needs word, task, target and often new; or question and answer")
+        raise ToCADError("no 'task' column: give --task, or name the column with --columns task=NAME")
     task = task_named(cells["task"])
     if absent := [name for name in WORDINGS[task].inputs if name not in cells]:
-        raise ToCADError(f"no {absent[0]!r} column, which {task} needs")
+        raise ToCADError(f"no {absent[0]!r} column, which {task} needs: name it with --columns {absent[0]}=NAME")
     row = solved_row(task, cells)
     for given in (cells.get(name) for name in _ANSWER_COLUMNS):
-        if given and not TASKS[task].scorer(given, row["answer"]):
+        if given and not TASKS[task].scorer(_as_scored(given, WORDINGS[task].kind), row["answer"]):
             raise ToCADError(f"the answer {given!r:.120} disagrees with the rule, which gives {row['answer']!r}")
     return row

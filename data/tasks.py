@@ -1,5 +1,6 @@
 """The tasks: each one's inputs, truth and scorer, and how its rows are drawn. Wordings are in `signatures/`."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from random import Random
@@ -19,7 +20,8 @@ from tocad.errors import ToCADError
 from tocad.files import digest
 from tocad.signatures.other_tasks import CHARBENCH, QUESTION
 from tocad.signatures.rule import Rule
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, is_rule
+from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, WORDINGS, is_rule
+from tocad.signatures.wording import VERDICTS, Kind
 from tocad.terminal import describe_with_type
 from tocad.text import checked_input, nfc
 
@@ -159,6 +161,7 @@ def truth_of(rule: Rule) -> Callable[[Edit], Edit]:
 
 def task_named(name: str) -> str:
     task = name.strip().lower()
+    task = CUTE_NAMES.get(task, task)
     if task not in BUILT_IN_TASKS and is_rule(task):
         rule = name if isinstance(name, Rule) else WORDINGS[task]
         if task not in TASKS or not (TASKS[task].rule is rule is WORDINGS[task]):
@@ -175,6 +178,18 @@ def task_of(row: Mapping[str, Any]) -> Task:
         kind = LetterRule if row["expected"] == nfc("".join(becomes)) else LetterCount
         return _by_letter(kind(lambda letter, _target, _new: table[letter]))
     return TASKS.get(row["task"], TASKS[QUESTION])
+
+
+def kind_of(row: Mapping[str, Any]) -> Kind:
+    """The kind of a row's answer. For a free question, its true answer tells."""
+    if row["task"] in WORDINGS and row["task"] != QUESTION:
+        return WORDINGS[row["task"]].kind
+    answer = row["answer"]
+    if answer in VERDICTS.values():
+        return "verdict"
+    if "question" in row and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d*[1-9])?", answer):
+        return "number"
+    return "text" if " " in answer else "word"
 
 
 def inputs_of(row: Mapping[str, Any]) -> Row:

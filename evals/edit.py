@@ -1,11 +1,15 @@
 """Take a word through the stages, and show what the model wrote and how its checks went."""
 
 import argparse
+import io
 import json
 import sys
 from typing import Any
 
 from tocad.command import Argv, Parser, exit_with, output_kept_clean
+from tocad.data.files.columns import MAX_BYTES, as_text
+from tocad.data.files.decoding import decoded
+from tocad.data.rows import at
 from tocad.data.tasks import Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
@@ -15,7 +19,7 @@ from tocad.terminal import printable, say
 from tocad.text import ANY_CASE, SAME_CASE, checked_input, checked_word, is_letter
 
 _MOST_LINES = 100_000
-_LONGEST_LINE = 10_000
+
 _COUNTS = ("count", "count_text")
 _USAGE = "use --delete LETTER, --insert NEW --after LETTER, --substitute LETTER --with NEW, or --reverse"
 
@@ -107,17 +111,14 @@ def _checked_text(text: str) -> str:
 
 def _input_lines() -> list[str]:
     """All are checked before a model loads. A blank line stays one."""
+    if len(content := sys.stdin.buffer.read(MAX_BYTES + 1)) > MAX_BYTES:
+        raise ToCADError(f"the input is larger than the limit of {MAX_BYTES // 10**6} MB")
     lines: list[str] = []
-    while raw := sys.stdin.buffer.readline(_LONGEST_LINE):
-        if len(lines) == _MOST_LINES:
+    for number, line in enumerate(io.StringIO(decoded("the input", content)[0], newline=None), 1):
+        if number > _MOST_LINES:
             raise ToCADError(f"the input has more lines than the limit of {_MOST_LINES:,}")
-        try:
-            if len(raw) == _LONGEST_LINE:
-                raise ToCADError(f"it is longer than the limit of {_LONGEST_LINE - 1:,} bytes")
-            word = raw.decode("utf-8-sig").strip()
-            lines.append(word and _checked_text(word))
-        except (ToCADError, UnicodeDecodeError) as error:
-            raise ToCADError(f"line {len(lines) + 1}: {error}") from None
+        with at("the input", f"line {number}"):
+            lines.append((text := as_text("word", line)) and _checked_text(text))
     return lines
 
 

@@ -1,6 +1,5 @@
 """What a run would cost, without a model: each program is rehearsed on a few rows against made-up replies."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -16,9 +15,10 @@ from tocad.evals.harness.evaluate import model_folders
 from tocad.evals.harness.run_folder import Json, Run, is_final, read_run
 from tocad.evals.harness.scoring import Item, run_row
 from tocad.models.backend import ChatRequest, OfflineBackend, Reply
-from tocad.models.describe import cost_of, price_at
 from tocad.models.load import build_lm
-from tocad.models.settings import API_PREFIX, ModelSettings
+from tocad.models.prices import cost_of, listed_price
+from tocad.models.providers import OPENAI, provider_of
+from tocad.models.settings import ModelSettings
 from tocad.programs.calls.step import Step
 from tocad.programs.registry import PROGRAMS
 from tocad.signatures.tasks import is_rule
@@ -42,7 +42,7 @@ def estimate(
     lines = []
     for model, folder in zip(models, folders, strict=True):
         run = read_run(folder) if folder and (folder / "settings.json").exists() else None
-        price = model.price or price_at(model.name, model.base_url or os.environ.get("OPENAI_BASE_URL"))
+        price = model.price or listed_price(model.name, model.base_url)
         for entry, costs in zip(named_apart(entries, run.settings["programs"] if run else {}), per_row, strict=True):
             left = {task: _left(entry, rows, repeats, run) for task, rows in by_task.items()}
             calls, tokens_in, tokens_out = (round(sum(left[task] * costs[task][n] for task in left)) for n in range(3))
@@ -55,7 +55,7 @@ def estimate(
 def describe_estimate(lines: Sequence[Json]) -> str:
     counts = ("rows", "calls", "tokens_in", "tokens_out")
     total: Json = {"model": "in all", "program": ""} | {key: sum(line[key] for line in lines) for key in counts}
-    priced = [line["cost"] for line in lines if line["model"].startswith(API_PREFIX)]
+    priced = [line["cost"] for line in lines if provider_of(line["model"])]
     total["cost"] = sum(priced) if priced and None not in priced else None
     table = [["model", "program", "rows to run", "calls", "tokens in", "tokens out", "cost"]]
     for line in [*lines, total] if len(lines) > 1 else lines:
@@ -73,7 +73,7 @@ def _left(entry: Entry, rows: Sequence[Row], repeats: int, run: Run | None) -> i
 def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
     """A row's calls, and its tokens in and out."""
     program, calls, backend = entry.program.deepcopy(), [], _Rehearsal()
-    lm = build_lm(ModelSettings(f"{API_PREFIX}rehearsal"), backend)
+    lm = build_lm(ModelSettings(f"{OPENAI}rehearsal"), backend)
     for module, name, _ in held_lms([program]):
         setattr(module, name, lm)
     for place, row in enumerate(rows):

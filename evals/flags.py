@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import os
 import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -15,11 +14,13 @@ from tocad.command import output_kept_clean
 from tocad.data.splits import HELD_OUT
 from tocad.data.tasks import ALL_TASKS, task_named
 from tocad.errors import DoubtfulScore, ToCADError
+from tocad.evals.servers import server_options
 from tocad.importing import find
-from tocad.models.settings import API_PREFIX, DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
+from tocad.models.providers import PROVIDERS, provider_of
+from tocad.models.settings import DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
 from tocad.programs.registry import PROGRAMS
 from tocad.signatures.rule import Rule
-from tocad.signatures.tasks import BUILT_IN_TASKS
+from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES
 from tocad.terminal import say
 
 if TYPE_CHECKING:
@@ -80,17 +81,25 @@ def add_plus_flags(parser: Any) -> None:
 
 def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
     add = parser.add_argument_group("model").add_argument
-    kinds = "a Hugging Face id, a folder, or openai/NAME" + ("; several run in turn" if several else "")
+    kinds = f"a Hugging Face id, a folder, or NAME after one of {', '.join(PROVIDERS)}" + (
+        "; several run in turn" if several else ""
+    )
     how: Any = {"nargs": "+", "action": "extend"} if several else {"default": DEFAULT_MODEL}
     add("--model", **how, help=f"{kinds} (default: {DEFAULT_MODEL})")
     add("--dtype", choices=DTYPES, default="auto", help="for a local model (default: from the hardware)")
-    add("--base-url", metavar="URL", help="an OpenAI-compatible server, such as http://localhost:8000/v1")
-    add("--api-key-env", metavar="VARIABLE", help="send the key in this environment variable to the server")
+    each: Any = {"nargs": "+" if several else 1, "action": "extend"}
+    or_each = "; or one for each API model, with - for none" if several else ""
+    add("--base-url", **each, metavar="URL", help=f"a server, such as http://localhost:8000/v1{or_each}")
+    add("--api-key-env", **each, metavar="VARIABLE", help=f"the environment variable with the server's key{or_each}")
     levels = f"{', '.join(REASONING_LEVELS[1:-1])}; `default` leaves it to the model (default: none, which is off)"
     add("--reasoning", choices=REASONING_LEVELS, type=str.lower, default="none", metavar="LEVEL", help=levels)
     add("--max-tokens", type=whole_number(1), metavar="N", help="per reply, thinking included (default: by question)")
     add(
-        "--extra-body", type=_json_object, metavar="JSON", help="more fields for each request; null removes one of ours"
+        "--extra-body",
+        **each,
+        type=_json_object,
+        metavar="JSON",
+        help="more fields for each request; null removes one of ours",
     )
     add("--timeout", type=positive, default=300, metavar="SECONDS", help="for one whole server call (default: 300)")
     add("--concurrency", type=whole_number(1, 1024), metavar="N", help="rows at once (default: 16; locally more)")
@@ -110,7 +119,8 @@ def add_task_flag(parser: Any) -> None:
 def task_name(known: Sequence[str]) -> Callable[[str], str]:
     def read(text: str) -> str:
         if ":" not in text:
-            return _one_of(known, "task", f"{', '.join(known)}, or give FILE.py:RULE")(text)
+            name = CUTE_NAMES.get(text.strip().lower(), text)
+            return _one_of(known, "task", f"{', '.join(known)}, or give FILE.py:RULE")(name)
         try:
             with output_kept_clean():
                 if not isinstance(rule := find(text.strip()), Rule):
@@ -127,7 +137,12 @@ def add_source_flags(parser: argparse.ArgumentParser) -> Any:
     add_task_flag(group)
     add = group.add_argument
     add("--data", metavar="cute|PATH", help="CUTE, cute-random, a file, a folder or a Hub id (default: generated)")
-    add("--columns", type=_columns, metavar="OURS=THEIRS,...", help="the data's own names, as in word=Term,answer=Gold")
+    add(
+        "--columns",
+        type=_columns,
+        metavar="OURS=THEIRS,...",
+        help="the data's own names, as in word=Term,answer=Gold,ignore=A+B",
+    )
     add(
         "--words",
         default="frequent",
@@ -156,7 +171,8 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="where the run is kept; the same folder resumes or grows it (default: under runs/)",
     )
     add("--json", action="store_true", help="print the summary as JSON instead of a table")
-    add("--price", nargs=2, type=positive, metavar=("IN", "OUT"), help="dollars per million tokens, to show cost")
+    per_million = "IN OUT, and maybe CACHED, per million tokens, to show cost; repeat it for each API model"
+    add("--price", nargs="+", action="append", type=positive, metavar="DOLLARS", help=per_million)
 
 
 def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selection":
@@ -170,25 +186,21 @@ def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selecti
 
 def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
     """Among several models, a server's flags go to the servers and `--dtype` to the local ones."""
-    names = list(dict.fromkeys(args.model)) if isinstance(args.model, list) else [args.model or DEFAULT_MODEL]
-    key = key_in(args.api_key_env, names)
+    names = args.model if isinstance(args.model, list) else [args.model or DEFAULT_MODEL]
     common = {"timeout": args.timeout, "seed": args.seed, "cache": not args.no_cache, "concurrency": args.concurrency}
     common |= {"reasoning": args.reasoning, "max_tokens": args.max_tokens}
-    price = getattr(args, "price", None)
-    remote = {"base_url": args.base_url, "api_key": key, "extra_body": args.extra_body, "price": price and tuple(price)}
-    local = {"dtype": args.dtype}
-    if len({name.startswith(API_PREFIX) for name in names}) == 1:
-        remote = local = remote | local  # so that a flag for the other kind is refused, not ignored
-    return [ModelSettings(name, **common, **(remote if name.startswith(API_PREFIX) else local)) for name in names]
-
-
-def key_in(variable: str | None, models: Iterable[str]) -> str | None:
-    key = os.environ.get(variable or "")
-    if variable and not key:  # not echoed: people paste the key itself here
-        raise ToCADError("--api-key-env names an environment variable that is not set")
-    if variable and not any(name.startswith(API_PREFIX) for name in models):
-        raise ToCADError(f"--api-key-env is for servers: use --model {API_PREFIX}NAME")
-    return key
+    remote = [name for name in names if provider_of(name)]
+    # With models of one kind alone, a flag for the other kind is refused, not ignored.
+    servers = iter(
+        server_options(remote or names, args.base_url, args.api_key_env, args.extra_body, vars(args).get("price"))
+    )
+    settings: list[ModelSettings] = []
+    for name in names:
+        own = next(servers) if name in remote or not remote else {}
+        dtype = args.dtype if name not in remote or remote == names else "auto"
+        if (one := ModelSettings(name, dtype, **common, **own)) not in settings:
+            settings.append(one)
+    return settings
 
 
 def chosen_lms(args: argparse.Namespace) -> list[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 from tocad.command import Argv, Parser, exit_with, output_kept_clean
 from tocad.errors import ToCADError
 from tocad.evals import flags
+from tocad.evals.servers import key_in
 
 
 def main(argv: Argv = None) -> int:
@@ -78,7 +79,7 @@ def _teacher(args: argparse.Namespace, student: Any) -> Any:
     from tocad.models.load import build_lm
 
     own = {"name": args.teacher, "base_url": args.teacher_base_url, "dtype": "auto", "extra_body": None}
-    key = flags.key_in(args.teacher_api_key_env, [args.teacher])
+    key = key_in(args.teacher_api_key_env)
     return build_lm(replace(student.engine.settings, **own, api_key=key))
 
 

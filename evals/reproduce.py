@@ -8,7 +8,7 @@ from tocad.command import Argv, Parser, exit_with
 from tocad.errors import DoubtfulScore
 from tocad.evals import flags, run, stages
 from tocad.evals.report.command import write_report
-from tocad.models.settings import API_PREFIX
+from tocad.models.providers import provider_of
 from tocad.probes import run as probes
 from tocad.programs.registry import PROGRAMS
 from tocad.terminal import say
@@ -56,7 +56,7 @@ def _plan(args: argparse.Namespace) -> list[Part]:
     # The letter probes ask the same 26 questions about each word.
     words = {"retrieval": slow, "distinct": slow, "whitespace": 2 * slow}
     calls = {"spelling": 5 * slow, "retrieval": 26 * slow}
-    has_weights = not args.model.startswith(API_PREFIX)
+    has_weights = not provider_of(args.model)
     for name, probe in probes.PROBES.items():
         if has_weights or not probe.needs_weights:
             argv = [name, "--limit", str(words.get(name, 5 * slow))] if probe.words else [name]
@@ -73,7 +73,7 @@ def _reproduce(args: argparse.Namespace) -> None:
     for part in parts:
         say(f"  {part.folder}: {' '.join(part.argv)}" + (f" (about {part.calls:,} calls)" if part.calls else ""))
     say(f"About {sum(part.calls for part in parts):,} calls in all, less what is finished or cached.")
-    if args.model.startswith(API_PREFIX):
+    if provider_of(args.model):
         say("The probes that need local weights are left out.")
     if args.dry_run:
         return

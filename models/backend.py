@@ -1,7 +1,7 @@
 """The contract between the cache and meter above, and a model below: a typed request in, a reply out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Protocol
 
 Turn = dict[str, str]
@@ -37,6 +37,15 @@ class ChatRequest:
         """`extra_body` has the last word. With no temperature, a server takes its own."""
         return bool(self.extra_body.get("temperature", self.temperature) != 0)
 
+    @property
+    def prefill(self) -> str:
+        """The start of the reply, if the last turn is the assistant's. The reply's text is what follows it."""
+        return self.turns[-1]["content"] if self.turns[-1]["role"] == "assistant" else ""
+
+    def without_prefill(self) -> "ChatRequest":
+        """Its stop strings go too, since they were chosen to end what the prefill began."""
+        return replace(self, turns=self.turns[:-1], stop=()) if self.prefill else self
+
     def identity(self) -> dict[str, Any]:
         """All that can change a finished reply. A new field enters the cache key unless it opts out."""
         return {one.name: getattr(self, one.name) for one in fields(self) if one.compare}
@@ -48,6 +57,10 @@ class Reply:
     finish: Finish = "stop"
     tokens_in: int | None = None
     tokens_out: int | None = None
+    tokens_cached: int = 0
+    """Those of `tokens_in` that the provider had in its own cache, and charges less for."""
+    ending: str | None = None
+    """The server's own word for `finish`."""
     served_by: str | None = None
     """The model that answered, if it is not the one that was asked."""
     system_merged: bool = False

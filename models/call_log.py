@@ -5,7 +5,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NotRequired
 
 import dspy
 from dspy import lm15
@@ -18,8 +18,7 @@ from tocad.models.backend import Finish, Reply, Turn, without_system_role
 from tocad.models.cache import Exchange
 from tocad.models.describe import fingerprint, our_engine
 from tocad.models.meter import SharedClock
-from tocad.models.spot_check import text_of
-from tocad.models.turns import NOT_TEXT, chat_turns, options_of, response_from
+from tocad.models.turns import NOT_TEXT, chat_turns, options_of, response_from, text_of
 
 _FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "filtered", "error": "aborted"}
 
@@ -38,6 +37,7 @@ class Call(TypedDict):
     truncated: bool
     tokens_in: int | None
     tokens_out: int | None
+    tokens_cached: NotRequired[int]
     seconds: float
     cached: bool
     served_by: str | None
@@ -118,6 +118,7 @@ class CallLog(BaseCallback):
                 truncated=reply.finish in ("length", "thinking"),
                 tokens_in=reply.tokens_in,
                 tokens_out=reply.tokens_out,
+                tokens_cached=reply.tokens_cached,
                 seconds=exchange.seconds,
                 cached=exchange.cached,
                 served_by=reply.served_by or (None if lm.model == self._lm.model else lm.model),
@@ -198,7 +199,7 @@ def _as_reply(outputs: Any) -> Reply:
     finish, usage = _FINISHES.get(outputs.finish_reason, "stop"), outputs.usage
     if finish == "length" and usage.reasoning_tokens:
         finish = "thinking"
-    return Reply(text_of(outputs), finish, usage.input_tokens, usage.output_tokens)
+    return Reply(text_of(outputs), finish, usage.input_tokens, usage.output_tokens, usage.cache_read_tokens or 0)
 
 
 def _as_seed(value: object) -> int:

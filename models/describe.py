@@ -1,19 +1,16 @@
 """What results say about a DSPy LM, ours or any other. A secret is never part of it."""
 
-import gzip
-import json
 import os
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any
-from urllib.parse import urlsplit
 
 import dspy
 
 from tocad.files import digest
 from tocad.models.engine import Engine
+from tocad.models.prices import Price, listed_price
+from tocad.models.providers import provider_of
 from tocad.models.secrets import hidden, secrets_in, shown_url
-from tocad.models.settings import API_PREFIX
 
 # Named one by one, since an LM's other options may hold credentials.
 _OPTIONS = (
@@ -72,31 +69,11 @@ def model_names(models: Sequence[dict[str, Any]]) -> list[str]:
     return [f"{name} #{place}" for place, name in enumerate(names, 1)]
 
 
-def price_of(lm: Any) -> tuple[float, float] | None:
-    """Dollars per million input and output tokens: the user's, or OpenAI's list price for its own API."""
+def price_of(lm: Any) -> Price | None:
+    """The user's, or the provider's for its own service."""
     if engine := our_engine(lm):
-        return engine.settings.price or price_at(lm.model, engine.backend.identity.get("server"))
-    return price_at(lm.model, _server_of(lm))
-
-
-def cost_of(tokens_in: int, tokens_out: int, price: Sequence[float]) -> float:
-    return (tokens_in * price[0] + tokens_out * price[1]) / 1e6
-
-
-def price_at(model: str, server: str | None) -> tuple[float, float] | None:
-    at_openai = model.startswith(API_PREFIX) and (not server or urlsplit(server).hostname == "api.openai.com")
-    return listed_price(model.removeprefix(API_PREFIX)) if at_openai else None
-
-
-def listed_price(name: str) -> tuple[float, float] | None:
-    """From the table that ships inside DSPy. Nothing is downloaded."""
-    try:
-        snapshot = files("dspy.clients.model_metadata").joinpath("snapshot.json.gz").read_bytes()
-        table = json.loads(gzip.decompress(snapshot))
-        entry = table[table[name].get("alias_of", name)]
-        return round(entry["input_cost_per_token"] * 1e6, 6), round(entry["output_cost_per_token"] * 1e6, 6)
-    except (ImportError, OSError, KeyError):
-        return None
+        return engine.settings.price or listed_price(lm.model, engine.settings.base_url)
+    return listed_price(lm.model, _url_of(lm) or None)
 
 
 def _server_of(lm: Any) -> str | None:
@@ -106,6 +83,7 @@ def _server_of(lm: Any) -> str | None:
 def _url_of(lm: Any) -> str:
     """Where DSPy's own client sends the calls, if not to the provider."""
     url = lm.kwargs.get("api_base") or lm.kwargs.get("base_url")
-    if not url and lm.model.startswith(API_PREFIX):
-        url = os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
+    if not url and provider_of(lm.model):
+        prefix = lm.model.partition("/")[0].upper()
+        url = os.environ.get(f"{prefix}_API_BASE") or os.environ.get(f"{prefix}_BASE_URL")
     return url or ""

@@ -16,6 +16,7 @@ from tocad.files import digest
 from tocad.models.backend import Backend, ChatRequest, OfflineBackend, Reply
 from tocad.models.cache import Exchange, ReplyCache
 from tocad.models.meter import Budget, SharedClock
+from tocad.models.providers import provider_of
 from tocad.models.secrets import has_hidden_parts, hidden, shown_url
 from tocad.models.settings import ModelSettings
 from tocad.models.spot_check import Witness, is_same_model
@@ -137,7 +138,7 @@ class Engine:
         if unsupported := [name for name in _NOT_APPLIED if getattr(config, name) is not None]:
             raise ToCADError(f"this LM cannot apply {unsupported[0]}: use DSPy's own LM, or a server's extra_body")
         effort = config.reasoning.effort if config.reasoning else self.settings.reasoning
-        return ChatRequest(
+        chat = ChatRequest(
             turns,
             max_tokens=config.max_tokens,
             temperature=config.temperature,
@@ -153,6 +154,7 @@ class Engine:
             rank=dspy.settings.get("tocad_rank") or 0,
             cancelled=cancellation(),
         )
+        return chat if chat.reasoning == "none" else chat.without_prefill()  # it would stand where thinking does
 
     def _ask(self, request: ChatRequest) -> Exchange:
         """Call the backend. If thinking turns out to use up a tight limit, ask again with room for it."""
@@ -180,9 +182,12 @@ class Engine:
             finally:
                 seconds = self._clock.read(joining=-1) - started
             # A server that reports no usage must still count against the cap.
-            self.budget.charge(reply.tokens_in or guess_in, reply.tokens_out or len(reply.text) // 2)
+            tokens_out = reply.tokens_out or len(reply.text) // 2
+            self.budget.charge(
+                reply.tokens_in or guess_in, tokens_out, expected=guess_in + (request.max_tokens or 1) + room
+            )
         if reply.finish == "aborted":
-            raise Aborted("the server aborted the reply")
+            raise Aborted(f"the server aborted the reply, which ended in {reply.ending!r:.80}")
         if reply.finish in ("length", "thinking") and room < wanted:
             raise self.budget.spent_error()  # the budget cut it off, so it says nothing of the model
         return reply, seconds
@@ -248,10 +253,10 @@ def _state_of(settings: ModelSettings) -> dict[str, Any]:
 
 
 def _backend_for(settings: ModelSettings) -> Backend:
-    if settings.is_remote:
+    if provider := provider_of(settings.name):
         from tocad.models.server.backend import ServerBackend
 
-        return ServerBackend(settings)
+        return ServerBackend(provider, settings)
 
     need_local_extra()
 

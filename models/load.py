@@ -24,8 +24,9 @@ def load_lm(
     extra_body: dict[str, Any] | None = None,
     **defaults: Any,
 ) -> dspy.LM:
-    """A greedy DSPy LM for a Hugging Face id, a model folder or `openai/NAME`, with thinking off.
+    """A greedy DSPy LM for a Hugging Face id, a model folder or an API's model, with thinking off.
 
+    An API's is `openai/NAME`, `anthropic/NAME`, `gemini/NAME`, `openrouter/NAME` or `ollama_chat/NAME`.
     `base_url`, `api_key`, `timeout` and `extra_body` apply to servers; `dtype` and `seed` to local
     models. `reasoning` turns thinking on, and `max_tokens` limits each reply, thinking included.
     `cache=True` keeps replies on disk. `defaults` are other generation options, such as `temperature`.

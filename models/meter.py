@@ -35,6 +35,8 @@ class Budget:
         self._max_tokens, self._max_calls = tokens, calls
         self.calls = self.tokens_in = self.tokens_out = 0
         self._reserved = self._open_calls = self._held_back = 0
+        self._overrun = 0
+        """The most by which a call has passed its worst case: some servers bill thinking outside the limit."""
         self._changed = threading.Condition()
 
     @property
@@ -45,8 +47,9 @@ class Budget:
     def reserve(self, tokens: int, *, spare: int = 0) -> Iterator[int]:
         """Yields how many `spare` tokens the call may use too: all of them, unless the cap has fewer left."""
         with self._changed:
-            while self._open_calls and not self._fits(tokens + spare):
+            while self._open_calls and not (self._knows_overrun() and self._fits(tokens + self._overrun + spare)):
                 self._changed.wait()
+            tokens += self._overrun
             if not self._fits(tokens):
                 raise self.spent_error()
             if self._max_tokens:
@@ -61,8 +64,9 @@ class Budget:
                 self._open_calls -= 1
                 self._changed.notify_all()
 
-    def charge(self, tokens_in: int, tokens_out: int) -> None:
+    def charge(self, tokens_in: int, tokens_out: int, *, expected: int) -> None:
         with self._changed:
+            self._overrun = max(self._overrun, tokens_in + tokens_out - expected)
             self.calls += 1
             self.tokens_in += tokens_in
             self.tokens_out += tokens_out
@@ -82,6 +86,10 @@ class Budget:
     def spent_error(self) -> BudgetSpent:
         cap = f"{self._max_calls:,} calls" if self._out_of_calls() else f"{self._max_tokens:,} tokens"
         return BudgetSpent(f"stopped at the budget of {cap}")
+
+    def _knows_overrun(self) -> bool:
+        """Under a cap, the first call goes alone."""
+        return bool(self.calls or not self._max_tokens)
 
     def _out_of_calls(self) -> bool:
         return bool(self._max_calls and self.calls + self._open_calls + self._held_back >= self._max_calls)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tocad.errors import ToCADError
+from tocad.models.providers import OPENAI, name_at_provider, provider_of
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 DTYPES = ("auto", "float32", "bfloat16", "float16", "int8")
 REASONING_LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max", "default")
-API_PREFIX = "openai/"
-_OURS_TO_SEND = ("model", "messages", "stream", "n")
+_OURS_TO_SEND = ("model", "messages", "contents", "stream", "n")
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ class ModelSettings:
     max_tokens: int | None = None
     extra_body: dict[str, Any] | None = field(default=None, repr=False)
     concurrency: int | None = None
-    price: tuple[float, float] | None = None
-    """Dollars per million input and output tokens."""
+    price: tuple[float, ...] | None = None
+    """As `prices.Price`."""
 
     @property
     def is_remote(self) -> bool:
-        return self.name.startswith(API_PREFIX)
+        return provider_of(self.name) is not None
 
     def __post_init__(self) -> None:
         if self.dtype not in DTYPES:
@@ -40,18 +40,20 @@ class ModelSettings:
             raise ToCADError(f"unknown reasoning level {self.reasoning!r}: choose from {', '.join(REASONING_LEVELS)}")
         if self.max_tokens is not None and (not isinstance(self.max_tokens, int) or self.max_tokens < 1):
             raise ToCADError(f"max_tokens must be a whole number from 1 up, not {self.max_tokens!r}")
-        if self.name == API_PREFIX:
-            raise ToCADError(f"the model's name is missing after {API_PREFIX}")
+        if self.is_remote and not name_at_provider(self.name):
+            raise ToCADError(f"the model's name is missing after {self.name}")
         if self.is_remote and self.dtype != "auto":
             raise ToCADError("--dtype is for local models: a server chooses its own")
         if self.base_url and not self.is_remote:
-            raise ToCADError(f"with --base-url, name the server's model as --model {API_PREFIX}NAME")
+            raise ToCADError(f"with --base-url, name the server's model as --model {OPENAI}NAME")
+        if self.api_key and not self.is_remote:
+            raise ToCADError(f"an API key is for servers: use --model {OPENAI}NAME")
         if self.extra_body is not None:
             self._check_extra_body(self.extra_body)
 
     def _check_extra_body(self, body: Any) -> None:
         if not self.is_remote:
-            raise ToCADError(f"--extra-body is for servers: use --model {API_PREFIX}NAME")
+            raise ToCADError(f"--extra-body is for servers: use --model {OPENAI}NAME")
         try:
             is_object = isinstance(json.loads(json.dumps(body, allow_nan=False)), dict)
         except (TypeError, ValueError):

@@ -14,10 +14,9 @@ from difflib import SequenceMatcher
 from typing import Any
 
 import dspy
-from dspy import lm15
 
 from tocad.models.backend import Turn
-from tocad.models.turns import request_from
+from tocad.models.turns import request_from, text_of
 from tocad.threads import cancellation
 
 FIRST_ROUND, BOTH_ROUNDS = 16, 48
@@ -90,10 +89,6 @@ def is_same_model(lm: Any, witnesses: Sequence[Witness], threads: int, extension
     if any(votes) and sum(votes) <= 0.75 * len(votes):  # neither clearly the same model, nor clearly another
         votes += votes_of(witnesses[FIRST_ROUND:])
     return bool(votes) and sum(votes) <= _TOLERATED_SHARE * len(votes)
-
-
-def text_of(response: lm15.Response) -> str:
-    return "".join(part.text for part in response.message.parts if part.type == "text")
 
 
 def _likeness(first: str, second: str) -> float:

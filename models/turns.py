@@ -60,6 +60,10 @@ def response_from(model: str, reply: Reply) -> Response:
     )
 
 
+def text_of(response: Response) -> str:
+    return "".join(part.text for part in response.message.parts if part.type == "text")
+
+
 def _as_text(parts: Any) -> str:
     texts = []
     for part in parts:

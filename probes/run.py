@@ -13,7 +13,7 @@ from tocad.data.tasks import Row, solved_row
 from tocad.errors import ToCADError
 from tocad.evals import flags
 from tocad.files import digest, write_atomically, write_json
-from tocad.models.settings import API_PREFIX
+from tocad.models.providers import provider_of
 from tocad.text import checked_word
 
 FORMAT = 1
@@ -56,7 +56,7 @@ def build_parser() -> Parser:
 
 def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     probe = PROBES[args.name]
-    if probe.needs_weights and args.model.startswith(API_PREFIX):
+    if probe.needs_weights and provider_of(args.model):
         raise ToCADError(f"the {args.name} probe needs local weights: give --model a Hugging Face id or a folder")
     rows = _rows(args)
     args.out.mkdir(parents=True, exist_ok=True)

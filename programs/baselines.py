@@ -7,11 +7,11 @@ import dspy
 from dspy.utils.exceptions import AdapterParseError
 
 from tocad.programs.base import Program
+from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.demos import solved_demo
-from tocad.programs.calls.replies import read_answer, read_phrase
 from tocad.programs.calls.step import Saved, Step
 from tocad.programs.casing import Recase, has_capital
-from tocad.programs.inputs import checked_shots, question_for, worded_as, wording_of
+from tocad.programs.inputs import checked_shots, question_for, source_of, worded_as, wording_of
 from tocad.signatures.baselines import GENERAL_COT, GENERAL_DIRECT, RECASED_QUESTION, CoTSignature, DirectSignature
 from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName, is_rule
 
@@ -60,7 +60,7 @@ class FewShot(Direct):
 
 
 class CoT(Program):
-    """Free reasoning, then the answer after a marker. `recase` is as in `Direct`."""
+    """Free reasoning, then the answer. `recase` is as in `Direct`."""
 
     recase = Saved[bool]()
 
@@ -77,7 +77,8 @@ class CoT(Program):
             reply = self.solve(**_inputs_for(self.solve, asked, CoTSignature, GENERAL_COT))
         except AdapterParseError:
             return dspy.Prediction(answer=None, reasoning=None)
-        return dspy.Prediction(answer=asked.read(f"Answer: {reply.answer}"), reasoning=reply.reasoning)
+        answer = asked.read(f"Answer: {reply.answer}" if reply.answer else reply.reasoning)
+        return dspy.Prediction(answer=answer, reasoning=reply.reasoning)
 
 
 class _Asked(NamedTuple):
@@ -88,7 +89,7 @@ class _Asked(NamedTuple):
     restore: Recase = str
 
     def read(self, reply: str) -> str | None:
-        answer = (read_phrase if wording_of(self.task).has_spaces else read_answer)(reply, self.source)
+        answer = read_answer(reply, self.source, wording_of(self.task).kind)
         return answer and self.restore(answer)
 
 
@@ -102,7 +103,7 @@ def _inputs_for(step: Step, asked: _Asked, built_in: Any, general: str) -> dict[
 def _ask(task: str, inputs: Mapping[str, Any], recase: bool) -> _Asked:
     question = question_for(task := worded_as(task, inputs), inputs)
     values = {name: inputs[name] for name in wording_of(task).inputs}
-    source = " ".join(value for name, value in values.items() if name != "question")
+    source = source_of(task, inputs)
     # A Greek sigma's small form depends on its place in the word, which an edit can change.
     if not (recase and is_rule(task) and has_capital(source) and "Σ" not in source.upper()):
         return _Asked(task, question, source)

@@ -1,12 +1,13 @@
 """The checks on a program's inputs, and how letters are written in a prompt."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from tocad.errors import ToCADError
 from tocad.signatures.forms import NOTHING
 from tocad.signatures.other_tasks import QUESTION
 from tocad.signatures.rule import Rule
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import CUTE_NAMES, WORDINGS
 from tocad.signatures.wording import Wording
 from tocad.text import checked_input
 
@@ -24,14 +25,23 @@ def rule_of(task: str) -> Rule:
 
 
 def worded_as(task: str, inputs: Mapping[str, object]) -> str:
-    """A table of questions may sort them under task names of its own."""
-    return QUESTION if task not in WORDINGS and inputs.get("question") else task
+    """A table of questions may sort them under task names of its own. CUTE's names stand for ours."""
+    return QUESTION if task not in WORDINGS and inputs.get("question") else CUTE_NAMES.get(task, task)
 
 
 def question_for(task: str, inputs: Mapping[str, object]) -> str:
     """The whole task in words."""
     wording = wording_of(worded_as(task, inputs))
     return wording.question.format(**{name: checked_input(name, inputs.get(name)) for name in wording.inputs})
+
+
+def source_of(task: str, inputs: Mapping[str, object]) -> str:
+    """What a reply may quote from its question, for `read_answer`. For a choice, that is the options."""
+    wording = wording_of(worded_as(task, inputs))
+    if "question" in wording.inputs:  # its own punctuation is no part of an answer
+        return " ".join(re.findall(r"""(?<=["“'])[^\s"]++(?=["”])|\w++""", str(inputs.get("question", ""))))
+    names = ("first", "second") if wording.kind == "choice" else wording.inputs
+    return " ".join(str(inputs.get(name, "")) for name in names if name != "matching")
 
 
 def task_letters(task: str, target: str, new: str | None) -> dict[str, str]:

@@ -24,6 +24,7 @@ PROGRAMS = {
     "fs1": Listing("baselines.FewShot", 1, options={"shots": 1}),
     "fs4": Listing("baselines.FewShot", 4, options={"shots": 4}),
     "cot": Listing("baselines.CoT", 0),
+    "cute": Listing("cute.Cute", 4),
     "direct-recased": Listing("baselines.Direct", 0, set_by="demos", options={"recase": True}),
     "cot-recased": Listing("baselines.CoT", 0, options={"recase": True}),
 }

@@ -67,7 +67,7 @@ class Reconstruct(Program):
     def forward(self, letters: Sequence[str], task: TaskName | None = None) -> dspy.Prediction:
         text = spaced(letters)
         if task and rule_of(task).counts:
-            return dspy.Prediction(answer=self.tally.ask(replies.read_last_step, letters=text))
+            return dspy.Prediction(answer=self.tally.ask(replies.read_count, letters=text))
         casing = casing_of(letters)
         read = partial(replies.read_last_step, source=" ".join(letters))
         return dspy.Prediction(answer=casing.read(self.join.ask(read, letters=casing.write(text))))

@@ -17,8 +17,8 @@ from typing import Any
 import tocad
 from scripts.smollm2_to_gguf import convert
 from tocad.evals.analysis.statistics import share
-from tocad.models.spot_check import Witness, Witnesses, is_same_model, text_of
-from tocad.models.turns import request_from
+from tocad.models.spot_check import Witness, Witnesses, is_same_model
+from tocad.models.turns import request_from, text_of
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # The noise that is added to the weights, and the calls at once.

@@ -9,7 +9,7 @@ import regex
 
 from tocad.errors import ToCADError
 from tocad.signatures.forms import NOTHING
-from tocad.signatures.wording import WORDINGS, Wording, placeholders_in
+from tocad.signatures.wording import WORDINGS, Kind, Wording, placeholders_in
 from tocad.text import checked_input, nfc
 
 TAKEN_NAMES = {"all"}
@@ -68,6 +68,10 @@ class Rule(Wording, str):
             raise ToCADError(f"the rule {name} is not well formed: {error}") from None
         self.solved = list(solved) or own
         WORDINGS[name] = self
+
+    @property
+    def kind(self) -> Kind:
+        return "number" if self.counts else "word"
 
     def results_of(self, example: Example) -> list[tuple[str, list[str]]]:
         """Each letter of an example's word, with the letters that it becomes."""

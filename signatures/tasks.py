@@ -11,7 +11,9 @@ RULES = (rules.DELETION, rules.INSERTION, rules.SUBSTITUTION, rules.SWAP, rules.
 LETTER_TASKS = tuple(map(str, RULES))
 WORDINGS.update(OTHER_WORDINGS)
 BUILT_IN_TASKS = (*LETTER_TASKS, *OTHER_WORDINGS)
-TAKEN_NAMES.update(BUILT_IN_TASKS)
+CUTE_NAMES = {"del_char": "deletion", "ins_char": "insertion", "sub_char": "substitution", "swap_char": "swap"}
+"""CUTE's other tasks have its names already."""
+TAKEN_NAMES.update(BUILT_IN_TASKS, CUTE_NAMES)
 
 if TYPE_CHECKING:
     TaskName = str

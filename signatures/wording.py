@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable
 from string import Formatter
+from typing import Literal
 
+Kind = Literal["word", "text", "number", "verdict", "choice"]
+"""What an answer is: one string without spaces, any text, a number, Yes or No, or one of the question's options."""
+
+VERDICTS = {"yes": "Yes", "true": "Yes", "no": "No", "false": "No"}
 WORDINGS: dict[str, "Wording"] = {}
 """Every task by name. `signatures.tasks` fills it with ours, and each new `Rule` adds itself."""
 
@@ -21,9 +26,16 @@ class Wording:
         return placeholders_in(self.question)
 
     @property
-    def has_spaces(self) -> bool:
-        """Whether an answer may hold some."""
-        return "question" in self.inputs or any(" " in demo["answer"] for demo in self.solved)
+    def kind(self) -> Kind:
+        """As its demos show. A free question's is not known in advance, so it is text."""
+        answers = [demo["answer"] for demo in self.solved]
+        if all(map(str.isdigit, answers)):
+            return "number"
+        if set(answers) <= set(VERDICTS.values()):
+            return "verdict"
+        if "first" in self.inputs:
+            return "choice"
+        return "text" if "question" in self.inputs or any(" " in answer for answer in answers) else "word"
 
 
 def placeholders_in(text: str) -> list[str]:

@@ -12,6 +12,7 @@ from hypothesis import settings
 from tests.support.server import MockServer
 from tocad.cli import dispatch
 from tocad.data.tasks import TASKS
+from tocad.models.providers import PROVIDERS
 from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
 
 ROOT = Path(__file__).parent.parent
@@ -34,7 +35,8 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test sees the user's keys, cache or working folder."""
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "TOCAD_CUTE_URL"):
+    variables = (name for one in PROVIDERS.values() for name in (one.url_variable, *one.key_variables))
+    for name in (*variables, "TOCAD_CUTE_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("TOCAD_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)

@@ -21,12 +21,13 @@ if TYPE_CHECKING:
     from tocad.programs.baselines import CoT as CoT
     from tocad.programs.baselines import Direct as Direct
     from tocad.programs.baselines import FewShot as FewShot
-    from tocad.programs.calls.replies import read_answer as read_answer
+    from tocad.programs.calls.answers import read_answer as read_answer
     from tocad.programs.checked import Checked as Checked
     from tocad.programs.checked import Route as Route
     from tocad.programs.checked_stages.atomize import CheckedAtomize as CheckedAtomize
     from tocad.programs.checked_stages.manipulate import CheckedManipulate as CheckedManipulate
     from tocad.programs.checked_stages.reconstruct import CheckedReconstruct as CheckedReconstruct
+    from tocad.programs.cute import Cute as Cute
     from tocad.programs.plus import ToCADPlus as ToCADPlus
     from tocad.programs.stages import Atomize as Atomize
     from tocad.programs.stages import Manipulate as Manipulate
@@ -45,6 +46,7 @@ _HOMES = {
     "CheckedManipulate": "programs.checked_stages.manipulate",
     "CheckedReconstruct": "programs.checked_stages.reconstruct",
     "CoT": "programs.baselines",
+    "Cute": "programs.cute",
     "Direct": "programs.baselines",
     "FewShot": "programs.baselines",
     "Manipulate": "programs.stages",
@@ -60,7 +62,7 @@ _HOMES = {
     "load_dataset": "data.load",
     "load_lm": "models.load",
     "load_run": "evals.harness.result",
-    "read_answer": "programs.calls.replies",
+    "read_answer": "programs.calls.answers",
     "truth_of": "data.tasks",
 }
 __all__ = list(_HOMES)

@@ -53,7 +53,8 @@ class Parser(argparse.ArgumentParser):
     def run(self, action: Callable[[argparse.Namespace], None], argv: Argv) -> int:
         args = self.read(argv)
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have the word's script
+            # Windows gives a pipe or a file its own code page, and a terminal may not have the word's script.
+            sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
         logging.disable(logging.WARNING)  # DSPy warns per cut-off reply; the run's rows record those
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         try:

@@ -7,6 +7,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.request import urlretrieve
 
 import pooch
 import regex
@@ -91,14 +92,19 @@ def downloaded_file(task: str, of: str = "cute") -> Path:
     url = f"{os.environ.get('TOCAD_CUTE_URL', _URL).rstrip('/')}/{path.name}"
     if not path.is_file():
         say(f"Downloading {path.name} of {CREDIT}")
+    fetch = _copy if url.startswith("file:") else pooch.HTTPDownloader(timeout=30)
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(url, _SHA256[name], path.name, path.parent, downloader=pooch.HTTPDownloader(timeout=30))
+        pooch.retrieve(url, _SHA256[name], path.name, path.parent, downloader=fetch)
     except OSError as error:
         raise ToCADError(f"cannot download {url} ({error}); with a copy on disk, use --data FOLDER") from error
     except ValueError as error:
         raise ToCADError(f"{url} does not have the expected SHA-256 hash, so it was not used") from error
     return path
+
+
+def _copy(url: str, destination: str, _pooch: object) -> None:
+    urlretrieve(url, destination)
 
 
 def file_in(folder: Path, task: str) -> Path:

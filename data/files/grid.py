@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from tocad.data.files.columns import Columns, as_text, names_a_subject
+from tocad.data.files.columns import TOP_ROWS, Columns, as_text
 from tocad.data.rows import Record, at
 from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
@@ -33,7 +33,7 @@ def find_header(top: Sequence[Line], columns: Columns) -> Header | None:
     found = []
     for place, (number, cells) in enumerate(top):
         known = columns.known(cells)
-        if names_a_subject(known) and (len(known) > 1 or _heads_its_column(top, place)):
+        if columns.names_a_subject(cells) and (len(known) > 1 or _heads_its_column(top, place)):
             found.append(Header(len(known), number))
     return max(found, key=lambda header: header.known, default=None)
 
@@ -44,6 +44,7 @@ def table_records(source: object, lines: Iterator[Line], columns: Columns, unit:
     names = [str(cell).strip().lower() for cell in filled(header)]
     with at(source, f"{unit} {number}"):
         places = columns.places(header)
+    read = 0
     for number, cells in lines:
         present = [str(cell).strip().lower() for cell in filled(cells)]
         if not present or (len(names) > 1 and present == names):  # the header again, where two files were joined
@@ -52,6 +53,8 @@ def table_records(source: object, lines: Iterator[Line], columns: Columns, unit:
             if filled(cells[len(header) :]):
                 raise ToCADError(f"{len(cells)} cells under a header of {len(header)}")
             record = {name: as_text(name, cells[i] if i < len(cells) else "") for name, i in places.items()}
+        if (read := read + 1) <= TOP_ROWS:
+            columns.note(header, cells)
         yield where, record
 
 

@@ -4,33 +4,38 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import datasets
+import pyarrow.compute
 import pyarrow.ipc
 import pyarrow.parquet
 
 from tocad.data.files import grid
-from tocad.data.files.columns import MAX_BYTES, MAX_LINES, Columns, as_text, names_a_subject
+from tocad.data.files.columns import MAX_BYTES, MAX_CELL, MAX_LINES, TOP_ROWS, Columns, as_text
+from tocad.data.files.word_lists import below_any_header
 from tocad.data.rows import Record, at
 from tocad.errors import ToCADError
 
 _MAX_UNPACKED = 10 * MAX_BYTES
 _MAX_SHEET_COLUMNS = 256
+_BATCH = 1_000
 
 
 def mapping_records(source: object, rows: Iterable[tuple[int, Any]], columns: Columns, unit: str) -> Iterator[Record]:
     """From dicts, `dspy.Example`s or words."""
-    for number, row in rows:
+    for read, (number, row) in enumerate(rows):
         with at(source, where := f"{unit} {number}"):
             if isinstance(row, str):
-                record = {"word": row}
+                record = {"word": as_text("word", row)}
             elif hasattr(row, "items"):
                 cells = dict(row.items())
                 values = list(cells.values())
                 record = {name: as_text(name, values[place]) for name, place in columns.places(cells).items()}
+                if read < TOP_ROWS:
+                    columns.note(list(cells), values)
             else:
                 raise ToCADError(f"expected a dict or a word, not {row!r:.40}")
         yield where, record
@@ -38,7 +43,8 @@ def mapping_records(source: object, rows: Iterable[tuple[int, Any]], columns: Co
 
 def frame_records(source: object, frame: Any, columns: Columns) -> Iterator[Record]:
     """From a pandas DataFrame, whose empty cells are NaN."""
-    cells = frame[_wanted(source, list(frame.columns), len(frame), columns)].astype(object)
+    _wanted(source, list(frame.columns), len(frame), columns)
+    cells = frame.astype(object)
     return mapping_records(source, enumerate(cells.where(cells.notna(), None).to_dict("records")), columns, "row")
 
 
@@ -51,7 +57,8 @@ def dataset_records(source: object, data: Any, split: str, columns: Columns) -> 
             raise ToCADError(f"{source} has no {split} split, only {', '.join(map(str, data))}")
         data = data[names[0]]
     names = _wanted(source, data.column_names, len(data), columns)
-    return _arrow_records(source, data.select_columns(names).with_format("arrow").iter(10_000), columns)
+    top, batches = data.with_format("arrow")[:TOP_ROWS], data.select_columns(names).with_format("arrow").iter(_BATCH)
+    return _arrow_records(source, top, batches, columns)
 
 
 def saved_dataset(folder: Path) -> Any:
@@ -73,7 +80,12 @@ def parquet_records(path: Path, content: bytes, columns: Columns) -> Iterator[Re
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
         names = _wanted(path, file.schema_arrow.names, file.metadata.num_rows, columns)
-        yield from _arrow_records(path, file.iter_batches(10_000, columns=names), columns)
+        if sum(file.metadata.row_group(one).total_byte_size for one in range(file.num_row_groups)) > _MAX_UNPACKED:
+            raise _unpacks_too_far(path)
+        # Left as a dictionary, one long text that many rows share is measured before it is copied for each.
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(content), read_dictionary=names)
+        for top in islice(file.iter_batches(TOP_ROWS), 1):
+            yield from _arrow_records(path, top, file.iter_batches(_BATCH, columns=names), columns)
     except (pyarrow.ArrowException, OSError) as error:
         raise ToCADError(f"{path} is a damaged Parquet file: {error}") from None
 
@@ -87,7 +99,7 @@ def arrow_records(path: Path, content: bytes, columns: Columns) -> Iterator[Reco
     except (pyarrow.ArrowException, OSError) as error:
         raise ToCADError(f"{path} is a damaged Arrow file: {error}") from None
     names = _wanted(path, table.column_names, len(table), columns)
-    return _arrow_records(path, table.select(names).to_batches(10_000), columns)
+    return _arrow_records(path, table[:TOP_ROWS], table.select(names).to_batches(_BATCH), columns)
 
 
 def workbook_records(path: Path, content: bytes, columns: Columns) -> Iterator[Record]:
@@ -104,7 +116,9 @@ def workbook_records(path: Path, content: bytes, columns: Columns) -> Iterator[R
         elif columns.renamed:
             raise ToCADError(f"{path} has no header with the columns {', '.join(columns.renamed.values())}")
         else:
-            yield from grid.bare_words(path, sheets[name], "row", one_line=len(sheets[name]) == 1)
+            yield from below_any_header(
+                path, grid.bare_words(path, sheets[name], "row", one_line=len(sheets[name]) == 1)
+            )
 
 
 def _sheets(path: Path, content: bytes) -> list[tuple[str, list[grid.Line]]]:
@@ -112,7 +126,7 @@ def _sheets(path: Path, content: bytes) -> list[tuple[str, list[grid.Line]]]:
 
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > _MAX_UNPACKED:
-            raise ToCADError(f"{path} unpacks to more than the limit of {_MAX_UNPACKED // 10**6} MB")
+            raise _unpacks_too_far(path)
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it leaves out
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             return [(sheet.title, _filled_rows(path, sheet)) for sheet in book.worksheets]
@@ -140,13 +154,38 @@ def _wanted(source: object, names: list[str], rows: int, columns: Columns) -> li
         places = columns.places(names)
     except ToCADError as error:
         raise ToCADError(f"{source}: {error}") from None
-    if not names_a_subject(places) and "task" not in places:
+    if not columns.names_a_subject(names) and "task" not in places:
         raise ToCADError(
             f"{source} has no word column, only {', '.join(map(str, names)):.200}: name it with --columns word=NAME"
         )
     return [names[place] for place in places.values()]
 
 
-def _arrow_records(source: object, batches: Iterable[Any], columns: Columns) -> Iterator[Record]:
-    rows = chain.from_iterable(batch.to_pylist() for batch in batches)
+def _arrow_records(source: object, top: Any, batches: Iterable[Any], columns: Columns) -> Iterator[Record]:
+    """`top` is the first rows with every column, and `batches` all the rows with the columns that we read."""
+
+    def rows_in(some: Iterable[Any]) -> Iterator[dict[str, Any]]:
+        size = 0
+        for batch in some:
+            lengths = [_lengths_in(batch[name]) for name in batch.schema.names if columns.known([name])]
+            if any(pyarrow.compute.max(one).as_py() > MAX_CELL for one in lengths):
+                raise ToCADError(f"{source}: a cell is longer than the limit of {MAX_CELL:,} bytes")
+            if (size := size + sum(pyarrow.compute.sum(one).as_py() for one in lengths)) > MAX_BYTES:
+                raise ToCADError(f"{source} holds more text than the limit of {MAX_BYTES // 10**6} MB")
+            yield from batch.to_pylist()
+
+    rows = chain(rows_in([top]), islice(rows_in(batches), len(top), None))
     return mapping_records(source, enumerate(rows, 1), columns, "row")
+
+
+def _lengths_in(column: Any) -> Any:
+    """In bytes, and at least one figure."""
+    column = column.combine_chunks() if isinstance(column, pyarrow.ChunkedArray) else column
+    if pyarrow.types.is_dictionary(column.type):
+        return _lengths_in(column.dictionary).take(column.indices).fill_null(0)
+    is_text = column.type in (pyarrow.string(), pyarrow.large_string()) and len(column)
+    return pyarrow.compute.binary_length(column).fill_null(0) if is_text else pyarrow.array([0] * max(1, len(column)))
+
+
+def _unpacks_too_far(path: Path) -> ToCADError:
+    return ToCADError(f"{path} unpacks to more than the limit of {_MAX_UNPACKED // 10**6} MB")

@@ -21,10 +21,10 @@ from tocad.models.describe import model_record
 from tocad.models.load import build_lm
 from tocad.models.meter import Budget
 from tocad.models.settings import ModelSettings
-from tocad.models.thinking import shows_thinking
 from tocad.terminal import describe
+from tocad.thinking import shows_thinking
 
-_PACKAGES = ("dspy", "torch", "transformers", "accelerate", "aiohttp", "datasets")
+_PACKAGES = ("dspy", "torch", "transformers", "accelerate", "openai", "datasets")
 _CALLS_AT_ONCE, _TOKENS_EACH = 8, 16
 _SERVER_REMEDY = "Check --model, --base-url and --api-key-env; --extra-body '{\"NAME\": null}' drops a refused field."
 _LOCAL_REMEDY = "If that names no remedy, try another --dtype, or serve the model and use --base-url."

@@ -6,9 +6,12 @@ from typing import Any
 
 import dspy
 
-from tocad.data.tasks import TASKS, same_text
+from tocad.data.tasks import TASKS, kind_of
 from tocad.errors import ToCADError
-from tocad.programs.calls.replies import read_answer, read_phrase
+from tocad.programs.calls.answers import read_answer
+from tocad.programs.inputs import source_of
+from tocad.signatures.other_tasks import QUESTION
+from tocad.signatures.tasks import WORDINGS
 from tocad.terminal import describe_with_type
 
 Metric = Callable[[Any, Any], Any]
@@ -22,7 +25,7 @@ def exact_match(
     An answer that comes straight from a `dspy.Predict` is read by `read_answer`, as our programs' are.
     """
     answer = answer_in(prediction, example)
-    return answer is not None and _scorer(example)(answer, example.answer)
+    return answer is not None and _is_right(answer, example)
 
 
 def verdict_of(metric: Metric, row: Mapping[str, str], record: Mapping[str, Any]) -> bool:
@@ -39,18 +42,22 @@ def verdict_of(metric: Metric, row: Mapping[str, str], record: Mapping[str, Any]
 
 
 def answer_in(prediction: Any, example: Any) -> str | None:
-    """The string that is scored."""
+    """The string that is scored. A program that did not know the kind of its answer has it read now."""
     answer = getattr(prediction, "answer", None)
     if isinstance(answer, numbers.Integral) and not isinstance(answer, bool):
         return str(answer)  # a signature may type a count as a number
-    if not isinstance(answer, str):
-        return None
+    if not isinstance(answer, str) or _is_right(answer, example):
+        return answer if isinstance(answer, str) else None
+    row = {"task": "", **example}
+    task, kind = row["task"] if row["task"] in WORDINGS else QUESTION, kind_of(row)
     completions = getattr(prediction, "completions", None)
-    unread = completions is not None and "answer" in completions and completions["answer"][0] is answer
-    read = read_phrase if " " in example.answer else read_answer
-    return read(answer) if unread and not _scorer(example)(answer, example.answer) else answer
+    if completions is not None and "answer" in completions and completions["answer"][0] is answer:
+        return read_answer(answer, source_of(task, row), kind)
+    if kind in ("number", "verdict") or kind != WORDINGS[task].kind:
+        read = read_answer(answer, source_of(task, row), kind)
+        return answer if read is None else read
+    return answer
 
 
-def _scorer(example: Any) -> Callable[[str, str], bool]:
-    task = TASKS.get(getattr(example, "task", ""))
-    return task.scorer if task else same_text
+def _is_right(answer: str, example: Any) -> bool:
+    return TASKS.get(example.get("task"), TASKS[QUESTION]).scorer(answer, example.answer)

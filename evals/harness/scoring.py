@@ -168,7 +168,7 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
         stages.pop("answer")
         verified = None if stages.pop("verified", None) is None else bool(prediction.verified)
         if not log.calls or any(call["finish"] == "stop" for call in log.calls):
-            answer = answer_in(prediction, dspy.Example(task=row["task"], answer=entry.expected(row)))
+            answer = answer_in(prediction, dspy.Example(row | {"answer": entry.expected(row)}))
     except AdapterParseError:
         pass  # the row has no answer, and its calls hold the reply
     except (Exception, SystemExit, asyncio.CancelledError) as error:

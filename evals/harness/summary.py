@@ -8,8 +8,8 @@ from tocad.evals.analysis.diagnosis import has_repeated_target
 from tocad.evals.analysis.statistics import evidence, wilson
 from tocad.evals.harness.migrate import FORMAT
 from tocad.evals.harness.run_folder import STATUSES, Json, Record, Run
-from tocad.models.describe import cost_of
-from tocad.programs.calls.replies import read_answer
+from tocad.models.prices import cost_of
+from tocad.programs.calls.answers import read_answer
 
 _ROOM = "Raise the limit with --max-tokens N, or turn thinking off (--reasoning none, or the server's own switch)"
 _MEANINGS = {
@@ -153,7 +153,7 @@ def _outcomes(records: Iterable[Record], planned: list[int]) -> Json:
 
 def _spending(records: Iterable[Record], counted: set[str], price: list[float] | None) -> Json:
     """Tokens count as requested. Time and money count each reply once, at what it took when it was made."""
-    requests = cached = tokens_in = tokens_out = paid_in = paid_out = 0
+    requests = cached = tokens_in = tokens_out = paid_in = paid_out = discounted = 0
     seconds, known = 0.0, True
     for call in (call for record in records for call in record["calls"]):
         known = known and None not in (call["tokens_in"], call["tokens_out"])  # a server may leave its usage out
@@ -163,11 +163,12 @@ def _spending(records: Iterable[Record], counted: set[str], price: list[float] |
         if call["id"] not in counted:
             counted.add(call["id"])
             paid_in, paid_out, seconds = paid_in + its_in, paid_out + its_out, seconds + call["seconds"]
+            discounted += call.get("tokens_cached", 0)
     return {
         "requests": requests,
         "cached_requests": cached,
         "tokens_in": tokens_in if known else None,
         "tokens_out": tokens_out if known else None,
         "seconds": round(seconds, 2),
-        "cost": cost_of(paid_in, paid_out, price) if price and known else None,
+        "cost": cost_of(paid_in, paid_out, price, discounted) if price and known else None,
     }

@@ -20,8 +20,9 @@ from tocad.evals.speed import contenders, machine
 from tocad.evals.speed.contenders import Trial
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm, load_lm
+from tocad.models.providers import OPENAI, provider_of
 from tocad.models.secrets import shown_url
-from tocad.models.settings import API_PREFIX, ModelSettings
+from tocad.models.settings import ModelSettings
 from tocad.terminal import describe, say
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class BenchSettings:
     seed: int
 
     def __post_init__(self) -> None:
-        if self.model.startswith(API_PREFIX):
+        if provider_of(self.model):
             raise ToCADError("--model must be a local model; give a server with --base-url")
         if len(self.concurrency) not in (1, len(self.base_url)):
             raise ToCADError("give one --concurrency, or one for each --base-url")
@@ -103,7 +104,7 @@ def _contenders(settings: BenchSettings, dtype: str) -> list[_Contender]:
     if "continuous" in settings.against:
         found.append(_Contender(_CONTINUOUS, theirs, partial(contenders.continuous, model, theirs), settings.limit))
     for url, calls in zip(settings.base_url, cycle(settings.concurrency)):
-        lm = build_lm(ModelSettings(API_PREFIX + model, base_url=url, timeout=3600, concurrency=calls))
+        lm = build_lm(ModelSettings(OPENAI + model, base_url=url, timeout=3600, concurrency=calls))
         name = f"server {shown_url(url)}, {calls} at once" if len(settings.base_url) > 1 else "server"
         found.append(_Contender(name, None, partial(contenders.server, lm), settings.limit))
     return found

@@ -12,7 +12,8 @@ from tocad.evals.harness.scoring import Item, run_row
 from tocad.files import digest
 from tocad.models.backend import ChatRequest, OfflineBackend, Reply
 from tocad.models.load import build_lm
-from tocad.models.settings import API_PREFIX, ModelSettings
+from tocad.models.providers import OPENAI
+from tocad.models.settings import ModelSettings
 
 Answer = Callable[[list[ChatRequest]], list[Reply]]
 
@@ -33,7 +34,7 @@ def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
     """Run each row up to its first unanswered call, answer all those, and begin again. Only `answer` is timed."""
     outcome = Outcome()
     backend = _Answered(outcome.replies)
-    lm = build_lm(ModelSettings(f"{API_PREFIX}waves"), backend)
+    lm = build_lm(ModelSettings(f"{OPENAI}waves"), backend)
     while items:
         waiting = []
         for item in items:

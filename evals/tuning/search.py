@@ -14,7 +14,7 @@ from tocad.data.letters import letters_of
 from tocad.evals.analysis.diagnosis import first_failed_stage, true_edit
 from tocad.evals.harness.metric import answer_in, exact_match
 from tocad.programs.calls.adapter import CompactAdapter
-from tocad.programs.calls.replies import without_thinking
+from tocad.programs.calls.markup import spoken_part
 
 _DEMOS_PER_TASK = 4
 _PROPOSAL_TOKENS = 160
@@ -69,7 +69,7 @@ class ProposalAdapter(CompactAdapter):
 
     def _call_postprocess(self, processed_signature: Any, original_signature: Any, responses: list[Any]) -> Any:
         # A cut-off or empty proposal is only a poor candidate; it must not end the search.
-        texts = (without_thinking(response.message.text or "").strip() for response in responses)
+        texts = (spoken_part(response.message.text or "").strip() for response in responses)
         return [dict.fromkeys(original_signature.output_fields, text) for text in texts]
 
 

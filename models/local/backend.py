@@ -27,8 +27,8 @@ from tocad.models.local.int8 import Int8Linear
 from tocad.models.local.job import Decoding, Job
 from tocad.models.local.padded_decoder import PaddedDecoder
 from tocad.models.settings import DEFAULT_MODEL, ModelSettings
-from tocad.models.thinking import final_channel, shows_thinking
 from tocad.terminal import say
+from tocad.thinking import final_channel, shows_thinking
 from tocad.threads import wait_for
 
 _DEFAULT_MAX_TOKENS = 1024

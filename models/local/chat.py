@@ -36,6 +36,8 @@ class ChatFormat:
         self.has_system_role = self._accepts_system_role()
 
     def render(self, turns: list[Turn], reasoning: str = "none") -> str:
+        if turns[-1]["role"] == "assistant":  # the model goes on from it
+            return self.render(turns[:-1], reasoning) + ("" if self._template else " ") + turns[-1]["content"]
         if not self._template:  # a base model
             lines = [f"{turn['role'].title()}: {turn['content']}\n" for turn in turns]
             return f"{self._tokenizer.bos_token or ''}{''.join(lines)}Assistant:"

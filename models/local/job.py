@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from tocad.models.thinking import first_stop
+from tocad.thinking import first_stop
 
 
 @dataclass(frozen=True)

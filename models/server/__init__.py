@@ -1,1 +1,1 @@
-"""OpenAI-compatible APIs."""
+"""Models behind an API."""

@@ -1,30 +1,29 @@
-"""HTTP to one server: where the key may go, and a deadline on each whole call."""
+"""Calls to one server through OpenAI's client: where the key may go, and limits on each call's time and size."""
 
 import asyncio
 import atexit
+import ipaddress
 import json
 import os
 import re
-import ssl
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
-import aiohttp  # OpenAI's own client takes five times the CPU per call, which limits a run on a fast server
-import truststore
+import httpx2
+import openai
 from dspy import lm15
 
 from tocad.errors import ToCADError
+from tocad.models.providers import Provider
 from tocad.models.secrets import secrets_in, shown_url, without_secrets
+from tocad.models.server.refusals import Refusal
 from tocad.threads import wait_for
 
-_OPENAI_URL = "https://api.openai.com/v1"
-_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com")
-_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+MAX_REPLY_BYTES = 16_000_000
+_PLAIN_HEADERS = ("accept", "content-type", "user-agent", "authorization")
 _starting = threading.Lock()
 
 
@@ -32,98 +31,135 @@ class Unreachable(Exception):
     """No HTTP reply came."""
 
 
-class Refusal(Exception):
-    """A reply with an error status. `details` is OpenAI's error object, or else the reply's text as its message."""
-
-    def __init__(self, status: int, headers: Mapping[str, str], content: bytes) -> None:
-        super().__init__(status)
-        self.status, self.headers = status, headers
-        body: Any = content.decode(errors="replace").strip()
-        with suppress(ValueError):
-            body = json.loads(body)
-        body = body.get("error", body) if isinstance(body, dict) else body
-        self.details: dict[str, Any] = body if isinstance(body, dict) else {"message": body or "no reason given"}
-
-
 class Connection:
-    def __init__(self, base_url: str | None, api_key: str | None) -> None:
-        if base_url is None:  # OPENAI_BASE_URL is the user's own word on where OPENAI_API_KEY goes
-            base_url = os.environ.get("OPENAI_BASE_URL") or _OPENAI_URL
-            api_key = api_key or os.environ.get("OPENAI_API_KEY")
-        self._url = _checked_url(base_url)
-        self.url = shown_url(self._url)
-        host = urlsplit(self.url).hostname or ""
-        self.is_openai, self.is_azure = host == urlsplit(_OPENAI_URL).hostname, host.endswith(_AZURE_HOSTS)
-        self._key = (api_key or "").strip()
-        self.has_key = bool(self._key)
-        if self.is_openai and not self._key:
-            raise ToCADError("no API key: set OPENAI_API_KEY and give no --base-url, or name one with --api-key-env")
-        if not (self._key.isascii() and self._key.isprintable()):
+    """Its calls raise `TimeoutError`, `Unreachable` or `Refusal`."""
+
+    def __init__(self, provider: Provider, base_url: str | None, api_key: str | None) -> None:
+        self.address = _checked_url(provider.address(base_url))
+        self.url = shown_url(self.address)
+        """The address without its secrets."""
+        self.key = (api_key or (provider.key() if base_url is None else None) or "").strip()
+        if provider.key_variables and provider.is_at(self.url) and not self.key:
+            variable = provider.key_variables[0]
+            raise ToCADError(f"no API key: set {variable} and give no --base-url, or name one with --api-key-env")
+        if not (self.key.isascii() and self.key.isprintable()):
             raise ToCADError("the API key holds characters that no key has: copy it again")
-        self._headers = {"Authorization": f"Bearer {self._key or 'none'}"}
-        if self.is_openai:
-            self._headers |= {header: os.environ[name] for header, name in _ACCOUNT_HEADERS.items() if os.getenv(name)}
-        # aiohttp's own reading of the environment would also send a password from ~/.netrc.
-        proxies = {} if proxy_bypass(urlsplit(self.url).netloc) else getproxies()
-        proxy = proxies.get(urlsplit(self.url).scheme) or proxies.get("all")
-        self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
+        self._is_openais_own = not provider.dspy_name and (base_url is None or provider.is_at(self.url))
 
     def send(self, path: str, body: Any, timeout: float, cancelled: Callable[[], bool] = lambda: False) -> Any:
-        """POST `body`, or GET if it is None. Raises `TimeoutError`, `Unreachable` or `Refusal`."""
-        # A blocking client can only limit each read, which a reply that trickles in never reaches.
-        call = asyncio.run_coroutine_threadsafe(self._send(path, body, timeout), _event_loop())
-        try:
-            content = wait_for(call, cancelled)
-        finally:
-            call.cancel()
-        try:
-            return json.loads(content)
-        except ValueError:
-            raise lm15.ServerError(f"{self.url} sent something that is not JSON") from None
+        """POST `body` to a path of OpenAI's API, or GET if it is None."""
+
+        def call(client: openai.AsyncOpenAI) -> Awaitable[httpx2.Response]:
+            # The client adds an account and headers from the environment, which are for OpenAI alone.
+            others = () if self._is_openais_own else client.default_headers
+            options: Any = {"headers": {name: openai.omit for name in others if name.lower() not in _PLAIN_HEADERS}}
+            if body is None:
+                return client.get(path, cast_to=httpx2.Response, options=options)
+            return client.post(path, cast_to=httpx2.Response, body=body, options=options)
+
+        return self._json_from(lambda: call(_client(self.address, self.key, os.getpid())), timeout, cancelled)
+
+    def post(self, url: str, headers: Any, body: Any, timeout: float, cancelled: Callable[[], bool]) -> Any:
+        """For other APIs. A redirect is not followed, since their key is in a header that would go along."""
+
+        def call() -> Awaitable[httpx2.Response]:
+            return _http(self.address, os.getpid()).post(url, headers=headers, json=body, follow_redirects=False)
+
+        return self._json_from(call, timeout, cancelled)
 
     def redact(self, text: str) -> str:
-        if len(self._key) >= 8:  # a dummy such as "x" is no secret, and occurs in replies
-            text = text.replace(self._key, "[key]")
+        if len(self.key) >= 8:  # a dummy such as "x" is no secret, and occurs in replies
+            text = text.replace(self.key, "[key]")
         return re.sub(r"\bsk-[\w-]*\*+[\w-]*", "[key]", text)  # OpenAI echoes a bad key's two ends
 
     def redact_error(self, text: str, extra_body: Any = None) -> str:
         """A reply is spared this, since a text in `extra_body` may be an ordinary word."""
-        return without_secrets(self.redact(text), secrets_in(self._url, extra_body))
+        return without_secrets(self.redact(text), secrets_in(self.address, extra_body))
 
-    async def _send(self, path: str, body: Any, timeout: float) -> bytes:
-        method, session = "GET" if body is None else "POST", _session(os.getpid())
-        request = session.request(method, self._url + path, json=body, headers=self._headers, proxy=self._proxy)
+    def _json_from(
+        self, call: Callable[[], Awaitable[httpx2.Response]], timeout: float, cancelled: Callable[[], bool]
+    ) -> Any:
+        # A blocking client can only limit each read, which a reply that trickles in never reaches.
+        under_way = asyncio.run_coroutine_threadsafe(_response_to(call, timeout), _event_loop())
         try:
-            async with asyncio.timeout(timeout), request as reply:
-                content = await reply.read()
-        except aiohttp.ClientResponseError as error:  # its own text names the proxy's URL, password and all
-            raise Unreachable(error.message or type(error).__name__) from None
-        except aiohttp.ClientError as error:
-            raise Unreachable(str(error) or type(error).__name__) from None
-        if reply.status >= 300:
-            raise Refusal(reply.status, reply.headers, content)
-        return content
+            response = wait_for(under_way, cancelled)
+        finally:
+            under_way.cancel()
+        if not response.is_success:
+            raise Refusal(response.status_code, response.headers, response.text)
+        try:
+            data = json.loads(response.content)
+        except (ValueError, RecursionError):
+            raise lm15.ServerError(f"{self.url} sent something that is not JSON") from None
+        if isinstance(data, dict) and data.get("error") and not data.get("choices"):
+            raise Refusal(response.status_code, response.headers, response.text)
+        return data
+
+
+async def _response_to(call: Callable[[], Awaitable[httpx2.Response]], timeout: float) -> httpx2.Response:
+    try:
+        async with asyncio.timeout(timeout):
+            return await call()
+    except openai.APIStatusError as error:
+        return error.response
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        cause = error.__cause__ or error
+        raise cause if isinstance(cause, ToCADError) else Unreachable(str(cause) or type(cause).__name__) from None
+
+
+class _BoundedHttp(openai.DefaultAsyncHttpxClient):
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        options["stream"] = True
+        response, content = await super().send(request, **options), bytearray()
+        try:
+            async for piece in response.aiter_bytes():
+                content += piece
+                if len(content) > MAX_REPLY_BYTES:
+                    raise ToCADError(f"the server's reply is larger than the limit of {MAX_REPLY_BYTES // 10**6} MB")
+        finally:
+            await response.aclose()
+        headers = [pair for pair in response.headers.raw if pair[0].lower() != b"content-encoding"]
+        return httpx2.Response(response.status_code, headers=headers, content=bytes(content), request=request)
 
 
 # One of each per process: a forked child must not share its parent's.
 
 
 @cache
-def _session(process: int) -> aiohttp.ClientSession:
-    certificates = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # the system's own
-    session = aiohttp.ClientSession(
-        # vLLM and llama-server close an idle connection after five seconds.
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ssl=certificates),
-        timeout=aiohttp.ClientTimeout(total=None, sock_connect=10),
-        cookie_jar=aiohttp.DummyCookieJar(),
+def _client(url: str, key: str, process: int) -> openai.AsyncOpenAI:
+    """DSPy does the retrying. A server that needs no key gets a dummy, and never the environment's."""
+    own = {"Authorization": f"Bearer {key or 'none'}"}
+    return openai.AsyncOpenAI(
+        base_url=url, api_key=key or "none", default_headers=own, max_retries=0, http_client=_http(url, process)
     )
+
+
+@cache
+def _http(url: str, process: int) -> _BoundedHttp:
+    # vLLM and llama-server close an idle connection after five seconds.
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=4)
+    direct = {f"all://{urlsplit(url).netloc}": None} if _is_loopback(urlsplit(url).hostname or "") else None
+    try:
+        client = _BoundedHttp(limits=limits, timeout=httpx2.Timeout(None, connect=10), mounts=direct)
+    except (ValueError, ImportError, httpx2.InvalidURL):  # its message may hold the proxy's password
+        raise ToCADError(
+            "a proxy variable, such as https_proxy or all_proxy, is not an http:// or https:// URL"
+        ) from None
 
     @atexit.register
     def close() -> None:
         if os.getpid() == process:
-            asyncio.run_coroutine_threadsafe(session.close(), _event_loop()).result()
+            asyncio.run_coroutine_threadsafe(client.aclose(), _event_loop()).result()
 
-    return session
+    return client
+
+
+def _is_loopback(host: str) -> bool:
+    """A proxy would take it for its own machine."""
+    try:
+        return (address := ipaddress.ip_address(host)).is_loopback or address.is_unspecified
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
 
 
 def _event_loop() -> asyncio.AbstractEventLoop:
@@ -140,12 +176,12 @@ def _started_loop(_process: int) -> asyncio.AbstractEventLoop:
 
 def _checked_url(url: str) -> str:
     try:
-        parts = urlsplit(url.strip())
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and httpx2.URL(url)
+    except (ValueError, httpx2.InvalidURL):
         valid = False
     if not valid:
         raise ToCADError("--base-url must look like http://localhost:8000/v1")
     if parts.username or parts.password or parts.query:
         raise ToCADError("--base-url takes no password or query: use --api-key-env")
-    return url.strip().rstrip("/")
+    return url

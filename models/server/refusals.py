@@ -1,26 +1,53 @@
 """What a server's error means, in the terms by which DSPy decides whether to retry."""
 
+import json
 import math
 import re
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from dspy import lm15
 
-from tocad.models.server.connection import Connection, Refusal
-
 _LONGEST_WAIT = 120
 _TOO_LONG = re.compile(
-    r"context.(length|size|window)|max_model_len|max_(completion_)?tokens\W* is too large", re.IGNORECASE
+    r"context.(length|size|window)|max_model_len|prompt is too long|maximum number of tokens|range of input length"
+    r"|max_?(completion|output|new)?_?tokens.{0,60}(too large|range|less than|at most|exceed|maximum|[<>]=? ?\d)"
+    r"|range of max_?(completion|output|new)?_?tokens",
+    re.IGNORECASE,
 )
-_FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
+_FILTERED = re.compile(
+    r"content.(filter|policy|management|moderation|exists risk)|invalid_prompt|data_?inspection|inappropriate content"
+    r"|(was|been|is) flagged|requires moderation|safety (system|filter|policy|reasons)",
+    re.IGNORECASE,
+)
+
+
+class Refusal(Exception):
+    """A reply that is an error. `details` is its error object, or else the reply's text as its message."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], text: str) -> None:
+        super().__init__(status)
+        body: Any = text.strip()
+        with suppress(ValueError, RecursionError):
+            body = json.loads(body)
+        body = body.get("error", body) if isinstance(body, dict) else body
+        self.details: dict[str, Any] = body if isinstance(body, dict) else {"message": body or "no reason given"}
+        if status < 300:  # a gateway that has begun its reply gives the status in the body
+            code = str(self.details.get("code"))
+            status = int(code) if re.fullmatch(r"[45]\d\d", code) else 400 if _FILTERED.search(str(body)) else 502
+        self.status, self.headers = status, headers
 
 
 def complaint_in(error: Refusal) -> str:
-    detail, param = str(error.details.get("message") or error.details), str(error.details.get("param") or "")
-    return detail if param in detail else f"{detail} ({param})"
+    """OpenRouter keeps the words of the provider behind it in `metadata`."""
+    complaint, metadata = str(error.details.get("message") or error.details), error.details.get("metadata")
+    for more in (error.details.get("param"), isinstance(metadata, dict) and metadata.get("raw")):
+        if more and str(more) not in complaint:
+            complaint += f" ({more})"
+    return complaint
 
 
 def is_bad_request(error: Refusal) -> bool:
@@ -36,7 +63,7 @@ def is_too_long(error: Refusal) -> bool:
 
 
 def is_filtered(error: Refusal) -> bool:
-    return error.details.get("code") in _FILTERED
+    return error.status in (400, 403, 422, 451) and bool(_FILTERED.search(f"{_kinds(error)} {complaint_in(error)}"))
 
 
 def ran_out_while_thinking(error: Refusal) -> bool:
@@ -44,12 +71,14 @@ def ran_out_while_thinking(error: Refusal) -> bool:
     return "output limit was reached" in complaint_in(error)
 
 
-def as_dspy_error(error: Refusal, connection: Connection, extra_body: Any) -> Any:
-    text = f"{connection.url} answered {error.status}: {connection.redact_error(complaint_in(error), extra_body)}"
-    message = " ".join(text.split())[:400]
+def as_dspy_error(error: Refusal, url: str, complaint: str, *, has_key: bool) -> Any:
+    """`url` and `complaint` hold no secret."""
+    message = " ".join(f"{url} answered {error.status}: {complaint}".split())[:400]
     if error.status in (401, 403):
-        remedy = "check the key" if connection.has_key else "no key was sent; name its variable with --api-key-env"
+        remedy = "check the key" if has_key else "no key was sent; name its variable with --api-key-env"
         return lm15.ConfigurationError(f"{message} ({remedy})")
+    if error.status in (404, 405) and not re.search(r"/v\d+\w*(/openai)?$", url):
+        message += " (a server's --base-url usually ends in /v1, as in http://localhost:8000/v1)"
     if error.status == 402 or "insufficient_quota" in _kinds(error):
         return lm15.BillingError(message)
     if is_passing(error):

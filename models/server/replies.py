@@ -4,49 +4,80 @@ import re
 from typing import Any
 
 from tocad.models.backend import Finish, Reply
-from tocad.models.thinking import final_channel, shows_thinking
+from tocad.thinking import final_channel, shows_thinking
 
-_FINISHES: dict[str, Finish] = {
-    "length": "length",
-    "model_length": "length",  # Mistral
-    "repetition": "length",  # vLLM ended a reply that went in circles
-    "content_filter": "filtered",
-    "abort": "aborted",
-    "error": "aborted",
+# Only these are an answer. Servers invent other endings for replies that they gave up on.
+_ENDINGS: dict[Finish, str] = {
+    "stop": r"stop(_sequence)?|eos(_token)?|end(_turn)?|complete",
+    "length": r"(model_|max_)?length|max_tokens|model_context_window_exceeded|repetition",  # the last is vLLM's
+    "filtered": r"content_filter.*|refusal|sensitive|safety|recitation|blocklist|prohibited_content|spii|language",
 }
+_TAG = r"(:latest|:free|:nitro|:floor|-latest|@\w+)?"  # of Ollama, OpenRouter, an alias, a revision
+_SNAPSHOT = r"(-\d{3,4}|-\d{4}-?\d\d-?\d\d)?"
 
 
-def read_completion(completion: Any, asked: str, limit: int | None) -> Reply:
-    """Raises `LookupError`, `TypeError` or `AttributeError` for anything that is not a chat completion."""
+def finish_of(ending: object) -> Finish:
+    return next((one for one, words in _ENDINGS.items() if re.fullmatch(words, str(ending), re.I | re.S)), "aborted")
+
+
+def read_completion(completion: Any, asked: dict[str, Any]) -> Reply:
+    """`asked` is the request. Raises `LookupError`, `TypeError` or `AttributeError` for what is no chat completion."""
     choice, usage = completion["choices"][0], completion.get("usage") or {}
-    message = choice["message"]
+    message, ending = choice["message"], choice.get("finish_reason")
     parts = _parts(message.get("content"))
     text = "".join(part["text"] for part in parts if part["type"] == "text")
-    tokens_in, tokens_out = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
+    tokens_in, (tokens_out, hidden) = _count(usage.get("prompt_tokens")), _written(usage)
 
-    finish = _FINISHES.get(choice.get("finish_reason"), "stop")
-    if choice.get("finish_reason") is None:  # Ollama and SGLang may give no reason: the usage tells
-        finish = "aborted" if tokens_out == 0 else "length" if limit and tokens_out == limit else "stop"
+    finish = finish_of(ending)
+    if not ending:  # Ollama and SGLang may give none: the usage tells
+        at_limit = tokens_out and tokens_out == (asked.get("max_tokens") or asked.get("max_completion_tokens"))
+        finish = "aborted" if tokens_out == 0 else "length" if at_limit else "stop"
+    if error := choice.get("error") or completion.get("error"):
+        finish, ending = "aborted", error.get("message") if isinstance(error, dict) else error
     if message.get("refusal") or any(part["type"] == "refusal" for part in parts):
         finish = "filtered"
-    thought = (
-        (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        or message.get("reasoning_content")
-        or message.get("reasoning")
-        or any(part["type"] == "thinking" for part in parts)
-        or shows_thinking(text)
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
+    if (
+        finish == "stop"
+        and not text.strip()
+        and isinstance(reasoning, str)
+        and asked.get("reasoning_effort") in (None, "none")
+    ):
+        text = reasoning  # the server's parser waited for the end of thinking that never began
+    thought = hidden or reasoning or any(part["type"] == "thinking" for part in parts) or shows_thinking(text)
+    return Reply(
+        final_channel(text),
+        "thinking" if finish == "length" and thought else finish,
+        tokens_in,
+        tokens_out,
+        tokens_cached=min(_cached(usage), tokens_in or 0),
+        ending=ending and str(ending),
+        served_by=other_model(asked["model"], completion.get("model")),
     )
-    if finish == "length" and thought:
-        finish = "thinking"
-
-    served = completion.get("model")
-    other = served[:200] if isinstance(served, str) and served and not is_same_model(asked, served) else None
-    return Reply(final_channel(text), finish, tokens_in, tokens_out, served_by=other)
 
 
-def is_same_model(asked: str, served: str) -> bool:
-    """Servers add Ollama's default tag, a revision, or the date of a snapshot."""
-    return bool(re.fullmatch(rf"{re.escape(asked)}(:latest|@\w+|-\d{{4}}(-\d\d-\d\d)?)?", served, re.IGNORECASE))
+def other_model(asked: str, served: object) -> str | None:
+    """The served name, unless it only adds a tag or the date of a snapshot."""
+    if not (isinstance(served, str) and served):
+        return None
+    name = re.escape(re.sub(f"{_TAG}$", "", asked.removeprefix("models/")))
+    return None if re.fullmatch(f"(models/)?{name}{_SNAPSHOT}{_TAG}", served, re.IGNORECASE) else served[:200]
+
+
+def _written(usage: Any) -> tuple[int | None, int]:
+    """All the tokens that were written, and those of them that were thinking. Servers count these in three ways."""
+    written, total, read = (_count(usage.get(name)) for name in ("completion_tokens", "total_tokens", "prompt_tokens"))
+    thinking = _count((usage.get("completion_tokens_details") or usage).get("reasoning_tokens")) or 0
+    if written is None:
+        return None, thinking
+    if total and read is not None and total > read + written:
+        return total - read, total - read - written
+    return written + thinking * (thinking > written), thinking
+
+
+def _cached(usage: Any) -> int:
+    in_details = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+    return _count(in_details) or _count(usage.get("prompt_cache_hit_tokens")) or 0  # the last is DeepSeek's
 
 
 def _parts(content: Any) -> list[dict[str, Any]]:

@@ -1,11 +1,13 @@
 """A request's body, and how it changes when a server refuses part of it."""
 
 import re
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from tocad.models.backend import ChatRequest, without_system_role
 
 NO_SYSTEM_ROLE = "no system role"
+NO_PREFILL = "no prefill"
 _NO_SWITCH = "no thinking switch"
 _NEW_LIMIT_NAME = "max_completion_tokens"
 _REASONING_MODEL = re.compile(r"(o\d|gpt-([5-9]|\d\d))(?!.*-chat)")
@@ -15,42 +17,57 @@ _LEAST_EFFORTS = ("none", "minimal", "low")
 # of them. vLLM and SGLang read `repetition_penalty`, llama.cpp `repeat_penalty`; all three take -1 as no top_k.
 _OPEN_SERVER_NEUTRALS = {"top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0, "repeat_penalty": 1.0}
 _PENALTIES = ("frequency_penalty", "presence_penalty")
+_NEUTRALS = {"top_p": 1.0, **dict.fromkeys(_PENALTIES, 0.0)}
+_CONTINUING = {"continue_final_message": True, "add_generation_prompt": False}  # for vLLM and SGLang
+_ABOUT_PREFILL = (
+    f"prefill|prefix|{'|'.join(_CONTINUING)}|(last|final) (message|role|turn)|end(ing|s)? with an? (user|model)"
+)
 _UNSUPPORTED = "unsupported|not supported|max_completion_tokens"
 
 
-class Dialect:
-    """What one server takes. Immutable: a refusal gives another."""
+Family = Literal["openai", "open", "anthropic", "other"]
+"""OpenAI or Azure; a server for open models; and the providers whose requests DSPy's engines write."""
 
-    def __init__(self, name: str, *, is_openai: bool, adaptations: frozenset[str] = frozenset()) -> None:
-        self._name, self._is_openai, self.adaptations = name, is_openai, adaptations
+
+@dataclass(frozen=True)
+class Dialect:
+    """What one server takes. A refusal gives another."""
+
+    name: str
+    family: Family
+    adaptations: frozenset[str] = frozenset()
 
     def adapted(self, changes: set[str]) -> "Dialect":
-        return Dialect(self._name, is_openai=self._is_openai, adaptations=self.adaptations | changes)
+        return replace(self, adaptations=self.adaptations | changes)
 
     def body(self, request: ChatRequest, limit: int | None) -> dict[str, Any]:
-        reasons = bool(_REASONING_MODEL.match(self._name))
+        """In OpenAI's terms, and without the user's `extra_body`."""
+        speaks_openai = self.family in ("openai", "open")
+        reasons = speaks_openai and bool(_REASONING_MODEL.match(self.name))
         effort = self._effort(request.reasoning)
         options: dict[str, Any] = {"reasoning_effort": effort, "seed": request.seed}
-        if not reasons or effort == "none":
-            options |= {"temperature": request.temperature, "top_p": 1.0 if request.top_p is None else request.top_p}
+        if effort == "none" or not (reasons or (effort and self.family == "anthropic")):
+            options |= {"temperature": request.temperature, "top_p": request.top_p}
         if not reasons:
-            options |= {"stop": list(request.stop) or None} | {key: getattr(request, key) or 0.0 for key in _PENALTIES}
-        if not (reasons or self._is_openai):
+            options |= {"stop": list(request.stop) or None} | {key: getattr(request, key) for key in _PENALTIES}
+        if speaks_openai:
+            options |= {key: value for key, value in _NEUTRALS.items() if key in options and options[key] is None}
+        else:
+            options["top_k"] = request.top_k or None
+        if self.family == "open" and not reasons:
             options |= _OPEN_SERVER_NEUTRALS | {"top_k": request.top_k or _OPEN_SERVER_NEUTRALS["top_k"]}
+            options |= _CONTINUING if request.prefill else {}
             if request.reasoning != "default" and _NO_SWITCH not in self.adaptations:
                 options["chat_template_kwargs"] = {"enable_thinking": request.reasoning != "none"}
-        new_name = reasons or self._is_openai or _NEW_LIMIT_NAME in self.adaptations
+        new_name = reasons or self.family == "openai" or _NEW_LIMIT_NAME in self.adaptations
         body = {
-            "model": self._name,
+            "model": self.name,
             "messages": without_system_role(request.turns) if NO_SYSTEM_ROLE in self.adaptations else request.turns,
             _NEW_LIMIT_NAME if new_name else "max_tokens": limit,
             **{key: value for key, value in options.items() if f"no {key}" not in self.adaptations},
         }
         if request.reasoning not in ("none", "default"):
             body["reasoning_effort"] = request.reasoning  # the user's own level is never dropped
-        for key, value in request.extra_body.items():
-            both_objects = isinstance(value, dict) and isinstance(body.get(key), dict)
-            body[key] = body[key] | value if both_objects else value
         return {key: value for key, value in body.items() if value is not None}
 
     def remedies(self, complaint: str, request: ChatRequest, body: dict[str, Any]) -> set[str]:
@@ -79,10 +96,17 @@ class Dialect:
             effort = {"no reasoning_effort" if unknown else f"no effort {body['reasoning_effort']}"}
         in_turn = [
             without(*_OPEN_SERVER_NEUTRALS) | switch,
+            when(NO_PREFILL, bool(request.prefill) and mentions(_ABOUT_PREFILL)),
             effort,
-            when(_NEW_LIMIT_NAME, "max_tokens" in ours and mentions("max_tokens") and mentions(_UNSUPPORTED)),
+            when(
+                _NEW_LIMIT_NAME,
+                self.family == "open" and "max_tokens" in ours and mentions("max_tokens") and mentions(_UNSUPPORTED),
+            ),
             without(*_PENALTIES, "top_p"),
-            when(NO_SYSTEM_ROLE, body["messages"][0]["role"] == "system" and mentions("system|alternate")),
+            when(
+                NO_SYSTEM_ROLE,
+                body["messages"][0]["role"] == "system" and mentions("system|alternate|developer instruction"),
+            ),
             without("stop", "seed"),
             without("temperature"),
         ]

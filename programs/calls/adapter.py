@@ -7,7 +7,9 @@ from dspy.adapters.base import Prompt
 from dspy.lm15 import Message
 from dspy.utils.exceptions import AdapterParseError
 
-from tocad.programs.calls.replies import read_letters, split_at_answer, without_thinking
+from tocad.programs.calls.answers import split_at_answer
+from tocad.programs.calls.markup import spoken_part
+from tocad.programs.calls.replies import read_letters
 from tocad.programs.inputs import spaced
 
 
@@ -27,10 +29,8 @@ class CompactAdapter(dspy.Adapter):
         return Prompt(system=signature.instructions, messages=(*turns, Message.user(question_text(signature, inputs))))
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
-        text = without_thinking(completion, self._source).strip()
+        text = spoken_part(completion, self._source).strip()
         parts = split_at_answer(text) if len(signature.output_fields) > 1 else [text]
-        if parts is None:
-            raise unreadable(signature, completion, "it has no 'Answer:' marker")
         names = signature.output_fields
         values = {
             name: as_value(signature, name, part.strip(), self._source) for name, part in zip(names, parts, strict=True)
@@ -65,7 +65,7 @@ def _demo_reply(signature: Any, demo: Any) -> str | None:
     *earlier, last = signature.output_fields
     if not all(name in demo for name in (*signature.input_fields, last)):
         return None
-    marker = "Answer: " if earlier else ""
+    marker = "Answer: " if earlier and demo[last] else ""  # without one, the answer stood in the reasoning
     return "".join(f"{demo[name]}\n" for name in earlier if name in demo) + marker + as_text(last, demo[last])
 
 

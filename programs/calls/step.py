@@ -25,6 +25,8 @@ class Step(dspy.Predict):
     A demo with a `task` key is shown for that task alone, and one with a `form` key for questions in that form.
     """
 
+    adapter_type = CompactAdapter
+
     def __init__(
         self,
         signature: Any,
@@ -52,7 +54,7 @@ class Step(dspy.Predict):
         inputs = self._prompt_for(task, form) | inputs
         if isinstance(dspy.settings.adapter, CompactAdapter | None):
             # A reply that goes round in circles would be cut off at its limit, so a local model may end it sooner.
-            with dspy.context(adapter=CompactAdapter(source=question), tocad_ends_loops=True):
+            with dspy.context(adapter=self.adapter_type(source=question), tocad_ends_loops=True):
                 prediction = super().forward(**self._with_limit(inputs))
         else:  # the user has chosen an adapter, which expects list fields to hold lists
             inputs["demos"] = [self._typed(demo) for demo in inputs["demos"]]

@@ -87,5 +87,5 @@ class CheckedReconstruct(OurStage):
 
     def _count(self, letters: str) -> Attempt[str]:
         """Counting step by step and counting at once must agree."""
-        tallied = attempt("tally", partial(self.tally.ask, replies.read_last_step, letters=letters))
-        return first_verified([tallied], lambda count: self.count.ask(replies.read_answer, letters=letters) == count)
+        tallied = attempt("tally", partial(self.tally.ask, replies.read_count, letters=letters))
+        return first_verified([tallied], lambda count: self.count.ask(replies.read_count, letters=letters) == count)

@@ -8,6 +8,7 @@ import dspy
 
 from tocad.programs.baselines import FewShot
 from tocad.programs.calls import replies
+from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.step import Step
 from tocad.programs.checked import attempt
 from tocad.programs.inputs import spaced
@@ -92,7 +93,7 @@ class Solve(dspy.Module):
 
         def found(among: Letters) -> str:
             question = {"task": task, "sought": lists.SOUGHT.format(sought), "items": spaced(among)}
-            return self.find.ask(replies.read_last_step, **question)
+            return self.find.ask(partial(replies.read_last_step, kind="verdict"), **question)
 
         def holds(verdict: str) -> bool:
             verdicts = {found(half) for half in halves_of(items) if half}
@@ -106,13 +107,13 @@ class Solve(dspy.Module):
 
         def choose(one: str, other: str) -> str:
             shown = lists.SPELLINGS.format(spelt[word], spelt[one], spelt[other], first=one, second=other)
-            return self.nearer.ask(partial(replies.read_answer, source=one + other), spellings=shown)
+            return self.nearer.ask(partial(read_answer, source=f"{one} {other}", kind="choice"), spellings=shown)
 
         return walk.ask("answer", partial(choose, first, second), lambda one: one == choose(second, first))
 
     def _related(self, _walk: Walk, word: str, first: str, second: str) -> str | None:
         """No stage can help. If the reply names neither option, the baseline's question is asked."""
-        read = partial(replies.read_answer, source=first + second)
+        read = partial(read_answer, source=f"{first} {second}", kind="choice")
         chosen = attempt("meanings", partial(self.related.ask, read, words=meanings.WORDS.format(word, first, second)))
         if chosen.value in (first, second):
             return chosen.keep().value

@@ -57,7 +57,7 @@ def test_a_line_without_an_answer_keeps_its_place(edit):
     assert (result.out, result.status, "the first line 1" in result.error) == ("\nbt\n", 1, True)
 
 
-@pytest.mark.parametrize("bad", [b"a\x00b", b"caf\xe9", b"a" * 200, b"a " * 10_000], ids=range(4))
+@pytest.mark.parametrize("bad", [b"a\x01b", b"a" * 200, b"a " * 10_000], ids=range(3))
 def test_a_bad_line_is_named_before_any_call(edit, bad):
     result = edit("- --delete e", b"tree\n" + bad)
     assert (result.out, result.status, "line 2" in result.error) == ("", 1, True)

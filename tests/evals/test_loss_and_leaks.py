@@ -96,7 +96,7 @@ def test_secrets_are_sent_and_compared_but_neither_stored_nor_shown(serve, tocad
     assert ("Cannot POST" in shown[0].error, [one for one in shown if SECRET in one.out + one.err]) == (True, [])
     assert [name for name, content in contents().items() if SECRET.encode() in content] == []
     assert json.loads(shown[1].out)["model"]["extra_body"].items() >= {"top_k": 20, "fast": True}.items()
-    assert "model.extra_body" in tocad_command(*run, "--extra-body", body.replace(SECRET, "other")).error
+    assert "model.extra_body" in tocad_command(*(one.replace(f'"{SECRET}"', '"other"') for one in run)).error
 
 
 def test_the_reply_cache_holds_no_secret(serve, tmp_path):

@@ -9,7 +9,6 @@ from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import TASKS, solved_row
 from tocad.evals.harness.entry import Entry, entries_for, most_demos
-from tocad.programs.calls.replies import read_phrase
 from tocad.programs.inputs import question_for
 from tocad.programs.tasks.requests import read_plan
 from tocad.signatures import sentences
@@ -308,20 +307,3 @@ def test_a_table_of_questions_runs_under_its_own_task_names(serve, tocad_command
 def test_all_tasks_get_a_mean(serve, tocad_command):
     shown = tocad_command("run", "--task", "all", "--limit", 1, "--program", "tocad", *serve(script=Able()).flags).out
     assert "tocad: a mean of 1.000 over 9 tasks" in shown
-
-
-@pytest.mark.parametrize(
-    ("reply", "source", "answer"),
-    [
-        ('"We left."', "", "We left."),
-        ("We left.", "", "We left."),
-        ('1. Think of "this".\nAnswer: **"We left."**', "", "We left."),
-        ('The result of "it" is "We left."', "", "We left."),
-        ('"a" becomes "b c"', "", "b c"),
-        ('"He said "go" twice."', 'He said "go".', 'He said "go" twice.'),
-        ("Answer: 3.", "", "3"),
-        ("", "", None),
-    ],
-)
-def test_reading_an_answer_with_spaces(reply, source, answer):
-    assert read_phrase(reply, source) == answer

@@ -51,7 +51,7 @@ def test_saving_keeps_the_prompts(name):
     loaded = build_program(name)
     loaded.load("program.json")
     assert prompts_of(loaded) == prompts_of(program)
-    assert all(turns[0]["content"].endswith("Edited.") for turns in prompts_of(loaded))
+    assert all(" Edited." in turns[0]["content"] for turns in prompts_of(loaded))
 
 
 def test_bootstrapping_adds_to_our_demos():

@@ -56,6 +56,10 @@ class Truthful:
     """Subclasses override `letters`, `edits` or `joined` to be wrong alike on every route."""
 
     def __call__(self, turns):
+        if "\n\nQuestion: " in turns[0]["content"]:  # CUTE's one turn, and maybe a prefill
+            asked = turns[0]["content"].rpartition("\n\nQuestion: ")[2]
+            answer = self([{"content": "Do what is asked"}, {"content": asked}])
+            return answer[1:-1] if turns[-1]["role"] == "assistant" else f"Answer: {answer}"
         route, question = route_of(turns), turns[-1]["content"].rpartition("\n\n")[2]
         if route in ("spell", "spell_back"):
             question = question.rpartition(" ")[2]  # it may be shown in two cases

@@ -30,7 +30,7 @@ class MockServer:
     def __init__(self, fault=None, script=None):
         self.fault, self.script = fault or (lambda body, number: None), script or Truthful()
         self.bodies, self.headers, self.serves, self.listing_faults = [], [], "mock", []
-        self.reply_headers = {"Retry-After": "0"}
+        self.paths, self.reply_headers = [], {"Retry-After": "0"}
         self.released, lock, mock = threading.Event(), threading.Lock(), self
 
         class Handler(BaseHTTPRequestHandler):
@@ -43,6 +43,7 @@ class MockServer:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 with lock:
                     mock.bodies.append(body)
+                    mock.paths.append(self.path)
                     mock.headers.append(dict(self.headers))
                     number = len(mock.bodies)
                 reply = mock.fault(body, number) or completion(mock.script(body["messages"]))

@@ -65,6 +65,11 @@ def test_download_credits_and_caches(origin, capsys):
     assert load_rows("cute") == ROWS
 
 
+def test_a_mirror_may_be_a_folder(origin, monkeypatch):
+    monkeypatch.setenv("TOCAD_CUTE_URL", origin.as_uri())
+    assert load_rows("cute") == ROWS
+
+
 def test_a_damaged_copy_is_fetched_again(origin):
     cute.downloaded_file("deletion").write_text("torn")
     assert load_rows("cute") == ROWS

@@ -108,7 +108,7 @@ def test_an_edited_prompt_does_not_reuse_old_rows(serve, tocad, monkeypatch):
 def test_a_changed_reader_of_ours_is_noticed(serve, tocad, monkeypatch):
     server = serve()
     tocad("run", *server.flags, *ARGV)
-    monkeypatch.setattr("tocad.programs.baselines.read_answer", lambda reply, source: reply)
+    monkeypatch.setattr("tocad.programs.baselines.read_answer", lambda reply, source, kind: reply)
     assert "20 finished rows now come out differently" in tocad("run", *server.flags, *ARGV).err
     assert {row["status"] for row in saved_rows("run")} == {"wrong"}
 

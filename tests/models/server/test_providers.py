@@ -1,5 +1,6 @@
 """What each provider is sent and what it answers, after its published wire format."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -41,8 +42,8 @@ def test_open_servers_get_thinking_off_and_every_sampling_option(serve):
 
 def test_openai_and_azure_get_only_what_they_take():
     common = {"max_completion_tokens": 5, "reasoning_effort": "none", **GREEDY}
-    assert options(Dialect("gpt-6-luna", is_openai=True).body(ASKED, 5)) == common
-    assert options(Dialect("my-deployment", is_openai=True).body(ASKED, 5)) == common | NO_PENALTIES
+    assert options(Dialect("gpt-6-luna", "openai").body(ASKED, 5)) == common
+    assert options(Dialect("my-deployment", "openai").body(ASKED, 5)) == common | NO_PENALTIES
 
 
 def test_the_users_options_are_sent_and_enter_the_cache_key(serve, run):
@@ -125,6 +126,9 @@ def test_a_few_cut_off_replies_are_wrong_and_noted(serve, run):
     [
         "max_tokens={limit} cannot be greater than max_model_len=8192",
         "This model's maximum context length is 8192 tokens",
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+        "max_tokens: {limit} > 8192, which is the maximum allowed number of output tokens",
+        "`max_tokens` must be less than or equal to `8192`",
     ],
 )
 def test_the_room_for_reasoning_fits_the_context(serve, run, complaint):
@@ -181,7 +185,14 @@ def test_the_reply_is_the_final_text(serve, run, wrap):
 
 
 @pytest.mark.parametrize(
-    ("served", "shown"), [("llama-3.gguf", True), ("mock:latest", False), ("mock-2026-09-01", False)]
+    ("served", "shown"),
+    [
+        ("llama-3.gguf", True),
+        ("mock:latest", False),
+        ("mock-2026-09-01", False),
+        ("mock-20260301", False),
+        ("mock-mini", True),
+    ],
 )
 def test_another_model_that_answers_is_named(serve, run, served, shown):
     result = run(serve(lambda body, number: (200, completion(truth(body))[1] | {"model": served})))
@@ -206,8 +217,113 @@ json_values = st.recursive(
 def test_any_completion_is_read_or_refused_as_malformed(content, reason, tokens):
     choice = {"message": {"content": content}, "finish_reason": reason}
     try:
-        reply = read_completion({"choices": [choice], "usage": {"completion_tokens": tokens}}, "m", 5)
+        reply = read_completion({"choices": [choice], "usage": {"completion_tokens": tokens}}, {"model": "m"})
     except (LookupError, TypeError, AttributeError):
         return
     assert reply.tokens_out is None or reply.tokens_out >= 0
     assert not any(mark in reply.text for mark in "[{'")  # never a repr
+
+
+def changed(body, usage=None, **choice):
+    status, reply = completion(truth(body))
+    reply["choices"][0] |= choice
+    return status, reply | {"usage": usage or reply["usage"]}
+
+
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+def test_with_thinking_off_an_answer_filed_as_thinking_is_the_answer(serve, run, field):
+    server = serve(lambda body, number: completion(None, **{field: truth(body)}))
+    assert (run(server).status, statuses()) == (0, ["correct"] * 4)
+    assert "empty or unreadable" in run(server, "--reasoning", "low", "--out", "thinking").error
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"completion_tokens": 10, "total_tokens": 610},
+        {"completion_tokens": 10, "total_tokens": 610, "completion_tokens_details": {"reasoning_tokens": 500}},
+        {"completion_tokens": 10, "completion_tokens_details": {"reasoning_tokens": 500}},
+        {"completion_tokens": 510, "total_tokens": 610, "completion_tokens_details": {"reasoning_tokens": 500}},
+    ],
+)
+def test_thinking_is_counted_once_wherever_it_is_billed(serve, run, usage):
+    server = serve(lambda body, number: changed(body, {"prompt_tokens": 100, **usage}))
+    assert "budget of 2,000 tokens" in run(server, "--token-budget", 2000, limit=30).error
+    assert {row["calls"][0]["tokens_out"] for row in saved_rows("run")} == {510}
+    assert 1000 < 610 * len(server.bodies) <= 2000
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        *[
+            ("insufficient_system_resource", "aborted"),
+            ("tool_calls", "aborted"),
+            ("content_filter: SAFETY", "filtered"),
+        ],
+        *[("eos", "correct"), ("STOP", "correct"), ("end_turn", "correct"), ("max_tokens", "cut_off")],
+    ],
+)
+def test_only_a_known_good_ending_is_an_answer(serve, run, ending, status):
+    result = run(serve(lambda body, number: changed(body, finish_reason=ending)), limit=1)
+    assert (statuses(), ending in result.error) == ([status], status == "aborted")
+
+
+@pytest.mark.parametrize(("read", "status"), [(2050, 1), (8000, 0)])
+def test_a_prompt_that_the_server_cut_has_no_score(serve, tocad, read, status):
+    Path("long.csv").write_text(f"question,answer\n{'a b c d e ' * 800}Say ok,ok\n")
+    usage = {"prompt_tokens": read, "completion_tokens": 1}
+    server = serve(lambda body, number: (200, completion("ok")[1] | {"usage": usage}))
+    result = tocad("run", "--program", "direct", "--data", "long.csv", *server.flags)
+    assert (result.status, "OLLAMA_CONTEXT_LENGTH" in result.error) == (status, bool(status))
+
+
+@pytest.mark.parametrize(
+    "filtered",
+    [
+        refusal(403, 'mock requires moderation on OpenRouter. Your input was flagged for "hate".'),
+        refusal(400, "Input data may contain inappropriate content.", code="data_inspection_failed"),
+        refusal(400, "Content Exists Risk"),
+        refusal(200, "Blocked by the content policy"),
+    ],
+)
+def test_a_filter_in_other_words_marks_its_row(serve, run, filtered):
+    assert run(serve(lambda body, number: filtered if number == 1 else None)).status == 0
+    assert sorted(statuses()) == ["correct"] * 3 + ["filtered"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries"),
+    [
+        (refusal(200, "The upstream is away"), 6),
+        (refusal(200, "The upstream is away", code=400), 1),
+        (refusal(400, "Provider returned error", metadata={"raw": "The upstream is away"}), 1),
+        ((200, {"choices": [{"message": {"content": '"he"'}, "error": {"message": "The upstream is away"}}]}), 6),
+    ],
+)
+def test_an_error_is_shown_wherever_it_stands(serve, run, reply, tries):
+    result = run(server := serve(lambda body, number: reply), limit=1)
+    assert ("The upstream is away" in result.error, len(server.bodies)) == (True, tries)
+
+
+def test_a_missing_v1_is_named(serve, tocad):
+    server = serve(lambda body, number: (404, b"Not Found"))
+    for url, hinted in ((server.url.removesuffix("/v1"), True), (server.url, False)):
+        assert ("ends in /v1" in tocad("run", "--model", "openai/mock", "--base-url", url).error) == hinted
+
+
+@pytest.mark.parametrize("cached", [{"prompt_tokens_details": {"cached_tokens": 80}}, {"prompt_cache_hit_tokens": 80}])
+def test_cached_prompt_tokens_have_their_own_price(serve, run, cached):
+    server = serve(lambda body, number: changed(body, {"prompt_tokens": 100, "completion_tokens": 10, **cached}))
+    (result,) = json.loads(run(server, "--json", "--price", 10, 20, 1, limit=1).out)["results"]
+    assert result["cost"] == (20 * 10 + 10 * 20 + 80 * 1) / 1e6
+
+
+@pytest.mark.parametrize(("status", "encoding"), [(200, "identity"), (500, "identity"), (200, "gzip")])
+def test_a_huge_reply_is_refused(serve, run, status, encoding):
+    content = b" " * 17_000_000
+    server = serve(lambda body, number: (status, gzip.compress(content) if encoding == "gzip" else content))
+    lm = load_lm("openai/mock", base_url=server.url)
+    server.reply_headers = {"Content-Encoding": encoding}
+    with pytest.raises(Exception, match="larger than the limit of 16 MB"):
+        lm("Hello")

@@ -12,7 +12,7 @@ import pytest
 from tests.conftest import saved_rows, statuses
 from tests.support.server import DROP, TRICKLE, completion, refusal
 from tocad import load_lm
-from tocad.models.describe import listed_price
+from tocad.models.prices import listed_price
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -86,7 +86,7 @@ def test_unreadable_replies_are_wrong_rows_with_their_text(serve, run, reply):
     assert call["reply"] == (choice["message"]["content"] or "")
 
 
-@pytest.mark.parametrize("program", ["tocad", "tocad-plus", "cot"])
+@pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
 def test_a_bare_answer_where_stages_were_asked_for(serve, run, program):
     assert run(serve(script=lambda turns: "heo"), limit=12, program=program).status == 1
     assert statuses() == ["unreadable"] * 12
@@ -131,7 +131,7 @@ def test_cached_rows_keep_their_time_and_cost(serve, run):
     fresh, cached = (json.loads(one.out)["results"][0] for one in runs)
     assert (len(server.bodies), fresh["cost"]) == (40 + 16, 40 * 120 / 1e6)
     assert cached == {**fresh, "cached_requests": 40}
-    assert listed_price("gpt-4o-mini") == (0.15, 0.6)
+    assert listed_price("openai/gpt-4o-mini", None) == (0.15, 0.6, 0.075)
 
 
 def test_the_token_budget_is_never_passed(serve, run):
@@ -211,13 +211,21 @@ def test_a_listing_that_is_refused_does_not_erase_the_known_revision(serve, run)
     assert json.loads(Path("run/settings.json").read_bytes())["model"]["revision"] == "mock"
 
 
-def test_the_environments_proxy_is_used_unless_it_is_waived(serve, monkeypatch):
+def test_the_environments_proxy_is_used_but_not_for_this_machine(serve, monkeypatch):
     server, proxy = serve(), serve()
     monkeypatch.setenv("http_proxy", f"127.0.0.1:{proxy.port}")
-    for waived, counts in (("", (0, 1)), ("127.0.0.1", (1, 1))):
-        monkeypatch.setenv("no_proxy", waived)
-        load_lm("openai/mock", base_url=server.url)("Hello")
-        assert (len(server.bodies), len(proxy.bodies)) == counts
+    monkeypatch.setenv("no_proxy", "")
+    for host in ("127.0.0.1", "localhost", "elsewhere.invalid"):
+        load_lm("openai/mock", base_url=f"http://{host}:{server.port}/v1")("Hello")
+    assert (len(server.bodies), len(proxy.bodies)) == (2, 1)
+
+
+def test_what_the_environment_holds_for_openai_reaches_no_other_server(serve, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Token: {KEY}\nAuthorization: Bearer {KEY}")
+    load_lm("openai/mock", base_url=(server := serve()).url)("Hello")
+    assert (len(server.headers), KEY in str(server.headers)) == (2, False)
 
 
 def test_a_redirect_to_another_server_does_not_take_the_key_along(serve):

@@ -2,14 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tocad.programs.calls.replies import (
-    read_answer,
-    read_edits,
-    read_last_step,
-    read_letters,
-    read_tagged,
-    without_thinking,
-)
+from tocad import read_answer
+from tocad.programs.calls.markup import spoken_part
+from tocad.programs.calls.replies import read_edits, read_last_step, read_letters, read_tagged
 
 letters = st.sampled_from([*"abzAZ09'-_>:é日я", "कि"])
 words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).map("".join)
@@ -83,8 +78,8 @@ def test_a_long_run_of_one_mark_is_read(mark):
 
 
 def test_thinking_earns_nothing():
-    assert without_thinking('<think>"heo"') == ""
-    assert without_thinking('<think>"heo"</think>"helo"') == '"helo"'
+    assert spoken_part('<think>"heo"') == ""
+    assert spoken_part('<think>"heo"</think>"helo"') == '"helo"'
 
 
 def test_letters_in_other_layouts():
@@ -111,6 +106,20 @@ def test_the_word_note_is_no_note():
 @pytest.mark.parametrize("reply", ["h e y\nThat is all.", "Here:\nh\ne\ny\nI hope it helps!", "I see.\nh e y\nOK"])
 def test_sentences_around_the_letters_are_not_letters(reply):
     assert read_letters(reply) == ["h", "e", "y"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["1. h\n2. e\n3. y", "1) h 2) e 3) y", "0: h\n1: e\n2: y", "- h\n- e\n- y", 'Here:\n* "h"\n* **e**\n* y\nDone.'],
+)
+def test_numbers_and_bullets_are_not_letters(reply):
+    assert read_letters(reply, "hey") == ["h", "e", "y"]
+
+
+def test_a_words_own_digits_and_dashes_are_letters():
+    assert read_letters("1. 7\n2. -\n3. 1", "7-1") == ["7", "-", "1"]
+    assert read_letters("- h - e", "-h-e") == ["-", "h", "-", "e"]
+    assert read_letters("1 . h 2 . e", "1.h2.e") == list("1.h2.e")
 
 
 def test_a_remark_is_not_read_as_letters():
