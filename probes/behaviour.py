@@ -10,8 +10,8 @@ import dspy
 from dspy.utils.exceptions import AdapterParseError
 
 from tocad.data.letters import letters_of
-from tocad.evals.analysis.figures import new_figure
 from tocad.evals.analysis.statistics import share, slope_interval, wilson
+from tocad.probes import figures
 from tocad.probes.setting import Finding, Setting
 from tocad.programs.calls.step import Step
 from tocad.programs.stages import Atomize
@@ -39,13 +39,12 @@ def spelling(setting: Setting) -> Finding:
         headline += f"; {share(sum(single), len(single))} of the {len(single)} that are one token"
 
     by_length = _by_length(setting.words, [row["correct"] for row in rows])
-    figure, (axes,) = new_figure("Spelling accuracy by word length, with 95% intervals")
-    axes.bar(list(by_length), [fmean(hits) for hits in by_length.values()])
-    axes.vlines(
-        list(by_length), *zip(*(wilson(sum(h), len(h)) for h in by_length.values()), strict=True), color="black"
-    )
-    axes.set(xlabel="letters in the word", ylabel="share spelt right", xticks=list(by_length))
-    return Finding(headline, {"rows": rows}, figure)
+    points = [
+        {"x": length, "y": fmean(hits), **dict(zip(("low", "high"), wilson(sum(hits), len(hits)), strict=True))}
+        for length, hits in by_length.items()
+    ]
+    figure = figures.bars(points, "letters in the word", "share spelt right")
+    return Finding(headline, {"rows": rows}, "Spelling accuracy by word length, with 95% intervals", figure)
 
 
 def retrieval(setting: Setting) -> Finding:
@@ -69,15 +68,15 @@ def retrieval(setting: Setting) -> Finding:
         f"letters and {share(int(total['false_positives']), int(absent))} of absent ones; "
         f"{total['unreadable']} replies unreadable"
     )
-    figure, (top, bottom) = new_figure("Letter retrieval: Yes replies for each letter", rows=2, size=(7, 4.6))
-    true_counts = [count["true_positives"] for count in counts.values()]
-    top.bar(list(counts), true_counts, label="true positives")
-    top.bar(list(counts), [c["false_positives"] for c in counts.values()], bottom=true_counts, label="false positives")
-    top.set(ylabel="words")
-    top.legend()
-    bottom.bar(list(counts), [100 * (count["ratio"] or 0) for count in counts.values()])
-    bottom.set(xlabel="letter (no bar without a true positive)", ylabel="false / true positives (%)")
-    return Finding(headline, {"letters": counts}, figure)
+    replies = [
+        {"x": letter, "y": count[kind], "series": kind.replace("_", " ")}
+        for letter, count in counts.items()
+        for kind in ("true_positives", "false_positives")
+    ]
+    ratios = [{"x": letter, "y": 100 * (count["ratio"] or 0)} for letter, count in counts.items()]
+    below = figures.bars(ratios, "letter (no bar without a true positive)", "false / true positives (%)")
+    figure = figures.panels([figures.bars(replies, "letter", "words"), below], columns=1)
+    return Finding(headline, {"letters": counts}, "Letter retrieval: Yes replies for each letter", figure)
 
 
 def distinct(setting: Setting) -> Finding:
@@ -85,18 +84,20 @@ def distinct(setting: Setting) -> Finding:
     said = _letters_said(setting)
     claimed = [sum(reply is True for reply in replies.values()) for replies in said.values()]
     real = [len(set(letters_of(word))) for word in said]
-    figure, (axes,) = new_figure("Distinct letters: claimed against real")
-    for name, values in (("claimed", claimed), ("real", real)):
-        by_length = _by_length(list(said), values)
-        axes.plot(list(by_length), [fmean(group) for group in by_length.values()], "o-", label=name)
-    axes.set(xlabel="letters in the word", ylabel="distinct letters (mean)", xticks=list(by_length))
-    axes.legend()
+    points = [
+        {"x": length, "y": fmean(group), "series": name}
+        for name, values in (("claimed", claimed), ("real", real))
+        for length, group in _by_length(list(said), values).items()
+    ]
+    figure = figures.lines(points, "letters in the word", "distinct letters (mean)")
     rows = [{"word": w, "claimed": c, "real": r} for w, c, r in zip(said, claimed, real, strict=True)]
     headline = f"Over {len(said)} words: {fmean(claimed):.1f} distinct letters claimed and {fmean(real):.1f} real"
     errors = [abs(c - r) for c, r in zip(claimed, real, strict=True)]
     if growth := slope_interval([len(letters_of(word)) for word in said], errors):
         headline += "; the error changes by {:+.2f} [{:+.2f}, {:+.2f}] for each letter of length".format(*growth)
-    return Finding(headline, {"rows": rows, "error_per_letter": growth}, figure)
+    return Finding(
+        headline, {"rows": rows, "error_per_letter": growth}, "Distinct letters: claimed against real", figure
+    )
 
 
 def _letters_said(setting: Setting) -> dict[str, dict[str, bool | None]]:

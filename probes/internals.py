@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from tocad.data.tasks import Row
-from tocad.evals.analysis.figures import new_figure
 from tocad.evals.analysis.statistics import median_interval, share
+from tocad.probes import figures
 from tocad.probes.readings import Reader, with_spaces
 from tocad.probes.setting import Finding, Setting
 from tocad.signatures.tasks import WORDINGS
@@ -27,24 +27,25 @@ def whitespace(setting: Setting) -> Finding:
     mean = cosines.mean(0)
     margin = 1.96 * cosines.std(0) / len(cosines) ** 0.5 if len(cosines) > 1 else torch.zeros_like(mean)
 
-    figure, (axes,) = new_figure("Similarity of a split word to the whole word, with 95% bands")
-    for percent, middle, half in zip(_PERCENTS, mean.numpy(), margin.numpy(), strict=True):
-        axes.plot(middle, label=f"{percent}% of gaps")
-        axes.fill_between(range(len(middle)), middle - half, middle + half, alpha=0.15)
-    axes.set(xlabel="layer (0 is the embedding)", ylabel="cosine at the last token")
-    axes.legend()
+    points = [
+        {"x": layer, "y": middle, "low": middle - half, "high": middle + half, "series": f"{percent}% of gaps"}
+        for percent, middles, halves in zip(_PERCENTS, mean.tolist(), margin.tolist(), strict=True)
+        for layer, (middle, half) in enumerate(zip(middles, halves, strict=True))
+    ]
+    figure = figures.lines(points, "layer (0 is the embedding)", "cosine at the last token")
+    title = "Similarity of a split word to the whole word, with 95% bands"
     last = ", ".join(f"{p}% {m:.2f} ± {h:.2f}" for p, m, h in zip(_PERCENTS, mean[:, -1], margin[:, -1], strict=True))
     numbers = {"percents": _PERCENTS, "cosine": mean.tolist(), "margin": margin.tolist()}
-    return Finding(f"Last layer's cosine over {len(cosines)} words, by gaps split: {last}", numbers, figure)
+    return Finding(f"Last layer's cosine over {len(cosines)} words, by gaps split: {last}", numbers, title, figure)
 
 
 def attention(setting: Setting) -> Finding:
     """Where does attention go when the word is whole, and when it is split?"""
     reader, row = Reader(setting.lm.engine.backend.loaded), setting.rows[0]
     title = f'Head-averaged attention: "{row["word"]}" less "{row["target"]}"'
-    figure, axes = new_figure(title, rows=2, columns=4, size=(12, 6.6))
+    panels = []
     numbers: dict[str, Any] = {}
-    for line, (form, atomized) in enumerate(_FORMS.items()):
+    for form, atomized in _FORMS.items():
         tokens, maps, on_word = _attention_on_word(reader, row, atomized)
         others = [_attention_on_word(reader, other, atomized)[2] for other in setting.rows[1:]]
         numbers[form] = {
@@ -53,21 +54,20 @@ def attention(setting: Setting) -> Finding:
             "maps": maps.round(decimals=4).tolist(),
             "mean_for_each_word": [float(layers.mean()) for layers in (on_word, *others)],
         }
-        for panel, layer in zip(axes[4 * line :], np.linspace(0, len(maps) - 1, 4).round().astype(int), strict=False):
-            image = panel.imshow(maps[layer].numpy(), cmap="Blues", vmin=0, vmax=0.3)
-            panel.set_xticks(range(len(tokens)), tokens, rotation=90, fontsize=7)
-            panel.set_yticks(range(len(tokens)), tokens, fontsize=7)
-            panel.set(title=f"{form}, layer {layer + 1}", xlabel="attended to", ylabel="attending")
-    figure.colorbar(image, ax=axes, label="weight", extend="max", shrink=0.6)
+        for layer in np.linspace(0, len(maps) - 1, 4).round().astype(int):
+            panels.append(figures.attention_map(f"{form}, layer {layer + 1}", tokens, maps[layer].tolist()))
+    figure = figures.panels(panels, columns=4)
     shares = " and ".join(f"{np.mean(numbers[form]['mean_for_each_word']):.0%} {form}" for form in _FORMS)
     if len(setting.rows) == 1:
-        return Finding(f'The last token\'s attention on "{row["word"]}", mean over layers: {shares}', numbers, figure)
+        return Finding(
+            f'The last token\'s attention on "{row["word"]}", mean over layers: {shares}', numbers, title, figure
+        )
     rises = np.greater(numbers["atomized"]["mean_for_each_word"], numbers["plain"]["mean_for_each_word"])
     headline = (
         f"The last token's attention on the word, mean over layers and {len(rises)} words: {shares}; "
         f"it rises for {share(int(rises.sum()), len(rises))} of them"
     )
-    return Finding(headline, numbers, figure)
+    return Finding(headline, numbers, title, figure)
 
 
 def _attention_on_word(reader: Reader, row: Row, atomized: bool) -> tuple[list[str], torch.Tensor, torch.Tensor]:
@@ -83,21 +83,21 @@ def _attention_on_word(reader: Reader, row: Row, atomized: bool) -> tuple[list[s
 def next_tokens(setting: Setting) -> Finding:
     """Which tokens would the model write first?"""
     reader, row = Reader(setting.lm.engine.backend.loaded), setting.rows[0]
-    figure, axes = new_figure(f'Top next tokens: "{row["word"]}" less "{row["target"]}" (green is right)', columns=2)
-    numbers, ranks = {}, []
-    for panel, (form, atomized) in zip(axes, _FORMS.items(), strict=True):
+    numbers, ranks, panels = {}, [], []
+    for form, atomized in _FORMS.items():
         prompt, right = reader.first_token(row, atomized=atomized)
         (logits,) = reader.next_logits([prompt])
         scores, ids = (values.tolist() for values in logits.topk(5))
         texts, rank = [reader.token_text(token) for token in ids], int((logits > logits[right]).sum()) + 1
         numbers[form] = {"tokens": texts, "logits": scores, "correct": reader.token_text(right), "rank": rank}
         ranks.append(f"{rank} {form}")
-        panel.bar(
-            range(5), scores, tick_label=list(map(repr, texts)), color=["C2" if t == right else "C0" for t in ids]
-        )
-        panel.set(title=f"{form}: {reader.token_text(right)!r} has rank {rank}", xlabel="token", ylabel="logit")
-        panel.tick_params("x", labelrotation=30)
-    return Finding(f'Rank of the right first token for "{row["word"]}": {" and ".join(ranks)}', numbers, figure)
+        points = [
+            {"x": repr(text), "y": score, "series": "right" if token == right else "wrong"}
+            for token, text, score in zip(ids, texts, scores, strict=True)
+        ]
+        panels.append(figures.bars(points, f"{form}: {reader.token_text(right)!r} has rank {rank}", "logit", width=300))
+    title, figure = f'Top next tokens: "{row["word"]}" less "{row["target"]}"', figures.panels(panels, columns=2)
+    return Finding(f'Rank of the right first token for "{row["word"]}": {" and ".join(ranks)}', numbers, title, figure)
 
 
 def first_token(setting: Setting) -> Finding:
@@ -109,10 +109,13 @@ def first_token(setting: Setting) -> Finding:
         chances[form] = [float(logits.double().softmax(-1)[right]) for logits, right in scores]
     changes = [split / whole - 1 for whole, split in zip(chances["plain"], chances["atomized"], strict=True)]
 
-    figure, (axes,) = new_figure("Probability of the answer's correct first token")
-    axes.hist(list(chances.values()), bins=np.linspace(0, 1, 11), label=list(chances))
-    axes.set(xlabel="probability", ylabel="words")
-    axes.legend()
+    points = [
+        {"x": f"{tenth / 10:.1f}-{(tenth + 1) / 10:.1f}", "y": int(count), "series": form}
+        for form, values in chances.items()
+        for tenth, count in enumerate(np.histogram(values, bins=10, range=(0, 1))[0])
+    ]
+    figure = figures.bars(points, "probability", "words", side_by_side=True)
+    title = "Probability of the answer's correct first token"
     interval = median_interval(changes)
     middle = f"{median(changes):+.0%}" + (f" [{interval[0]:+.0%}, {interval[1]:+.0%}]" if interval else "")
     headline = (
@@ -120,4 +123,4 @@ def first_token(setting: Setting) -> Finding:
         f"{middle}; it rises for {share(sum(change > 0 for change in changes), len(changes))} of them"
     )
     numbers = {"words": setting.words, **chances, "median_change": median(changes), "median_interval": interval}
-    return Finding(headline, numbers, figure)
+    return Finding(headline, numbers, title, figure)

@@ -66,8 +66,8 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
         raise ToCADError(f"{theirs[0]} is not a probe's result, and would be lost: use another --out")
     (lm,) = lms or flags.chosen_lms(args)
 
-    from tocad.evals.analysis.figures import as_png, styled
     from tocad.models.describe import model_record
+    from tocad.probes.figures import as_png
     from tocad.probes.setting import Setting
 
     stamp = {"format": FORMAT, "probe": args.name, "model": model_record(lm), "n": len(rows), "rows": digest(rows)}
@@ -77,10 +77,8 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     result = earlier if reusable and earlier and earlier.items() >= stamp.items() else None
     if result is None:
         module = import_module(f"tocad.probes.{'internals' if probe.needs_weights else 'behaviour'}")
-        with styled():
-            finding = getattr(module, args.name.replace("-", "_"))(Setting(lm, rows))
-            finding.figure.supxlabel(f"{lm.model}, n = {len(rows)}", fontsize=7, color="dimgray")
-            figure = as_png(finding.figure)
+        finding = getattr(module, args.name.replace("-", "_"))(Setting(lm, rows))
+        figure = as_png(finding.figure, finding.title, f"{lm.model}, n = {len(rows)}")
         result = {**stamp, "headline": finding.headline, "numbers": finding.numbers}
         picture.unlink(missing_ok=True)  # an old figure must never stand beside new numbers
         write_json(numbers, result)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from matplotlib.figure import Figure
-
 from tocad.data.tasks import Row
 
 
@@ -23,4 +21,6 @@ class Setting:
 class Finding:
     headline: str
     numbers: dict[str, Any]
-    figure: Figure
+    title: str
+    figure: Any
+    """An Altair chart."""

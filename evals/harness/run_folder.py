@@ -110,10 +110,10 @@ class Records:
     def of(self, program: str, task: str) -> Iterator[Record]:
         """In the order of their sample."""
         query = "SELECT line FROM records WHERE (program, task) = (?, ?) ORDER BY repeat, place"
-        return (json.loads(line) for (line,) in self._ask(query, _line(program), _line(task)))
+        yield from (json.loads(line) for (line,) in self._ask(query, _line(program), _line(task)))
 
     def __iter__(self) -> Iterator[Record]:
-        return (json.loads(line) for (line,) in self._ask("SELECT line FROM records ORDER BY rowid"))
+        yield from (json.loads(line) for (line,) in self._ask("SELECT line FROM records ORDER BY rowid"))
 
     def __len__(self) -> int:
         return int(self._ask("SELECT count(*) FROM records").fetchone()[0])

@@ -16,7 +16,7 @@ Spec = dict[str, Any]
 Labelled = dict[str, Series]
 
 # Okabe and Ito's colours suit colour-blind readers. Eight of them and seven shapes tell 56 series apart.
-_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999"]
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"]
 _SHARE = alt.Scale(domain=[0, 1])
 _WIDTH = 520
@@ -96,7 +96,7 @@ def _errors(series: Labelled) -> Any:
         .encode(
             x=alt.X("share:Q", title="share of all rows"),
             y=_programs(),
-            color=alt.Color("error:N", scale=alt.Scale(domain=list(ERROR_TYPES), range=_COLOURS)),
+            color=alt.Color("error:N", scale=alt.Scale(domain=list(ERROR_TYPES), range=COLOURS)),
             tooltip=["program:N", "error:N", "rows:Q"],
         )
     )
@@ -111,7 +111,7 @@ def _with_intervals(points: list[Json], series: Labelled, x: Any, tooltip: list[
     picked = alt.selection_point(fields=["program"], bind="legend", name="picked")
     base = alt.Chart(alt.InlineData(points), width=_WIDTH, height=280).encode(
         x=x,
-        color=alt.Color("program:N", scale=alt.Scale(domain=list(series), range=_COLOURS)),
+        color=alt.Color("program:N", scale=alt.Scale(domain=list(series), range=COLOURS)),
         opacity=alt.when(picked).then(alt.value(1)).otherwise(alt.value(0.1)),
     )
     y = alt.Y("share:Q", scale=_SHARE, title="accuracy, with 95% interval")

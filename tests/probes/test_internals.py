@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-import matplotlib.image
+import numpy
+import PIL.Image
 import pytest
 import torch
 import transformers
@@ -61,7 +62,7 @@ def test_the_number_of_spaces():
 
 def probe(tocad, name, folder):
     assert tocad("probe", name, "--model", folder, "--word", "a$x$ious", "--out", ".").status == 0
-    picture = matplotlib.image.imread(f"{name}.png")[..., :3]
+    picture = numpy.asarray(PIL.Image.open(f"{name}.png").convert("RGB")) / 255
     assert (picture.max(-1) - picture.min(-1) > 0.2).sum() > 500  # coloured marks: axes and labels are grey
     return json.loads(Path(f"{name}.json").read_bytes())["numbers"]
 

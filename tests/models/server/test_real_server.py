@@ -13,8 +13,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from dspy import lm15
 
 from tests.conftest import SMALL_MODEL, saved_rows
+from tocad import load_lm
 
 pytestmark = pytest.mark.slow
 
@@ -70,10 +72,17 @@ def run_tocad_plus(tocad, port):
     return summary
 
 
+def check_the_prefill(lm):
+    turns = (lm15.Message.user("Count from one to ten in words."), lm15.Message.assistant("one, two, three,"))
+    asked = lm15.Request(model=lm.model, messages=turns, config=lm15.Config(max_tokens=2, temperature=0.0))
+    assert (lm(asked).message.text.strip(), lm.engine.adaptations) == ("four,", set())
+
+
 def test_llama_server(tocad, port, request):
     command = [installed("llama-server"), "--model", request.getfixturevalue("gguf_file"), "--alias", "small"]
     with serving([*command, "--host", "127.0.0.1", "--port", port, "-c", 4096], f"http://127.0.0.1:{port}/health"):
         run_tocad_plus(tocad, port)
+        check_the_prefill(load_lm("openai/small", base_url=f"http://127.0.0.1:{port}/v1"))
 
 
 def test_a_new_checkpoint_behind_the_same_name_is_caught(tocad, port, request):
@@ -100,6 +109,10 @@ def test_ollama(tocad, port, request, tmp_path):
     with serving([ollama, "serve"], f"http://127.0.0.1:{port}/api/version", **own):
         subprocess.run([ollama, "create", "small"], env=os.environ | own, check=True, capture_output=True)
         assert run_tocad_plus(tocad, port)["model"]["revision"] == "small:latest"
+        flags = ["--model", "ollama_chat/small", "--base-url", f"http://127.0.0.1:{port}", "--json", "--out", "own"]
+        summary = json.loads(tocad("run", "--program", "cute", "--data", "rows.csv", *flags).out)
+        assert (summary["complete"], summary["adaptations"], summary["model"]["revision"]) == (True, [], "small:latest")
+        check_the_prefill(load_lm("ollama_chat/small", base_url=f"http://127.0.0.1:{port}"))
 
 
 def test_transformers_serve_gives_the_local_engines_replies(tocad, port, small_lm):
