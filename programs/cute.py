@@ -19,7 +19,6 @@ from tocad.programs.inputs import question_for, source_of, worded_as, wording_of
 from tocad.signatures import cute
 from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName
 
-_WAS_ABOUT_TO_QUOTE = re.compile(r"(^|:| is)\**\Z")
 _SHOTS = 4
 _REPLY_TOKENS = 100  # CUTE's limit. Only a longer question than any of its own gets more
 
@@ -31,6 +30,11 @@ class _OneTurnAdapter(CompactAdapter):
         text = "\n\n".join([signature.instructions, "\n".join(lines), cute.QUESTION.format_map(inputs)])
         prefill = [Message.assistant(cute.PREFILL)] if dspy.settings.get("tocad_prefills") else []
         return Prompt(system=None, messages=(Message.user(text), *prefill))
+
+    def parse(self, signature: Any, completion: str) -> dict[str, Any]:
+        """Where a server passes over the prefill, the model begins afresh and is stopped as it opens a quote."""
+        began_afresh = dspy.settings.get("tocad_prefills") and re.search(r"(\s|[\s:]\*\*|Answer:)\Z", completion)
+        return {"answer": ""} if began_afresh else super().parse(signature, completion)
 
 
 class _OneTurnStep(Step):
@@ -60,7 +64,7 @@ class Cute(Program):
         ask = partial(self.solve.ask, str, task=task, question=question_for(task, inputs), signature=signature)
         source = source_of(task, inputs)
         reply = "" if '"' in source else _continued(ask)  # a quote in the text would end its span too soon
-        if reply is not None and _WAS_ABOUT_TO_QUOTE.search(reply):  # the server passed over the prefill
+        if reply == "":
             reply = _reply_to(ask)
         return dspy.Prediction(answer=read_answer(reply or "", source, wording_of(task).kind))
 
@@ -69,7 +73,7 @@ def _continued(ask: Callable[..., str]) -> str | None:
     """The model goes on from the prefill's quote to the next, which is the span that CUTE scores."""
     with dspy.context(tocad_prefills=True):
         reply = _reply_to(ask, config={"stop": ['"']})
-    return f'"{reply}"' if reply and re.fullmatch(r'(?!Answer:)[^"\s]+', reply) else reply
+    return f'"{reply}"' if reply and re.fullmatch(r'[^"\s]+', reply) else reply
 
 
 def _reply_to(ask: Callable[..., str], **options: Any) -> str | None:

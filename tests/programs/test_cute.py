@@ -34,8 +34,9 @@ def test_a_server_may_repeat_the_prefill(serve, run):
     assert statuses() == ["correct"] * 4
 
 
-def test_a_server_that_passes_over_the_prefill_is_asked_without_it(serve, run):
-    run(serve(script=afresh), program="cute")
+@pytest.mark.parametrize("opening", ["Sure!\nAnswer: ", "", "Deleting it gives "])
+def test_a_server_that_passes_over_the_prefill_is_asked_without_it(serve, run, opening):
+    run(serve(script=lambda turns: afresh(turns).replace("Sure!\nAnswer: ", opening)), program="cute")
     assert statuses() == ["correct"] * 4
 
 

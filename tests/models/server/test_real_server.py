@@ -112,7 +112,6 @@ def test_ollama(tocad, port, request, tmp_path):
         flags = ["--model", "ollama_chat/small", "--base-url", f"http://127.0.0.1:{port}", "--json", "--out", "own"]
         summary = json.loads(tocad("run", "--program", "cute", "--data", "rows.csv", *flags).out)
         assert (summary["complete"], summary["adaptations"], summary["model"]["revision"]) == (True, [], "small:latest")
-        check_the_prefill(load_lm("ollama_chat/small", base_url=f"http://127.0.0.1:{port}"))
 
 
 def test_transformers_serve_gives_the_local_engines_replies(tocad, port, small_lm):
