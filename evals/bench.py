@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from pathlib import Path
 
 from tocad.command import Argv, Parser, exit_with
 from tocad.evals import flags
@@ -24,6 +25,9 @@ def main(argv: Argv = None) -> int:
     add("--against", nargs="*", choices=_RIVALS, default=_RIVALS, help="transformers' ways to compare (default: all)")
     add("--base-url", nargs="+", default=[], metavar="URL", help="servers with the same weights, to measure too")
     add("--concurrency", type=count, nargs="+", default=[16], metavar="N", help="calls at once to each (default: 16)")
+    add("--openvino", type=Path, metavar="FOLDER", help="the model as optimum-cli exports it, to measure too")
+    tried = "OpenVINO's scheduler settings and device properties; each object is measured"
+    add("--openvino-settings", type=flags.json_object, nargs="+", default=[], metavar="JSON", help=tried)
     add("--seed", type=flags.whole_number(0), default=0)
     add("--json", action="store_true", help="print JSON instead of a table")
     return parser.run(_bench, argv)

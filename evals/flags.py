@@ -87,6 +87,7 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
     how: Any = {"nargs": "+", "action": "extend"} if several else {"default": DEFAULT_MODEL}
     add("--model", **how, help=f"{kinds} (default: {DEFAULT_MODEL})")
     add("--dtype", choices=DTYPES, default="auto", help="for a local model (default: from the hardware)")
+    add("--revision", metavar="REVISION", help="a Hugging Face model's branch, tag or commit (default: main)")
     each: Any = {"nargs": "+" if several else 1, "action": "extend"}
     or_each = "; or one for each API model, with - for none" if several else ""
     add("--base-url", **each, metavar="URL", help=f"a server, such as http://localhost:8000/v1{or_each}")
@@ -97,7 +98,7 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
     add(
         "--extra-body",
         **each,
-        type=_json_object,
+        type=json_object,
         metavar="JSON",
         help="more fields for each request; null removes one of ours",
     )
@@ -185,7 +186,7 @@ def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selecti
 
 
 def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
-    """Among several models, a server's flags go to the servers and `--dtype` to the local ones."""
+    """Among several models, a server's flags go to the servers and `--dtype` and `--revision` to the local ones."""
     names = args.model if isinstance(args.model, list) else [args.model or DEFAULT_MODEL]
     common = {"timeout": args.timeout, "seed": args.seed, "cache": not args.no_cache, "concurrency": args.concurrency}
     common |= {"reasoning": args.reasoning, "max_tokens": args.max_tokens}
@@ -197,8 +198,8 @@ def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
     settings: list[ModelSettings] = []
     for name in names:
         own = next(servers) if name in remote or not remote else {}
-        dtype = args.dtype if name not in remote or remote == names else "auto"
-        if (one := ModelSettings(name, dtype, **common, **own)) not in settings:
+        local = {"dtype": args.dtype, "revision": args.revision} if name not in remote or remote == names else {}
+        if (one := ModelSettings(name, **common, **own, **local)) not in settings:
             settings.append(one)
     return settings
 
@@ -247,7 +248,7 @@ def _temperature(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number from 0 up, not {text!r}")
 
 
-def _json_object(text: str) -> dict[str, Any]:
+def json_object(text: str) -> dict[str, Any]:
     try:
         if isinstance(value := json.loads(text), dict):
             return value

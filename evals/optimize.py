@@ -79,6 +79,7 @@ def _teacher(args: argparse.Namespace, student: Any) -> Any:
     from tocad.models.load import build_lm
 
     own = {"name": args.teacher, "base_url": args.teacher_base_url, "dtype": "auto", "extra_body": None}
+    own |= {"revision": None, "price": None}
     key = key_in(args.teacher_api_key_env)
     return build_lm(replace(student.engine.settings, **own, api_key=key))
 

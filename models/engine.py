@@ -262,7 +262,7 @@ def _backend_for(settings: ModelSettings) -> Backend:
 
     from tocad.models.local.checkpoint import find_checkpoint
 
-    checkpoint = find_checkpoint(settings.name)  # before the slow import of torch
+    checkpoint = find_checkpoint(settings.name, settings.revision)  # before the slow import of torch
 
     from tocad.models.local.backend import LocalBackend
 

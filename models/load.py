@@ -14,6 +14,7 @@ def load_lm(
     name: str | Path = DEFAULT_MODEL,
     *,
     dtype: str = "auto",
+    revision: str | None = None,
     base_url: str | None = None,
     api_key: str | None = None,
     timeout: float = 300,
@@ -27,8 +28,8 @@ def load_lm(
     """A greedy DSPy LM for a Hugging Face id, a model folder or an API's model, with thinking off.
 
     An API's is `openai/NAME`, `anthropic/NAME`, `gemini/NAME`, `openrouter/NAME` or `ollama_chat/NAME`.
-    `base_url`, `api_key`, `timeout` and `extra_body` apply to servers; `dtype` and `seed` to local
-    models. `reasoning` turns thinking on, and `max_tokens` limits each reply, thinking included.
+    `base_url`, `api_key`, `timeout` and `extra_body` apply to servers; `dtype`, `revision` and `seed` to
+    local models. `reasoning` turns thinking on, and `max_tokens` limits each reply, thinking included.
     `cache=True` keeps replies on disk. `defaults` are other generation options, such as `temperature`.
     """
     if not isinstance(reasoning, str):  # DSPy's own option of that name
@@ -36,6 +37,7 @@ def load_lm(
     settings = ModelSettings(
         str(name),
         dtype=dtype,
+        revision=revision,
         base_url=base_url,
         api_key=api_key,
         timeout=timeout,

@@ -17,6 +17,7 @@ _OURS_TO_SEND = ("model", "messages", "contents", "stream", "n")
 class ModelSettings:
     name: str = DEFAULT_MODEL
     dtype: str = "auto"
+    revision: str | None = None
     base_url: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
     timeout: float = 300
@@ -44,6 +45,8 @@ class ModelSettings:
             raise ToCADError(f"the model's name is missing after {self.name}")
         if self.is_remote and self.dtype != "auto":
             raise ToCADError("--dtype is for local models: a server chooses its own")
+        if self.is_remote and self.revision:
+            raise ToCADError("--revision is for a model on Hugging Face: an API's is part of its name")
         if self.base_url and not self.is_remote:
             raise ToCADError(f"with --base-url, name the server's model as --model {OPENAI}NAME")
         if self.api_key and not self.is_remote:

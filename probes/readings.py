@@ -13,8 +13,8 @@ from tocad.data.letters import letters_of
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.analysis.diagnosis import true_edit
-from tocad.models.local.backend import Loaded
 from tocad.models.local.fast_path import other_layers
+from tocad.models.local.loaded import Loaded
 from tocad.models.local.tree_decoder import using_attention
 from tocad.signatures.tasks import WORDINGS
 
@@ -101,9 +101,9 @@ class Reader:
                     cache.batch_repeat_interleave(len(ids))
                 ends, place = (mask.sum(1) - 1 - shared).unique(return_inverse=True)
                 logits = self._model(
-                    ids[:, shared:], attention_mask=mask, cache=cache, logits_to_keep=ends.cpu()
+                    ids[:, shared:], attention_mask=mask, cache=cache, logits_to_keep=ends.tolist()
                 ).logits
-            yield from logits[torch.arange(len(ids)), place].float().cpu()
+            yield from logits.cpu()[torch.arange(len(ids)), place.cpu()].float()
 
     def _padded(self, rows: Sequence[list[int]]) -> tuple[Tensor, Tensor]:
         """On the right, so that real tokens keep their positions."""

@@ -1,6 +1,7 @@
 """What every command shares: its parser, and ending with one clear line rather than a traceback."""
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -56,6 +57,8 @@ class Parser(argparse.ArgumentParser):
             # Windows gives a pipe or a file its own code page, and a terminal may not have the word's script.
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
         logging.disable(logging.WARNING)  # DSPy warns per cut-off reply; the run's rows record those
+        thresholds = gc.get_threshold()
+        gc.set_threshold(50_000, *thresholds[1:])  # at the default, a quarter of a start is collecting among imports
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         try:
             action(args)
@@ -69,6 +72,7 @@ class Parser(argparse.ArgumentParser):
             return 1
         finally:
             logging.disable(logging.NOTSET)
+            gc.set_threshold(*thresholds)
         return 0
 
 

@@ -10,7 +10,8 @@ from transformers import GenerationConfig
 from tocad.evals.checkup.findings import Check
 from tocad.models.local import devices
 from tocad.models.local.fast_path import is_full_precision
-from tocad.models.local.job import Decoding, Job
+from tocad.models.local.job import Job
+from tocad.models.local.sampling import Decoding
 
 _QUESTIONS = ("Name three colours.", "Name three animals, please.")
 _TOKENS = 6
@@ -34,7 +35,7 @@ def device(lm: Any) -> Check:
 def dtype(lm: Any) -> Check:
     backend, began = lm.engine.backend, time.perf_counter()
     backend.load()
-    seconds, best = time.perf_counter() - began, devices.best_dtype()
+    seconds, best = time.perf_counter() - began, devices.best_dtype(backend.checkpoint.family)
     found = ", ".join(filter(None, [backend.dtype, backend.checkpoint.quantization, f"loaded in {seconds:.0f} s"]))
     details = {"dtype": backend.dtype, "parameters": backend.checkpoint.parameters, "load_seconds": seconds}
     remedy = None

@@ -1,5 +1,6 @@
 """The same programs and rows on several engines, with no reply cache: each one's speed and accuracy."""
 
+import json
 import logging
 import multiprocessing
 from collections.abc import Callable, Sequence
@@ -7,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
+from pathlib import Path
 from typing import Any, TypeVar
 
 from tocad.data.load import load_split
@@ -18,6 +20,7 @@ from tocad.evals.harness.entry import check_inputs, entries_for
 from tocad.evals.harness.scoring import Item
 from tocad.evals.speed import contenders, machine
 from tocad.evals.speed.contenders import Trial
+from tocad.evals.speed.openvino_rival import check_openvino, openvino
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm, load_lm
 from tocad.models.providers import OPENAI, provider_of
@@ -42,6 +45,8 @@ class BenchSettings:
     against: Sequence[str]
     base_url: Sequence[str]
     concurrency: Sequence[int]
+    openvino: Path | None
+    openvino_settings: Sequence[dict[str, Any]]
     seed: int
 
     def __post_init__(self) -> None:
@@ -49,6 +54,10 @@ class BenchSettings:
             raise ToCADError("--model must be a local model; give a server with --base-url")
         if len(self.concurrency) not in (1, len(self.base_url)):
             raise ToCADError("give one --concurrency, or one for each --base-url")
+        if self.openvino:
+            check_openvino(self.openvino)
+        elif self.openvino_settings:
+            raise ToCADError("--openvino-settings needs --openvino FOLDER")
 
 
 @dataclass
@@ -103,6 +112,11 @@ def _contenders(settings: BenchSettings, dtype: str) -> list[_Contender]:
         found.append(_Contender(f"generate, batch {size}", theirs, run, min(settings.slow_limit, settings.limit)))
     if "continuous" in settings.against:
         found.append(_Contender(_CONTINUOUS, theirs, partial(contenders.continuous, model, theirs), settings.limit))
+    for chosen in (settings.openvino_settings or [{}]) if settings.openvino else ():
+        run = partial(openvino, model, Path(str(settings.openvino)), chosen)
+        found.append(
+            _Contender(f"OpenVINO {json.dumps(chosen) if chosen else 'GenAI'}", "exported", run, settings.limit)
+        )
     for url, calls in zip(settings.base_url, cycle(settings.concurrency)):
         lm = build_lm(ModelSettings(OPENAI + model, base_url=url, timeout=3600, concurrency=calls))
         name = f"server {shown_url(url)}, {calls} at once" if len(settings.base_url) > 1 else "server"
@@ -153,7 +167,9 @@ def _same_text(ours: Reply, theirs: Reply) -> bool:
     return ours.text.strip() == theirs.text.strip()
 
 
-def _time_split(full: dict[str, Any], nearly_empty: dict[str, Any], drafts_rejected: int) -> dict[str, Any]:
+def _time_split(
+    full: dict[str, Any], nearly_empty: dict[str, Any], drafts_rejected: int, attention_seconds: float
+) -> dict[str, Any]:
     """The engine's time is its tokens, times a token's cost in a full step, plus what nearly empty steps add."""
     tokens = full["tokens"] + nearly_empty["tokens"] - drafts_rejected
     priced = full if full["tokens"] else nearly_empty
@@ -164,6 +180,7 @@ def _time_split(full: dict[str, Any], nearly_empty: dict[str, Any], drafts_rejec
         "nearly_empty_steps": nearly_empty["steps"],
         "nearly_empty_seconds": full["seconds"] + nearly_empty["seconds"] - tokens * cost,
         "drafts_rejected": drafts_rejected,
+        "attention_share": attention_seconds / (full["seconds"] + nearly_empty["seconds"]) or None,
     }
 
 

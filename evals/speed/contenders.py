@@ -1,8 +1,9 @@
 """The engines that the benchmark compares. Each runs the same programs on the same rows."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -16,7 +17,7 @@ from tocad.evals.harness.scoring import Item, Scoring
 from tocad.evals.speed.waves import Outcome, key_of, run_in_waves
 from tocad.models.backend import ChatRequest, Reply
 from tocad.models.load import load_lm
-from tocad.models.local import devices, weights
+from tocad.models.local import attention, devices, weights
 from tocad.models.local.chat import ChatFormat
 from tocad.models.local.checkpoint import find_checkpoint
 
@@ -44,7 +45,8 @@ def ours(model: str, dtype: str, items: Sequence[Item]) -> Trial:
     backend.complete = listen
     backend.load()
     started = time.perf_counter()
-    Scoring(lm, lambda record, _: records.append(record)).run(items)
+    with _timing_attention() as attending:
+        Scoring(lm, lambda record, _: records.append(record)).run(items)
     outcome.seconds = time.perf_counter() - started
     if errors := [record["error"] for record in records if record["error"]]:
         raise ToCADError(f"{len(errors)} rows failed ({errors[0]})")
@@ -52,6 +54,7 @@ def ours(model: str, dtype: str, items: Sequence[Item]) -> Trial:
     batcher = backend.loaded.batcher
     rejected = sum(decoder.drafts_rejected for decoder in batcher.decoders)
     details = {"full": vars(batcher.full), "nearly_empty": vars(batcher.nearly_empty), "drafts_rejected": rejected}
+    details["attention_seconds"] = sum(attending)
     return Trial(outcome, batcher.tokens_computed - rejected, details)
 
 
@@ -67,7 +70,7 @@ def generate(model: str, dtype: str, batch_size: int, items: Sequence[Item]) -> 
 
     def answer_batch(requests: list[ChatRequest]) -> list[Reply]:
         prompts = [stock.chat.encode(request.turns) for request in requests]
-        width, limits = max(map(len, prompts)), [_limit(request) for request in requests]
+        width, limits = max(map(len, prompts)), [limit_of(request) for request in requests]
         heat, ends = requests[0].temperature, width + tensor(limits)
         output = stock.network.generate(
             input_ids=tensor([[0] * (width - len(prompt)) + prompt for prompt in prompts]),
@@ -78,7 +81,7 @@ def generate(model: str, dtype: str, batch_size: int, items: Sequence[Item]) -> 
         )
         computed.append(output.numel() - len(requests))
         written = zip(prompts, output[:, width:].tolist(), limits, strict=True)
-        return [stock.reply(prompt, ids[:limit]) for prompt, ids, limit in written]
+        return [reply_from(stock.chat, prompt, ids[:limit]) for prompt, ids, limit in written]
 
     def answer(requests: list[ChatRequest]) -> list[Reply]:
         replies: dict[str, Reply] = {}
@@ -103,18 +106,18 @@ def continuous(model: str, dtype: str, items: Sequence[Item]) -> Trial:
         def answer(requests: list[ChatRequest]) -> list[Reply]:
             prompts, replies = {key_of(one): stock.chat.encode(one.turns) for one in requests}, {}
             for request in requests:
-                manager.add_request(prompts[key_of(request)], key_of(request), max_new_tokens=_limit(request))
+                manager.add_request(prompts[key_of(request)], key_of(request), max_new_tokens=limit_of(request))
             for _ in requests:
                 result = manager.get_result(timeout=3600)
                 if result is None or result.error:
                     raise RuntimeError(result.error if result else "its thread stopped")
-                replies[result.request_id] = stock.reply(prompts[result.request_id], result.generated_tokens)
+                replies[result.request_id] = reply_from(stock.chat, prompts[result.request_id], result.generated_tokens)
             return [replies[key] for key in prompts]
 
         return Trial(run_in_waves(items, answer))
 
 
-def _limit(request: ChatRequest) -> int:
+def limit_of(request: ChatRequest) -> int:
     return request.max_tokens or _DEFAULT_MAX_TOKENS
 
 
@@ -130,8 +133,28 @@ class _Stock:
             do_sample=False, use_cache=True, eos_token_id=ends, pad_token_id=ends[0]
         )
 
-    def reply(self, prompt: list[int], ids: list[int]) -> Reply:
-        end = next((place for place, token in enumerate(ids) if token in self.chat.end_ids), None)
-        if end is None:
-            return Reply(self.chat.decode(ids), "length", len(prompt), len(ids))
-        return Reply(self.chat.decode(ids[:end]), "stop", len(prompt), end + 1)
+
+def reply_from(chat: ChatFormat, prompt: list[int], ids: list[int]) -> Reply:
+    end = next((place for place, token in enumerate(ids) if token in chat.end_ids), None)
+    if end is None:
+        return Reply(chat.decode(ids), "length", len(prompt), len(ids))
+    return Reply(chat.decode(ids[:end]), "stop", len(prompt), end + 1)
+
+
+@contextmanager
+def _timing_attention() -> Iterator[list[float]]:
+    """Yields a list of the calls' times. A GPU would still be at work when a call returns."""
+    attend, times = transformers.AttentionInterface()[attention.NAME], []
+
+    def timed(*arguments: Any, **options: Any) -> Any:
+        started = time.perf_counter()
+        try:
+            return attend(*arguments, **options)
+        finally:
+            times.append(time.perf_counter() - started)
+
+    transformers.AttentionInterface.register(attention.NAME, timed if devices.best_device() == "cpu" else attend)
+    try:
+        yield times
+    finally:
+        transformers.AttentionInterface.register(attention.NAME, attend)

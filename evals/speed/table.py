@@ -30,6 +30,7 @@ def describe_report(report: dict[str, Any]) -> str:
         f"  {time['nearly_empty_seconds']:.0f} s more in {time['nearly_empty_steps']:,} nearly empty steps, "
         f"with {time['drafts_rejected']:,} drafted tokens that the model turned down\n"
         f"  {report['overhead']:.1%} outside the engine"
+        + (f"\n  attention is {time['attention_share']:.0%} of the engine's time" if time["attention_share"] else "")
     )
 
 

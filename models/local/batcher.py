@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import torch
 
 from tocad.errors import Cancelled, ToCADError
-from tocad.models.local.devices import attention_kernels, best_device
+from tocad.models.local.devices import attention_kernels, best_device, empty_cache, is_out_of_memory
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.job import Job
 from tocad.models.local.shutdown import exiting
@@ -17,6 +17,7 @@ from tocad.models.local.shutdown import exiting
 _GATHER_SECONDS = 0.02  # lets threads that start together share their first step
 _THREAD_NAME = "tocad-engine"
 _FULL_STEP = 64 if best_device() == "cpu" else 256  # tokens; with fewer, reading the weights is much of a step's time
+_STEPS_TO_REGROW = 32  # a failed try loses the token cache, so they must be rare
 
 
 class Decoder(Protocol):
@@ -41,6 +42,9 @@ class Batcher:
     def __init__(self, decoders: list[Decoder], max_rows: int) -> None:
         """A job goes to the first decoder that holds its length."""
         self.decoders, self.max_rows = decoders, max_rows
+        self._rows_that_fit: int | None = None
+        """After memory has run out."""
+        self._steps_since_short = 0
         self.full, self.nearly_empty = StepTally(), StepTally()
         self._jobs: list[Job] = []
         self._stepping: list[Job] = []
@@ -73,14 +77,15 @@ class Batcher:
         while jobs := self._unfinished():
             started, earlier = time.perf_counter(), self.tokens_computed
             decoder = self._decoder_for(jobs[0])
-            rows = min(self.max_rows, self._suspects or self.max_rows)
+            rows = min(filter(None, (self.max_rows, self._rows_that_fit, self._suspects)))
             self._stepping = [job for job in jobs if self._decoder_for(job) is decoder][:rows]
             try:
                 with torch.inference_mode(), attention_kernels():
                     decoder.step(self._stepping, rows)
+                self._regrow()
             except Exception as error:
                 decoder.reset()
-                self._recover(error)
+                self._recover(error, rows)
             self._trim_heap()
             self._count_step(self.tokens_computed - earlier, time.perf_counter() - started)
 
@@ -103,13 +108,21 @@ class Batcher:
                 self._thread = self._suspects = None
             return list(self._jobs)
 
-    def _recover(self, error: Exception) -> None:
+    def _regrow(self) -> None:
+        """Memory may have run out for a passing cause, such as one long text or another program."""
+        self._steps_since_short += 1
+        if self._rows_that_fit and self._steps_since_short % _STEPS_TO_REGROW == 0:
+            self._rows_that_fit = None if 2 * self._rows_that_fit >= self.max_rows else 2 * self._rows_that_fit
+
+    def _recover(self, error: Exception, rows: int) -> None:
         """Halve the batch until the step works, or until the one job that breaks it is found."""
         if isinstance(error, Cancelled):
             return
-        if _is_out_of_memory(error):
-            if self.max_rows > 1:
-                self.max_rows //= 2
+        if is_out_of_memory(error):
+            error.__traceback__ = None  # it holds the step's tensors
+            empty_cache()
+            if rows > 1:
+                self._rows_that_fit, self._steps_since_short = rows // 2, 0
                 return
             error = ToCADError("out of memory on a single row: try --dtype int8 or a smaller model")
         self._suspects = len(self._stepping) // 2 or None
@@ -119,12 +132,6 @@ class Batcher:
 
 def _is_cancelled(job: Job) -> bool:
     return job.reply.cancelled()
-
-
-def _is_out_of_memory(error: Exception) -> bool:
-    # The CPU and MPS allocators raise a plain RuntimeError.
-    worded = any(words in str(error).lower() for words in ("out of memory", "allocate memory", "not enough memory"))
-    return worded or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
 @atexit.register

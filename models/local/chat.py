@@ -2,9 +2,10 @@
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -15,17 +16,30 @@ from tocad.models.backend import Turn, without_system_role
 _TEMPLATE_DATE = date(2025, 7, 1)
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _CUT = "\U000f0cad"  # private use: marks where users' text must not merge into a control token
+# A template that passes this through unchanged does so with any plain text. It may trim others, or act on their tags.
+_ANY_QUESTION = "\U000f0cae Aa  \t\"'&>\\ é\r\n\n\n0 \U000f0cae"
+_PLAIN_TEXT = re.compile(r"(?!\s)[^<\[{/]+(?<!\s)")
+
+
+class _Frame(NamedTuple):
+    """What stands around a question."""
+
+    shared: tuple[int, ...]
+    before: str
+    after: str
 
 
 class ChatFormat:
     def __init__(self, tokenizer: Any, generation_config: Any) -> None:
         self._tokenizer = tokenizer
         self._lock = threading.Lock()  # fast tokenizers are not thread-safe
+        tokenizer.encode(
+            ""
+        )  # any call through the wrapper turns off the padding and truncation that its file may ask for
         template = tokenizer.get_chat_template() if tokenizer.chat_template else ""
         self._template = _TODAY.sub(lambda call: repr(_TEMPLATE_DATE.strftime(call[2])), template)
         ends = generation_config.eos_token_id
         ends = ends if isinstance(ends, list) else [ends]
-        self.end_ids = frozenset({*ends, tokenizer.eos_token_id} - {None})
         control = {
             index: token.content
             for index, token in tokenizer.added_tokens_decoder.items()
@@ -33,7 +47,16 @@ class ChatFormat:
         }
         self._hidden_ids = frozenset(control)
         self._control_text = re.compile("|".join(map(re.escape, control.values())) or "(?!)")
+        self._frame_for = lru_cache(256)(self._make_frame)
+        self._opens_thinking = lru_cache(256)(lambda ending: self.decode(ending).rstrip().endswith("<think>"))
         self.has_system_role = self._accepts_system_role()
+        # Some configs list only the end of a text, and the model would go on to write further turns.
+        after_reply = self.encode_text(self._text_after_a_reply().lstrip())[:1]
+        ends = [*ends, tokenizer.eos_token_id, *(id_ for id_ in after_reply if id_ in tokenizer.added_tokens_decoder)]
+        self.end_ids = frozenset(ends) - {None}
+        token = tokenizer.added_tokens_decoder.get(after_reply[0]) if after_reply else None
+        stands_apart = token and token.special and not (token.lstrip or token.normalized or token.single_word)
+        self._end_of_turn = token.content if token and stands_apart else None
 
     def render(self, turns: list[Turn], reasoning: str = "none") -> str:
         if turns[-1]["role"] == "assistant":  # the model goes on from it
@@ -47,20 +70,48 @@ class ChatFormat:
         return text
 
     def encode(self, turns: list[Turn], reasoning: str = "none") -> list[int]:
-        if not self.has_system_role:
-            turns = without_system_role(turns)
-        turns = [{**turn, "content": self._control_text.sub(_cut, turn["content"])} for turn in turns]
+        shared, own = self.encode_apart(turns, reasoning)
+        return [*shared, *own]
+
+    def encode_apart(self, turns: list[Turn], reasoning: str = "none") -> tuple[tuple[int, ...], list[int]]:
+        """The instructions and demos, which many calls share; and the rest. The shared part is prepared once."""
+        *earlier, last = turns
+        key = tuple((turn["role"], turn["content"]) for turn in earlier)
+        frame = self._frame_for(key, reasoning) if last["role"] == "user" else None
+        if frame and _PLAIN_TEXT.fullmatch(last["content"]):
+            return frame.shared, self._encode_pieces(frame.before + self._defused(last["content"]) + frame.after)
+        ids = self._encode_pieces(self._prompt_text(turns, reasoning))
+        shared = frame.shared if frame and tuple(ids[: len(frame.shared)]) == frame.shared else ()
+        return shared, ids[len(shared) :]
+
+    def _make_frame(self, earlier: tuple[tuple[str, str], ...], reasoning: str) -> _Frame | None:
+        """None if the template changes a question's text."""
+        turns = [{"role": role, "content": content} for role, content in (*earlier, ("user", _ANY_QUESTION))]
+        head, *rest = self._prompt_text(turns, reasoning).split(_ANY_QUESTION)
+        # No token spans the start of a control token, so the text can be cut where the last turn ended.
+        cut = max(0, head.rfind(self._end_of_turn)) if self._end_of_turn else 0
+        return _Frame(tuple(self._encode_pieces(head[:cut])), head[cut:], rest[0]) if len(rest) == 1 else None
+
+    def _prompt_text(self, turns: list[Turn], reasoning: str) -> str:
+        turns = turns if self.has_system_role else without_system_role(turns)
         try:
-            pieces = self.render(turns, reasoning).split(_CUT)
+            return self.render([{**turn, "content": self._defused(turn["content"])} for turn in turns], reasoning)
         except jinja2.TemplateError as error:
             raise ToCADError(f"the model's chat template refuses the prompt: {error}") from error
-        return [id_ for piece in pieces for id_ in self.encode_text(piece)]
+
+    def _defused(self, text: str) -> str:
+        return self._control_text.sub(lambda match: match[0][0] + _CUT + match[0][1:], text)
+
+    def _encode_pieces(self, text: str) -> list[int]:
+        return [id_ for piece in text.split(_CUT) if piece for id_ in self.encode_text(piece)]
 
     def encode_text(self, text: str) -> list[int]:
         with self._lock:  # the template writes any BOS
+            if self._tokenizer.is_fast:  # its wrapper takes longer than a question does, and starts threads
+                return list(self._tokenizer.backend_tokenizer.encode(text, add_special_tokens=False).ids)
             return list(self._tokenizer.encode(text, add_special_tokens=False))
 
-    def decode(self, ids: list[int]) -> str:
+    def decode(self, ids: Sequence[int]) -> str:
         visible = [id_ for id_ in ids if id_ not in self._hidden_ids and id_ not in self.end_ids]
         with self._lock:
             text: str = self._tokenizer.decode(visible, clean_up_tokenization_spaces=False)
@@ -68,8 +119,15 @@ class ChatFormat:
 
     def decoder_after(self, prompt: list[int]) -> Callable[[list[int]], str]:
         """A template that opens a think block leaves the reply to close it, so the reply's text gets the opening."""
-        opening = "<think>" if self.decode(prompt[-16:]).rstrip().endswith("<think>") else ""
-        return lambda ids: opening + self.decode(ids)
+        opening = "<think>" if self._opens_thinking(tuple(prompt[-10:])) else ""
+        return lambda ids: opening + self.decode(ids) if ids else opening
+
+    def _text_after_a_reply(self) -> str:
+        asked = {"role": "user", "content": "?"}
+        try:
+            return self.render([asked, {"role": "assistant", "content": _CUT}, asked]).partition(_CUT)[2]
+        except jinja2.TemplateError:
+            return ""
 
     def _accepts_system_role(self) -> bool:
         probe = [{"role": "system", "content": _CUT}, {"role": "user", "content": "?"}]
@@ -86,7 +144,3 @@ def _switches(reasoning: str) -> dict[str, Any]:
     if reasoning == "none":
         return {"enable_thinking": False, "thinking": False}
     return {"enable_thinking": True, "thinking": True, "reasoning_effort": reasoning}
-
-
-def _cut(match: re.Match[str]) -> str:
-    return match[0][0] + _CUT + match[0][1:]

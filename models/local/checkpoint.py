@@ -1,28 +1,26 @@
-"""Finding a model's files: in a folder, in the Hugging Face cache, or by download."""
+"""A model's files, in a folder or from Hugging Face, and what their headers tell."""
 
 import hashlib
 import json
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huggingface_hub import HfApi, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.errors import GatedRepoError, HFValidationError
+from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from safetensors import SafetensorError, safe_open
 
 from tocad.errors import ToCADError
-from tocad.terminal import say
+from tocad.models.local import hub
 
-# No pickles (.bin) and no code (.py): neither is ever loaded.
-_WANTED = ("*.json", "*.safetensors", "*.jinja", "*.model", "*.txt")
 _TOKENIZERS = ("tokenizer.json", "tokenizer.model", "vocab.json")
-_SINGLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
+_TEMPLATES = ("tokenizer_config.json", "chat_template.jinja")
+_INDEX = "model.safetensors.index.json"
 _ADAPTER_CONFIG, _ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
 
@@ -70,8 +68,25 @@ class Checkpoint:
         return sum(tensor.size for name, tensor in self.tensors.items() if re.search(r"\.experts\.|_moe\.", name))
 
     @property
-    def is_bfloat16(self) -> bool:
-        return all(tensor.dtype == "BF16" for tensor in self.tensors.values())
+    def embedding_parameters(self) -> int:
+        return sum(tensor.size for name, tensor in self.tensors.items() if re.search(r"embed|wte", name))
+
+    @property
+    def has_output_layer(self) -> bool:
+        """Otherwise it is tied to the embedding."""
+        return any("lm_head" in name for name in self.tensors)
+
+    @cached_property
+    def dtypes(self) -> list[str]:
+        """Those that its weights are stored in, the commonest first."""
+        sizes: Counter[str] = Counter()
+        for tensor in self.tensors.values():
+            sizes[{"BF16": "bfloat16", "F16": "float16"}.get(tensor.dtype, "float32")] += tensor.size
+        return [dtype for dtype, _ in sizes.most_common()]
+
+    @property
+    def family(self) -> str:
+        return str(_read_json(self.folder / "config.json").get("model_type", ""))
 
     @cached_property
     def quantization(self) -> str | None:
@@ -80,25 +95,28 @@ class Checkpoint:
         return str(settings.get("quant_method", "bitsandbytes")) if settings else None
 
 
-def find_checkpoint(name: str) -> Checkpoint:
+def find_checkpoint(name: str, hub_revision: str | None = None) -> Checkpoint:
     """Locate `name`, and its base model if it is an adapter. The network is used only for files not on disk."""
-    folder, revision = _locate(name)
+    folder, revision = _locate(name, hub_revision)
     if not (folder / _ADAPTER_CONFIG).is_file():
         return Checkpoint(folder, revision)
     if find_spec("peft") is None:
         raise ToCADError(f"{name} is a PEFT adapter, which needs a package that is not installed: pip install peft")
-    base_name = _read_json(folder / _ADAPTER_CONFIG).get("base_model_name_or_path")
+    adapter = _read_json(folder / _ADAPTER_CONFIG)
+    base_name = str(adapter.get("base_model_name_or_path"))
     try:
-        base, base_revision = _locate(str(base_name))
+        base, base_revision = _locate(base_name, None if Path(base_name).is_dir() else adapter.get("revision"))
     except ToCADError as error:
         raise ToCADError(f"cannot find the base model that {folder / _ADAPTER_CONFIG} names: {error}") from error
     return Checkpoint(base, f"{base_revision}+{revision}", adapter=folder)
 
 
-def _locate(name: str) -> tuple[Path, str]:
+def _locate(name: str, revision: str | None) -> tuple[Path, str]:
     """A folder and its revision."""
     folder = Path(name).expanduser()
     if folder.is_dir():
+        if revision:
+            raise ToCADError(f"--revision is for a model on Hugging Face, but {name} is a folder")
         if problem := _missing_part(folder):
             raise ToCADError(f"{folder} is not a model folder: it has no {problem}")
         return folder.absolute(), _fingerprint(folder)  # the weights are read later, maybe from another working folder
@@ -106,13 +124,28 @@ def _locate(name: str) -> tuple[Path, str]:
         validate_repo_id(name)
     except HFValidationError:
         raise ToCADError(f"unknown model {name!r}: no such folder, and not a Hugging Face id") from None
-    for config in ("config.json", _ADAPTER_CONFIG):
-        cached = try_to_load_from_cache(name, config)
-        if isinstance(cached, str) and not _missing_part(folder := Path(cached).parent):
-            return folder, folder.name
-    if problem := _missing_part(folder := _download(name)):
+    cached = hub.cached_snapshot(name, revision, ("config.json", _ADAPTER_CONFIG))
+    if cached and not _missing_part(cached):
+        return (folder := _with_its_template(name, cached)), folder.name
+    if problem := _missing_part(folder := hub.download(name, revision)):
         raise ToCADError(f"{name} is not a model that can run here: it has no {problem}")
     return folder, folder.name
+
+
+def _with_its_template(name: str, snapshot: Path) -> Path:
+    """Without it, a chat model would be prompted as a base model."""
+    settings = snapshot / "tokenizer_config.json"
+    has_one = any(snapshot.glob("chat_template.*")) or (settings.is_file() and "chat_template" in _read_json(settings))
+    lacks_one = all((snapshot / file).is_file() or hub.is_known_to_lack(name, snapshot, file) for file in _TEMPLATES)
+    if has_one or lacks_one or (snapshot / _ADAPTER_CONFIG).is_file():
+        return snapshot
+    try:
+        return hub.download(name, snapshot.name)
+    except ToCADError as error:
+        raise ToCADError(
+            f"the cached copy of {name} has no chat template, and cannot be completed ({error}). "
+            f"If it is a base model, give its folder as --model: {snapshot}"
+        ) from error
 
 
 def _missing_part(folder: Path) -> str | None:
@@ -132,8 +165,8 @@ def _has_tokenizer(folder: Path) -> bool:
 
 def _weight_files(folder: Path) -> list[Path]:
     """Those that transformers reads. Mistral's repositories hold the weights a second time, as `consolidated`."""
-    if (folder / _SINGLE).is_file() or not (folder / _INDEX).is_file():
-        return [folder / _SINGLE]
+    if (folder / hub.SINGLE_FILE).is_file() or not (folder / _INDEX).is_file():
+        return [folder / hub.SINGLE_FILE]
     return [folder / name for name in sorted(set(_read_json(folder / _INDEX).get("weight_map", {}).values()))]
 
 
@@ -144,47 +177,10 @@ def _read_json(path: Path) -> dict[str, Any]:
         raise ToCADError(f"{path} is damaged: it is not a JSON object") from None
 
 
-def _files_to_download(names: list[str]) -> list[str]:
-    wanted = [name for name in names if "/" not in name and any(fnmatch(name, kind) for kind in _WANTED)]
-    spare = [r"consolidated.*", r".*_results\.json", r"trainer_state\.json"]  # second copies, and training's logs
-    if _SINGLE in wanted:
-        spare.append(r"model-\d+-of-\d+\.safetensors")
-    return [name for name in wanted if not re.fullmatch("|".join(spare), name)]
-
-
-def _download(name: str) -> Path:
-    try:
-        info = HfApi().model_info(name, files_metadata=True, timeout=20)
-        listed = {file.rfilename: file.size for file in info.siblings or ()}
-        files = {  # a mirror may list no sizes
-            file: listed[file] or get_hf_file_metadata(hf_hub_url(name, file)).size or 0
-            for file in _files_to_download(list(listed))
-        }
-        if not any(file.endswith(".safetensors") for file in files):
-            raise ToCADError(f"{name} has no .safetensors weights (pickled weights are never loaded)")
-        say(f"Downloading {name}: {sum(files.values()) / 1e9:.1f} GB, once.")
-        # File by file, since a mirror may not list a repository's tree. The weights come last, so that a
-        # folder that has them is whole.
-        in_order = sorted(files, key=lambda file: file.endswith(".safetensors"))
-        folders = {Path(hf_hub_download(name, file)).parent for file in in_order}
-        if len(folders) > 1:
-            raise ToCADError(f"{name} was updated during its download: run the command again")
-        return folders.pop()
-    except ToCADError:
-        raise
-    except GatedRepoError:
-        raise ToCADError(f"{name} is gated: accept its terms, then run `hf auth login`") from None
-    except Exception as error:  # the hub client passes on its HTTP library's errors
-        reason = str(error).strip().partition("\n")[0]
-        raise ToCADError(
-            f"unknown model {name!r}: no such folder, and Hugging Face did not supply it ({reason})"
-        ) from error
-
-
 def _fingerprint(folder: Path) -> str:
     """Changes when a model file is replaced, without reading gigabytes."""
     digest = hashlib.sha256(str(folder.resolve()).encode())
-    for file in sorted({file for kind in _WANTED for file in folder.glob(kind)}):
+    for file in sorted({file for kind in hub.WANTED for file in folder.glob(kind)}):
         stat = file.stat()
         digest.update(f"{file.name} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}".encode())
     return digest.hexdigest()[:16]

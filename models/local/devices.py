@@ -1,6 +1,7 @@
 """The hardware: which device and dtype suit it, how much memory is free, and putting a model on it."""
 
 import platform
+import re
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -42,9 +43,11 @@ def has_avx2_alone() -> bool:
     return bool(features.get("avx2") and not wider and "fbgemm" in torch.backends.quantized.supported_engines)
 
 
-def best_dtype(*, int8_is_measured: bool = False) -> str:
+def best_dtype(family: str = "", *, int8_is_measured: bool = False) -> str:
+    """`family` is the config's model type."""
     if best_device() == "cuda":  # by default PyTorch counts emulation, as on a T4, as support
-        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bfloat16" if is_native or "gemma" in family else "float16"  # Gemma's activations overflow float16
     if best_device() == "mps":
         return "bfloat16"
     # bfloat16 arithmetic is emulated, and several times slower, on most CPUs.
@@ -55,7 +58,20 @@ def free_memory(device: torch.device | None = None) -> int:
     """Bytes free on one device, or on all those that a model may use."""
     if (device.type if device else best_device()) != "cuda":
         return int(psutil.virtual_memory().available)
+    torch.cuda.empty_cache()  # what PyTorch has reserved counts as taken
     return torch.cuda.mem_get_info(device)[0] if device else sum(_free_per_gpu())
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """The CPU and MPS allocators raise a plain RuntimeError, and libraries wrap errors in their own."""
+    worded = re.search("out of memory|allocate memory|not enough memory|bad_alloc|alloc_failed", str(error), re.I)
+    is_own = bool(worded) or isinstance(error, torch.OutOfMemoryError | MemoryError)
+    return is_own or (error.__cause__ is not None and is_out_of_memory(error.__cause__))
+
+
+def empty_cache() -> None:
+    if best_device() != "cpu":
+        getattr(torch, best_device()).empty_cache()
 
 
 def attention_kernels() -> AbstractContextManager[Any]:

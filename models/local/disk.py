@@ -7,6 +7,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from tocad.models.local.checkpoint import Checkpoint
 
 _WORTH_KEEPING = 1e9  # parameters; a smaller model does the work again in seconds
 _DISK_TO_LEAVE = 2e9
-_MOST_FOR_PREFIXES = 1e9
+_MOST_FOR_PREFIXES, _MOST_FOR_WEIGHTS = 1e9, 20e9
 
 
 def is_worth_keeping(checkpoint: Checkpoint) -> bool:
@@ -34,10 +35,28 @@ def quantized_layer(
     """Its int8 levels and their scales. A file per layer, so that reading and writing hold little in memory."""
     if not is_worth_keeping(checkpoint):
         return list(quantize())
-    path = cache_folder() / "weights" / digest([checkpoint.revision, method]) / f"{layer}.safetensors"
-    if (tensors := _read(path)) is None:
+    path = _weights_folder(checkpoint, method) / f"{layer}.safetensors"
+    if (tensors := read_tensors(path)) is None:
         _write(path, tensors := list(quantize()))
     return tensors
+
+
+def kept_layers(checkpoint: Checkpoint, method: str) -> list[Path]:
+    """The largest first, while there is most room for its copies."""
+    with suppress(OSError):
+        return sorted(_weights_folder(checkpoint, method).glob("*.safetensors"), key=lambda file: -file.stat().st_size)
+    return []
+
+
+def make_room_among_weights(checkpoint: Checkpoint, method: str) -> None:
+    """The models that were used longest ago go first. This one stays, whatever its size."""
+    with suppress(OSError):
+        os.utime(_weights_folder(checkpoint, method))
+        folders = sorted((cache_folder() / "weights").iterdir(), key=lambda folder: -folder.stat().st_mtime)
+        sizes = accumulate(sum(file.stat().st_size for file in folder.glob("*")) for folder in folders)
+        for folder, total in list(zip(folders, sizes, strict=True))[1:]:
+            if total > _MOST_FOR_WEIGHTS:
+                shutil.rmtree(folder)
 
 
 class PrefixFiles:
@@ -49,7 +68,7 @@ class PrefixFiles:
     def read(self, tokens: tuple[int, ...]) -> list[Tensor] | None:
         with suppress(OSError):
             os.utime(self._path(tokens))
-        return _read(self._path(tokens))
+        return read_tensors(self._path(tokens))
 
     def write(self, tokens: tuple[int, ...], layers: list[Tensor]) -> None:
         _write(self._path(tokens), layers)
@@ -63,13 +82,17 @@ class PrefixFiles:
         return self._folder / f"{digest([self._identity, tokens])}.safetensors"
 
 
-def _read(path: Path) -> list[Tensor] | None:
+def read_tensors(path: Path) -> list[Tensor] | None:
     """The tensors are mapped, not copied."""
     with suppress(OSError, SafetensorError), safe_open(path, framework="pt") as file:
         tensors = [file.get_tensor(str(place)) for place in range(len(file.keys()))]
         if file.metadata() == _checksum(tensors):
             return tensors
     return None
+
+
+def _weights_folder(checkpoint: Checkpoint, method: str) -> Path:
+    return cache_folder() / "weights" / digest([checkpoint.revision, method])
 
 
 def _write(path: Path, tensors: list[Tensor]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
@@ -23,10 +23,15 @@ class Drafter:
 
     turns: list[Turn]
     chat: ChatFormat
+    _last_guess: list[int] = field(default_factory=list)
+    """The whole reply. It stands for as long as the model keeps to it."""
 
     def __call__(self, prompt: list[int], reply: list[int]) -> list[int]:
+        if self._last_guess and self._last_guess[: len(reply)] == reply:
+            return self._last_guess[len(reply) :]
         if self._expected and (rest := rest_of(self._expected, self.chat.decode(reply))) is not None:
-            return self.chat.encode_text(rest)
+            self._last_guess = reply + self.chat.encode_text(rest)
+            return self._last_guess[len(reply) :]
         return repeated_after((prompt + reply)[-_LOOK_BACK:]) if reply else []
 
     @cached_property

@@ -5,13 +5,17 @@ from typing import Any
 
 import torch
 
-from tocad.models.local.devices import free_memory, has_onednn
+from tocad.models.local.attention import UnknownAttention
+from tocad.models.local.blocks import layout_for
+from tocad.models.local.devices import free_memory, has_onednn, is_out_of_memory
 from tocad.models.local.disk import PrefixFiles
+from tocad.models.local.sampling import Overflow
 from tocad.models.local.scheduler import Scheduler
-from tocad.models.local.token_cache import TokenCache
+from tocad.models.local.token_cache import TokenCache, bytes_per_slot
 from tocad.models.local.tree_decoder import TreeDecoder, forward
 
 _PLAIN_LAYERS = {"full_attention", "sliding_attention"}
+_RECEIPT = ()  # kept as the empty prefix
 _TRIAL_TEXTS = ([40, 41, 42, 43, 44], [40, 41, 50, 51], [60, 61, 62])  # token ids: two that part, and a stranger
 
 
@@ -22,6 +26,7 @@ class NoFastPath(Exception):
 @dataclass(eq=False)
 class _Text:
     tokens: list[int]
+    shared: tuple[int, ...] = ()
     rank: int = 0
 
 
@@ -34,19 +39,33 @@ def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeD
         cache_dtype = torch.float32  # their keys are too large for float16's precision
     # The order of attention's sums follows the batch. In float32 that moves the last bit, which the next
     # layer's 8-bit input can turn into a whole level, and so into another reply.
-    trial = TokenCache(128, cache_dtype, read_as=torch.float64 if dtype == "int8" and has_onednn() else None)
-    try:
-        error = _trial_error(model, trial)
-    except Exception as fault:  # any architecture may be behind this call
-        raise NoFastPath(f"its attention cannot be replaced ({type(fault).__name__})") from fault
-    # In lower precision, rounding alone moves the scores by a few percent.
-    if len(trial.layers) < config.num_hidden_layers or not error < (1e-3 if is_full_precision(model, dtype) else 0.15):
-        raise NoFastPath("its attention differs from the engine's")
-
-    sizes = trial.bytes_per_slot()
+    read_as = torch.float64 if dtype == "int8" and has_onednn() else None
+    # The trial takes three passes of the model, so one that was passed leaves a receipt: a slot of its cache.
+    if (layers := files.read(_RECEIPT) if files else None) is None:
+        _pass_trial(model, dtype, trial := TokenCache(128, cache_dtype, read_as))
+        layers = [torch.zeros_like(one[:1]) for one in trial.layers]
+        if files:
+            files.write(_RECEIPT, layers)
+    sizes = bytes_per_slot(layers)
     most = 131_072 if any(device.type == "cuda" for device in sizes) else 8_192
     affordable = min(int(free_memory(device) * 0.4) // size for device, size in sizes.items())
-    return TreeDecoder(model, trial.with_capacity(max(1024, min(most, affordable))), _steady_length(config), files)
+    cache = TokenCache(max(1024, min(most, affordable)), cache_dtype, read_as, like=layers)
+    return TreeDecoder(model, cache, _steady_length(config), files)
+
+
+def _pass_trial(model: Any, dtype: str, cache: TokenCache) -> None:
+    try:
+        error = _trial_error(model, cache)
+    except UnknownAttention as option:
+        raise NoFastPath(f"its attention has an option that the engine lacks ({option})") from None
+    except Exception as fault:  # any architecture may be behind this call
+        if isinstance(fault, Overflow) or is_out_of_memory(fault):
+            raise
+        raise NoFastPath(f"its attention cannot be replaced ({type(fault).__name__})") from fault
+    # In lower precision, rounding alone moves the scores by a few percent.
+    tolerated = 1e-3 if is_full_precision(model, dtype) else 0.15
+    if len(cache.layers) < model.config.get_text_config().num_hidden_layers or not error < tolerated:
+        raise NoFastPath("its attention differs from the engine's")
 
 
 def is_full_precision(model: Any, dtype: str) -> bool:
@@ -65,15 +84,17 @@ def _trial_error(model: Any, cache: TokenCache) -> float:
     """How far the tree's scores are from the model's own, on a step that reads an earlier step's cache."""
     scheduler: Scheduler[_Text] = Scheduler(cache.capacity)
     texts = [_Text(tokens[:-1]) for tokens in _TRIAL_TEXTS]
-    forward(model, cache, scheduler.plan(texts, cache.capacity))
+    device = model.get_input_embeddings().weight.device
+    forward(model, cache, scheduler.plan(texts, cache.capacity), layout_for(device))
     for text, tokens in zip(texts, _TRIAL_TEXTS, strict=True):
         text.tokens = tokens
-    ours = forward(model, cache, scheduler.plan(texts, cache.capacity)).float()
-    device = model.get_input_embeddings().weight.device
+    ours = forward(model, cache, scheduler.plan(texts, cache.capacity), layout_for(device))[: len(texts)].float()
     longest = max(map(len, _TRIAL_TEXTS))  # one pass; padding at the end cannot reach the tokens before it
     padded = torch.tensor([tokens + [1] * (longest - len(tokens)) for tokens in _TRIAL_TEXTS], device=device)
     own = zip(model(padded, use_cache=False).logits, _TRIAL_TEXTS, strict=True)
     theirs = torch.stack([scores[len(tokens) - 1] for scores, tokens in own]).float()
+    if not theirs.isfinite().all():
+        raise Overflow(model.dtype)
     return float(((ours - theirs).std(-1) / theirs.std(-1)).max())
 
 

@@ -2,16 +2,19 @@
 
 import warnings
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from tocad.models.local.devices import best_device, best_dtype, has_avx2_alone
 
 # FBGEMM takes its weights only as a quantized tensor. Those are deprecated, but our range of torch has them.
 warnings.filterwarnings("ignore", "torch.quantize_per_tensor.*deprecated", module=__name__)
 
+_FBGEMM_OUTPUTS = 3072
+_MPS_MULTIPLE = 32  # its kernel takes no other sizes
 _ZERO = 128  # the kernels take unsigned activations, so this level stands for zero
 
 
@@ -87,9 +90,14 @@ class _FbgemmProduct:
     """The same product. With AVX2 alone, oneDNN takes three times as long on the few rows of a nearly empty step."""
 
     def __init__(self, levels: Tensor, scales: Tensor) -> None:
-        zeros = torch.zeros(len(levels), dtype=torch.long)
-        weight = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
-        self.packed = torch.ops.quantized.linear_prepack(weight, None)
+        def packed(levels: Tensor, scales: Tensor) -> Any:
+            zeros = torch.zeros(len(levels), dtype=torch.long)
+            weight = torch._make_per_channel_quantized_tensor(levels, scales.double(), zeros, 0)
+            return torch.ops.quantized.linear_prepack(weight, None)
+
+        # It packs down the columns, which misses the CPU's cache: whole, a tall layer takes up to four times as long.
+        parts = -(-len(levels) // _FBGEMM_OUTPUTS)
+        self.parts = list(map(packed, levels.chunk(parts), scales.chunk(parts)))
 
     @staticmethod
     def prepare(rows: Tensor) -> Tensor:
@@ -97,8 +105,8 @@ class _FbgemmProduct:
 
     def __call__(self, rows: Tensor) -> Tensor:
         product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-        result: Tensor = product(rows, 1.0, _ZERO, self.packed)
-        return result
+        results: list[Tensor] = [product(rows, 1.0, _ZERO, part) for part in self.parts]
+        return torch.cat(results, 1) if len(results) > 1 else results[0]
 
 
 class Int8WeightLinear(nn.Module):
@@ -114,19 +122,23 @@ class Int8WeightLinear(nn.Module):
 
     def __init__(self, levels: Tensor, scales: Tensor, bias: Tensor | None) -> None:
         super().__init__()
+        self.outputs, (more_outputs, self.more_inputs) = len(levels), (-size % _MPS_MULTIPLE for size in levels.shape)
+        if more_outputs or self.more_inputs:
+            levels, scales = pad(levels, (0, self.more_inputs, 0, more_outputs)), pad(scales, (0, more_outputs))
         self.levels, self.scales = nn.Buffer(levels), nn.Buffer(scales)
         self.bias = None if bias is None else nn.Buffer(bias)
         # On CUDA, PyTorch's int8 product uses no tensor cores, so the weights are widened for one that does.
         self.half_dtype = getattr(torch, best_dtype()) if best_device() == "cuda" else None
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = x.reshape(-1, x.shape[-1]).contiguous()
+        rows = pad(x.reshape(-1, x.shape[-1]), (0, self.more_inputs)).contiguous()
         if self.half_dtype is None:
             result = torch._weight_int8pack_mm(rows, self.levels, self.scales)
         else:
             weight = self.levels * self.scales.to(self.half_dtype)[:, None]
-            result = (rows.to(self.half_dtype) @ weight.T).float()
-        result = result.view(*x.shape[:-1], -1)
+            largest = _scales(rows, 1)  # float16 cannot hold every model's activations
+            result = ((rows / largest).to(self.half_dtype) @ weight.T) * largest
+        result = result[:, : self.outputs].reshape(*x.shape[:-1], -1)
         return result if self.bias is None else result.add_(self.bias)
 
 

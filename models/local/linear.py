@@ -1,4 +1,4 @@
-"""Replacements for `nn.Linear` that compute in float32, faster or in less memory."""
+"""Replacements for `nn.Linear` and `nn.Embedding` that compute in float32, faster or in less memory."""
 
 import torch
 from torch import Tensor, nn
@@ -33,3 +33,14 @@ class WidenedLinear(nn.Module):
             torch.mm(wide[: len(block)].copy_(block), columns, out=out)
         result = result.T.contiguous().view(*x.shape[:-1], -1)
         return result if self.bias is None else result.add_(self.bias)
+
+
+class WidenedEmbedding(nn.Module):
+    """A table that stays as it was stored. Its rows become float32 as they are read."""
+
+    def __init__(self, weight: Tensor, scale: float) -> None:
+        super().__init__()
+        self.weight, self.scale = nn.Parameter(weight, requires_grad=False), scale
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return nn.functional.embedding(ids, self.weight).float() * self.scale

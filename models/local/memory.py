@@ -10,17 +10,26 @@ _WORKING_MEMORY = 1e9
 
 def stays_bfloat16(checkpoint: Checkpoint) -> bool:
     """In float32 on a CPU, whether the weights are widened as they are used, instead of once."""
-    large = checkpoint.is_bfloat16 and checkpoint.parameters > _WIDEN_ABOVE
+    large = checkpoint.dtypes == ["bfloat16"] and checkpoint.parameters > _WIDEN_ABOVE
     return devices.best_device() == "cpu" and large and not checkpoint.adapter
 
 
-def check_memory(checkpoint: Checkpoint, dtype: str) -> None:
-    width = {"int8": 1.2, "float32": 2 if stays_bfloat16(checkpoint) else 4}.get(dtype, 2)
-    # transformers keeps a mixture's experts in one tensor, not in linear layers, so they are not shrunk.
-    experts = checkpoint.expert_parameters if dtype in ("int8", "float32") else 0
-    needed = (checkpoint.parameters - experts) * width + experts * 4
+def bytes_of_weights(checkpoint: Checkpoint, dtype: str) -> float:
     if checkpoint.quantization:
-        needed, experts = sum(file.stat().st_size for file in checkpoint.weight_files), 0
+        return sum(file.stat().st_size for file in checkpoint.weight_files)
+    width = {"int8": 1.05, "float32": 2 if stays_bfloat16(checkpoint) else 4}.get(dtype, 2)
+    if dtype not in ("int8", "float32"):
+        return checkpoint.parameters * width
+    # The embedding stays as it was stored, and an output layer that is tied to it gets a copy of its own.
+    table, experts = checkpoint.embedding_parameters, checkpoint.expert_parameters
+    linear = checkpoint.parameters - experts - table * checkpoint.has_output_layer
+    # transformers keeps a mixture's experts in one tensor, not in linear layers, so they are not shrunk.
+    return linear * width + table * (4 if "float32" in checkpoint.dtypes else 2) + experts * 4
+
+
+def check_memory(checkpoint: Checkpoint, dtype: str) -> None:
+    needed = bytes_of_weights(checkpoint, dtype)
+    experts = checkpoint.expert_parameters and dtype in ("int8", "float32") and not checkpoint.quantization
     if (needed := needed + _WORKING_MEMORY) > (free := devices.free_memory()):
         can_shrink = dtype != "int8" and not checkpoint.quantization and not checkpoint.expert_parameters
         smaller = "--dtype bfloat16, " if experts else "--dtype int8, " if can_shrink else ""

@@ -8,6 +8,7 @@ from torch import Tensor
 from transformers import GenerationConfig
 
 from tocad.models.local.job import Job
+from tocad.models.local.sampling import choose
 
 _MAX_ROWS = 16  # every row holds its own copy of the prompt
 
@@ -34,10 +35,11 @@ class PaddedDecoder:
         if width + max(job.decoding.max_tokens for job in jobs) <= context:
             longest_reply = max(job.decoding.max_tokens for job in jobs)
 
-        def choose(_ids: Tensor, scores: Tensor) -> Tensor:
-            for job, logits in zip(jobs, scores, strict=True):
+        def dictate(_ids: Tensor, scores: Tensor) -> Tensor:
+            wanted = [(job.decoding, len(job.generated)) for job in jobs]
+            for job, token in zip(jobs, choose(scores.to(self._model.dtype), wanted), strict=True):
                 if not job.reply.done():
-                    job.append(job.choose(logits))
+                    job.append(token)
             chosen = torch.tensor([[job.tokens[-1]] for job in jobs], device=device)
             return torch.zeros_like(scores).scatter_(1, chosen, 1.0)
 
@@ -51,7 +53,7 @@ class PaddedDecoder:
             do_sample=False,
             use_cache=True,
             pad_token_id=0,
-            logits_processor=[choose],
+            logits_processor=[dictate],
             stopping_criteria=[finished],
         )
         self.tokens_computed += output.numel() - len(rows)

@@ -1,16 +1,19 @@
-"""Which cache slot holds which token. Sequences that start alike share their slots. No tensors."""
+"""Which cache slot holds which token. Sequences that start alike share their slots. No tensors.
 
-from dataclasses import dataclass, field
+A node is just its slot's number: a hundred thousand objects would keep Python's garbage collector busy.
+"""
+
+from array import array
+from collections import OrderedDict
+from typing import TypeAlias
+
+Path: TypeAlias = "array[int]"
+"""The slots of a sequence's tokens. Its holder keeps them all from eviction, until it releases the path."""
+_ROOT = -1
 
 
-@dataclass(eq=False, slots=True)
-class Node:
-    token: int
-    slot: int
-    position: int
-    parent: "Node | None"
-    children: dict[int, "Node"] = field(default_factory=dict)
-    users: int = 0
+def new_path() -> Path:
+    return array("q")
 
 
 class PrefixTree:
@@ -18,46 +21,74 @@ class PrefixTree:
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._root = Node(token=-1, slot=-1, position=-1, parent=None)
+        self._children: dict[int, int] = {}  # by `_edge`
+        self._parents, self._tokens = [_ROOT] * capacity, [0] * capacity
+        self._users = [0] * capacity  # the paths that end here, and the children that have users
         self._free = list(reversed(range(capacity)))
-        self._idle: dict[Node, None] = {}  # oldest first, and always a child before its parent
+        self._idle: OrderedDict[int, None] = OrderedDict()  # oldest first, and always a child before its parent
 
     @property
     def available(self) -> int:
         return len(self._free) + len(self._idle)
 
-    def follow(self, path: list[Node], tokens: list[int]) -> None:
-        """Extend `path` along `tokens`, as far as they are cached."""
-        node = path[-1] if path else self._root
-        for token in tokens[len(path) :]:
-            if (child := node.children.get(token)) is None:
-                return
-            node = child
-            node.users += 1
-            self._idle.pop(node, None)
-            path.append(node)
+    def child(self, path: Path, token: int) -> int | None:
+        return self._children.get(_edge(_end_of(path), token))
 
-    def grow(self, path: list[Node], token: int) -> Node:
+    def follow(self, path: Path, tokens: list[int]) -> None:
+        """Extend `path` along `tokens`, as far as they are cached."""
+        start = node = _end_of(path)
+        for token in tokens[len(path) :]:
+            if (child := self._children.get(node << 32 | token)) is None:  # `_edge`, without the cost of a call
+                break
+            path.append(node := child)
+        if node != start:
+            self._hold(node)
+            self._let_go(start)
+
+    def grow(self, path: Path, token: int) -> int:
         """Add a node to the end of `path`, cached or new. The caller has checked `available`."""
-        parent = path[-1] if path else self._root
-        if token not in parent.children:
-            slot = self._free.pop() if self._free else self._evict()
-            parent.children[token] = Node(token, slot, len(path), parent)
-        node = parent.children[token]
-        node.users += 1
-        self._idle.pop(node, None)
+        parent = _end_of(path)
+        if (node := self._children.get(edge := _edge(parent, token))) is None:
+            node = self._children[edge] = self._free.pop() if self._free else self._evict()
+            self._parents[node], self._tokens[node] = parent, token
+        self._hold(node)
+        self._let_go(parent)
         path.append(node)
         return node
 
-    def release(self, path: list[Node]) -> None:
-        for node in reversed(path):
-            node.users -= 1
-            if not node.users:
-                self._idle[node] = None
+    def branch(self, path: Path, length: int | None = None) -> Path:
+        """A copy of it or of its start, which is to be released too."""
+        self._hold(_end_of(copy := path[:length]))
+        return copy
+
+    def release(self, path: Path) -> None:
+        self._let_go(_end_of(path))
+
+    def _hold(self, node: int) -> None:
+        while node != _ROOT:
+            self._users[node] += 1
+            if self._users[node] > 1:
+                return
+            self._idle.pop(node, None)
+            node = self._parents[node]
+
+    def _let_go(self, node: int) -> None:
+        while node != _ROOT:
+            self._users[node] -= 1
+            if self._users[node]:
+                return
+            self._idle[node] = None
+            node = self._parents[node]
 
     def _evict(self) -> int:
-        node = next(iter(self._idle))
-        del self._idle[node]
-        if node.parent is not None:
-            del node.parent.children[node.token]
-        return node.slot
+        node, _ = self._idle.popitem(last=False)
+        del self._children[_edge(self._parents[node], self._tokens[node])]
+        return node
+
+
+def _end_of(path: Path) -> int:
+    return path[-1] if path else _ROOT
+
+
+def _edge(parent: int, token: int) -> int:
+    return parent << 32 | token

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
+from weakref import WeakValueDictionary
 
-from tocad.models.local.prefix_tree import Node, PrefixTree
+from tocad.models.local.prefix_tree import Path, PrefixTree, new_path
 
 _ROOM_TO_WRITE = 24  # slots kept free per running job when another is admitted
 
@@ -12,6 +13,10 @@ class Text(Protocol):
     @property
     def tokens(self) -> list[int]:
         """The prompt, and the reply so far."""
+
+    @property
+    def shared(self) -> tuple[int, ...]:
+        """The start of the prompt that other jobs will have too."""
 
     @property
     def rank(self) -> int:
@@ -23,87 +28,99 @@ J = TypeVar("J", bound=Text)
 
 @dataclass
 class Run:
-    """The last `count` nodes of `path` are computed in this step, from packed index `start`."""
+    """The last `count` slots of `path` are computed in this step, from packed index `start`."""
 
-    path: list[Node]
+    path: Path
     start: int
     count: int
 
 
 @dataclass
 class Plan(Generic[J]):
-    nodes: dict[Node, int] = field(default_factory=dict)
-    """The tokens to compute, with their packed indices."""
+    slots: dict[int, int] = field(default_factory=dict)
+    """Those to compute, with their packed indices."""
+    tokens: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     ready: dict[J, list[int]] = field(default_factory=dict)
     """The jobs that get their next token. Each has the packed index of its last token, then those of its draft."""
+
+    def add(self, path: Path, token: int) -> None:
+        """Compute the end of `path`, unless another job has asked for it."""
+        if path[-1] not in self.slots:
+            self.slots[path[-1]] = len(self.slots)
+            self.tokens.append(token)
+            self.positions.append(len(path) - 1)
 
 
 class Scheduler(Generic[J]):
     def __init__(self, capacity: int) -> None:
         self._tree = PrefixTree(capacity)
-        self._paths: dict[J, list[Node]] = {}
-        self._drafted: list[Node] = []
+        self._paths: dict[J, Path] = {}
+        self._drafted: list[Path] = []
+        self._latest_with: WeakValueDictionary[tuple[int, ...], J] = WeakValueDictionary()  # by shared start
 
     def plan(self, jobs: list[J], budget: int) -> Plan[J]:
         """Running jobs first, until `budget` tokens are planned. Jobs that are no longer listed give up their slots."""
-        self._tree.release(self._drafted)  # those that were right stay cached, where their jobs find them
-        self._drafted = []
+        while self._drafted:  # tokens that were right stay cached, where their jobs find them
+            self._tree.release(self._drafted.pop())
         listed = set(jobs)
         for gone in [job for job in self._paths if job not in listed]:
             self._tree.release(self._paths.pop(gone))
         plan: Plan[J] = Plan()
-        nodes = plan.nodes
+        slots = plan.slots
         waiting = sorted((job for job in jobs if job not in self._paths), key=lambda job: job.rank)
         for job in [*self._paths, *waiting]:
             tokens = job.tokens
-            if len(nodes) >= budget or (job not in self._paths and not self._admit(job, tokens)):
+            if len(slots) >= budget or (job not in self._paths and not self._admit(job, tokens)):
                 break
-            path, start = self._paths[job], len(nodes)
+            path, start = self._paths[job], len(slots)
             self._tree.follow(path, tokens)
             if len(path) == len(tokens):
-                nodes.setdefault(path[-1], start)  # cached, but its scores are not
-            while len(path) < len(tokens) and len(nodes) < budget and self._make_room(job):
-                node = self._tree.grow(path, tokens[len(path)])
-                nodes[node] = len(nodes)
-            if len(nodes) > start:
-                plan.runs.append(Run(path, start, len(nodes) - start))
+                plan.add(path, tokens[-1])  # cached, but its scores are not
+            while len(path) < len(tokens) and len(slots) < budget and self._make_room(job):
+                self._tree.grow(path, token := tokens[len(path)])
+                plan.add(path, token)
+            if len(slots) > start:
+                plan.runs.append(Run(path, start, len(slots) - start))
             if len(path) == len(tokens):
-                plan.ready[job] = [nodes[path[-1]]]
+                plan.ready[job] = [slots[path[-1]]]
         return plan
 
     def add_draft(self, plan: Plan[J], job: J, draft: list[int]) -> None:
         """Also compute a ready job's guessed tokens, as far as there are free slots."""
-        path, start = list(self._paths[job]), len(plan.nodes)
+        path, start = self._tree.branch(self._paths[job]), len(plan.slots)
+        self._drafted.append(path)
         for token in draft:
-            if path[-1].children.get(token) in plan.nodes or not self._tree.available:
+            if self._tree.child(path, token) in plan.slots or not self._tree.available:
                 break
-            self._drafted.append(node := self._tree.grow(path, token))
-            plan.ready[job].append(len(plan.nodes))
-            plan.nodes[node] = len(plan.nodes)
-        if len(plan.nodes) > start:
-            plan.runs.append(Run(path, start, len(plan.nodes) - start))
+            self._tree.grow(path, token)
+            plan.ready[job].append(len(plan.slots))
+            plan.add(path, token)
+        if len(plan.slots) > start:
+            plan.runs.append(Run(path, start, len(plan.slots) - start))
 
-    def adopt(self, tokens: list[int]) -> list[Node]:
-        """Add a prefix whose keys and values are at hand. Returns the new nodes, whose slots the caller must fill."""
-        path: list[Node] = []
+    def adopt(self, tokens: list[int]) -> dict[int, int]:
+        """Add a prefix whose keys and values are at hand. Returns the new slots by position, for the caller to fill."""
+        path = new_path()
         self._tree.follow(path, tokens)
         known = len(path)
         while len(path) < len(tokens) and self._tree.available:
             self._tree.grow(path, tokens[len(path)])
         self._tree.release(path)
-        return path[known:]
+        return dict(enumerate(path[known:], known))
 
     def slots_of(self, job: J) -> list[int]:
-        return [node.slot for node in self._paths[job]]
+        return self._paths[job].tolist()
 
     def _admit(self, job: J, tokens: list[int]) -> bool:
-        path: list[Node] = []
-        self._tree.follow(path, tokens)
+        # Copying the shared start from another job's path is much quicker than looking up each token.
+        others = self._paths.get(self._latest_with.get(job.shared, job), new_path())
+        self._tree.follow(path := self._tree.branch(others, len(job.shared)), tokens)
         if len(tokens) - len(path) + _ROOM_TO_WRITE * len(self._paths) > self._tree.available:
             self._tree.release(path)
             return False
-        self._paths[job] = path
+        self._paths[job], self._latest_with[job.shared] = path, job
         return True
 
     def _make_room(self, job: J) -> bool:

@@ -9,9 +9,11 @@ import torch
 from torch import Tensor
 
 from tocad.models.local import attention
+from tocad.models.local.blocks import Layout, layout_for, plan_blocks, rounded_up
 from tocad.models.local.devices import best_device
 from tocad.models.local.disk import PrefixFiles
 from tocad.models.local.job import Job
+from tocad.models.local.sampling import choose
 from tocad.models.local.scheduler import Plan, Scheduler
 from tocad.models.local.token_cache import TokenCache
 
@@ -26,6 +28,7 @@ class TreeDecoder:
         self._model, self._cache, self._files = model, cache, files
         self.max_length = min(cache.capacity, max_length or cache.capacity)
         self.tokens_computed = self.drafts_rejected = 0
+        self.layout = layout_for(model.get_input_embeddings().weight.device)
         self.draft_room = 256 if best_device() == "cpu" else 512
         """Drafted tokens per step, shared among its jobs. They pay even in a full step: a job's cache is read once."""
         self.reset()
@@ -41,51 +44,57 @@ class TreeDecoder:
         plan = self._scheduler.plan(jobs, max_rows * _TOKENS_PER_ROW)
         if plan.ready and (length := min(_LONGEST_DRAFT, self.draft_room // len(jobs) - 1)) > 0:
             for job in plan.ready:
-                self._scheduler.add_draft(plan, job, job.draft()[: min(length, self.max_length - len(job.tokens) - 1)])
-        logits = forward(self._model, self._cache, plan)
-        self.tokens_computed += len(plan.nodes)
-        tokens, choices = [node.token for node in plan.nodes], zip(logits, logits.argmax(-1).tolist(), strict=True)
+                room = self.max_length - len(job.prompt) - len(job.generated) - 1
+                self._scheduler.add_draft(plan, job, job.draft()[: min(length, room)])
+        logits = forward(self._model, self._cache, plan, self.layout)
+        self.tokens_computed += len(plan.slots)
+        wanted = [(job.decoding, len(job.generated) + n) for job, its in plan.ready.items() for n in range(len(its))]
+        choices = iter(choose(logits, wanted))
         for job, places in plan.ready.items():
             self._write_prefix(job)
             job.longest_draft = None
-            for place, (scores, best) in enumerate(list(islice(choices, len(places)))):
+            for place, token in enumerate(list(islice(choices, len(places)))):
                 # A drafted token's scores count only if the model chose that token itself.
-                if place and (job.reply.done() or job.generated[-1] != tokens[places[place]]):
+                if place and (job.reply.done() or job.generated[-1] != plan.tokens[places[place]]):
                     self.drafts_rejected += len(places) - place
                     job.longest_draft = 2 * place  # a reply that has gone its own way wastes long drafts
                     break
-                job.append(best if job.decoding.is_greedy else job.choose(scores))
+                job.append(token)
 
     def _read_prefix(self, job: Job) -> None:
         if not (self._files and job.shared) or job.generated or hash(job.shared) in self._on_disk:
             return
         layers = self._files.read(job.shared)
         self._on_disk[hash(job.shared)] = layers is not None
-        if layers is not None and (nodes := self._scheduler.adopt(list(job.shared))):
-            slots, positions = torch.tensor([(node.slot, node.position) for node in nodes]).T
-            for own, kept in zip(self._cache.layers.values(), layers, strict=True):
+        if layers is not None and (adopted := self._scheduler.adopt(list(job.shared))):
+            positions, slots = torch.tensor(list(adopted.items())).T
+            for own, kept in zip(self._cache.layers, layers, strict=True):
                 own[slots] = kept[positions]
 
     def _write_prefix(self, job: Job) -> None:
         if self._files and not job.generated and self._on_disk.get(hash(job.shared)) is False:
             self._on_disk[hash(job.shared)] = True
             slots = torch.tensor(self._scheduler.slots_of(job)[: len(job.shared)])
-            self._files.write(job.shared, [own[slots] for own in self._cache.layers.values()])
+            self._files.write(job.shared, [own[slots] for own in self._cache.layers])
 
 
-def forward(model: Any, cache: TokenCache, plan: Plan[Any]) -> Tensor:
+def forward(model: Any, cache: TokenCache, plan: Plan[Any], layout: Layout) -> Tensor:
     """The scores at each ready job's places, in turn."""
-    wanted = [place for places in plan.ready.values() for place in places]
+    wanted = [place for places in plan.ready.values() for place in places] or [0]
+    columns = [plan.tokens, plan.positions, list(plan.slots)]
+    if layout == "few shapes":  # the extra tokens write to a slot that nobody reads
+        spare = rounded_up(len(plan.slots)) - len(plan.slots)
+        columns = [column + [filler] * spare for column, filler in zip(columns, (0, 0, cache.capacity), strict=True)]
+        wanted += wanted[-1:] * (rounded_up(len(wanted)) - len(wanted))
     device = model.get_input_embeddings().weight.device
-    columns = [(node.token, node.position, node.slot) for node in plan.nodes]
-    tokens, positions, slots = torch.tensor(columns, device=device).T
+    tokens, positions, slots = torch.tensor(columns, device=device)
     with using_attention(model, attention.NAME):
         logits: Tensor = model(
             input_ids=tokens[None],
             position_ids=positions[None],
             use_cache=False,
-            logits_to_keep=torch.tensor(wanted or [0]),  # on the CPU, it indexes any device
-            tree_step=attention.Step(cache, slots, attention.plan_blocks(plan.runs, device)),
+            logits_to_keep=wanted,  # a list indexes any device. accelerate would move a tensor to the first
+            tree_step=attention.Step(cache, slots, plan_blocks(plan.runs, device, layout)),
         ).logits[0]
     return logits
 

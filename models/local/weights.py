@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from tocad.errors import Cancelled, ToCADError
 from tocad.models.local import devices, disk, memory
 from tocad.models.local.checkpoint import Checkpoint
+from tocad.models.local.head_start import Packing, packing_threads
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.int8 import Int8Linear, Int8WeightLinear, share_inputs
-from tocad.models.local.linear import PackedLinear, WidenedLinear
+from tocad.models.local.linear import PackedLinear, WidenedEmbedding, WidenedLinear
 from tocad.models.local.shutdown import exiting
 
 _Replacement = type[Int8Linear] | type[Int8WeightLinear] | type[PackedLinear] | type[WidenedLinear]
@@ -24,15 +25,15 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
     return _from_pretrained(transformers.AutoTokenizer, checkpoint.tokenizer_folder)
 
 
-def load_model(checkpoint: Checkpoint, dtype: str) -> Any:
+def load_model(checkpoint: Checkpoint, dtype: str, packing: Packing) -> Any:
     """A stock transformers model, with its linear layers replaced where that pays."""
-    memory.check_memory(checkpoint, dtype)
     if checkpoint.quantization:  # its own package has replaced them, and chooses their devices
         return load_stock_model(checkpoint, dtype, device_map="auto")
     if replacement := _replacement_for(checkpoint, dtype):
-        # In the stored dtype, transformers maps the files without reading them. Merging would round to it.
-        model = load_stock_model(checkpoint, "float32" if checkpoint.adapter and dtype == "float32" else None)
-        _replace_linears(model, checkpoint, replacement)
+        # In the stored dtype, transformers maps the files without reading them. Merging or a mix would round to it.
+        is_exact = not checkpoint.adapter and len(checkpoint.dtypes) == 1
+        model = load_stock_model(checkpoint, checkpoint.dtypes[0] if is_exact or dtype == "int8" else "float32")
+        _replace_linears(model, checkpoint, replacement, packing)
         if _runs(model := devices.place(model)):
             return model
         del model
@@ -41,14 +42,13 @@ def load_model(checkpoint: Checkpoint, dtype: str) -> Any:
     return devices.place(load_stock_model(checkpoint, dtype))
 
 
-def load_stock_model(checkpoint: Checkpoint, dtype: str | None, **options: Any) -> Any:
-    """The model as transformers loads it. `dtype=None` keeps the stored one."""
-    stored = torch.bfloat16 if checkpoint.is_bfloat16 else torch.float32
+def load_stock_model(checkpoint: Checkpoint, dtype: str, **options: Any) -> Any:
+    """The model as transformers loads it."""
     config = _from_pretrained(transformers.AutoConfig, checkpoint.folder)
     auto_class: Any = transformers.AutoModelForCausalLM
     if type(config) not in auto_class._model_mapping and hasattr(config, "vision_config"):
         auto_class = transformers.AutoModelForImageTextToText
-    options |= {"dtype": getattr(torch, dtype) if dtype else stored, "use_safetensors": True}
+    options |= {"dtype": getattr(torch, dtype), "use_safetensors": True}
     try:
         model, report = _from_pretrained(auto_class, checkpoint.folder, output_loading_info=True, **options)
     except ImportError as error:  # transformers' message names the package
@@ -102,13 +102,13 @@ def _runs(model: Any) -> bool:
     """Some architectures read a linear layer's `weight`, which its replacement does not have."""
     try:
         with torch.inference_mode():
-            model(torch.tensor([[1, 2]], device=model.get_input_embeddings().weight.device))
+            model(torch.tensor([[1]], device=model.get_input_embeddings().weight.device))
     except AttributeError:
         return False
     return True
 
 
-def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement) -> None:
+def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement, packing: Packing) -> None:
     stored_names = {id(tensor): name for name, tensor in model.named_parameters()}
     unchanged_on_disk = {} if kind is WidenedLinear or checkpoint.adapter else checkpoint.tensors
     trim_heap = HeapTrimmer()
@@ -126,7 +126,10 @@ def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement) -> 
             raise Cancelled
         module = model.get_submodule(name)
         bias = None if module.bias is None else module.bias.float()
-        if issubclass(kind, Int8Linear | Int8WeightLinear):
+        if name in packing and (packed := packing[name].result()):
+            packed.bias = bias
+            model.set_submodule(name, packed)
+        elif issubclass(kind, Int8Linear | Int8WeightLinear):
             levels, scales = disk.quantized_layer(
                 checkpoint, kind.method(), name, lambda: kind.quantize(weight_of(module))
             )
@@ -135,18 +138,19 @@ def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement) -> 
             model.set_submodule(name, kind(weight_of(module), bias))
         trim_heap()
 
-    # Packing a layer takes one core. The largest goes first, while there is most room for its copies.
+    # The largest goes first, while there is most room for its copies.
     sizes = {name: module.weight.numel() for name, module in model.named_modules() if type(module) is nn.Linear}
-    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
+    with ThreadPoolExecutor(packing_threads()) as pool:
         list(pool.map(replace, sorted(sizes, key=lambda name: -sizes[name])))
     share_inputs(model)
+    if issubclass(kind, Int8Linear | Int8WeightLinear):
+        disk.make_room_among_weights(checkpoint, kind.method())
 
-    # Everything else computes in float32. A plain embedding table is widened as it is read.
+    # Everything else computes in float32. A large table would double in size, so it is widened as it is read.
     embedding = model.get_input_embeddings()
-    if type(embedding) is nn.Embedding:
-        embedding.register_forward_hook(lambda _module, _inputs, rows: rows.float())
+    if type(embedding) is nn.Embedding or hasattr(embedding, "scalar_embed_scale"):
+        model.set_input_embeddings(WidenedEmbedding(embedding.weight.data, getattr(embedding, "scalar_embed_scale", 1)))
     for module in model.modules():
-        if module is not embedding or type(module) is not nn.Embedding:
-            for tensor in module.parameters(recurse=False):
-                tensor.data = tensor.data.float()
+        for tensor in () if isinstance(module, WidenedEmbedding) else module.parameters(recurse=False):
+            tensor.data = tensor.data.float()
     model.config.dtype = torch.float32

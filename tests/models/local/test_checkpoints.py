@@ -5,13 +5,12 @@ import pickle
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
 
 import dspy
 import pytest
 
 from tocad import Direct, ToCADError, ToCADPlus, load_lm
-from tocad.models.local import checkpoint
+from tocad.models.local import checkpoint, hub
 
 pytestmark = pytest.mark.slow
 PROMPTS = ["one", "another"]
@@ -99,21 +98,7 @@ def test_consolidated_weights_are_neither_downloaded_nor_counted(tiny_model):
     assert [file.name for file in checkpoint.find_checkpoint(tiny_model).weight_files] == ["model.safetensors"]
     assert checkpoint.find_checkpoint(tiny_model).parameters == parameters
     shard = "model-00001-of-00002.safetensors"
-    assert checkpoint._files_to_download(["consolidated.safetensors", shard, "a.bin"]) == [shard]
-
-
-def test_a_mirror_needs_only_the_files_that_loading_reads(monkeypatch):
-    listed = ["all_results.json", "config.json", "model.safetensors", "tokenizer.json", "trainer_state.json"]
-    info = SimpleNamespace(siblings=[SimpleNamespace(rfilename=file, size=1) for file in listed])
-    monkeypatch.setattr(checkpoint.HfApi, "model_info", lambda *_, **__: info)
-    fetched = []
-    monkeypatch.setattr(checkpoint, "hf_hub_download", lambda _, file: fetched.append(file) or f"commit/{file}")
-    assert checkpoint._download("some/model").name == "commit"
-    assert fetched == ["config.json", "tokenizer.json", "model.safetensors"]
-
-    monkeypatch.setattr(checkpoint, "hf_hub_download", lambda _, file: f"commit of {file}/{file}")
-    with pytest.raises(ToCADError, match="updated during its download"):
-        checkpoint._download("some/model")
+    assert hub._files_to_download(["consolidated.safetensors", shard, "a.bin"]) == [shard]
 
 
 def test_the_memory_estimate_says_that_experts_are_not_shrunk(tmp_path, monkeypatch):
@@ -124,7 +109,7 @@ def test_the_memory_estimate_says_that_experts_are_not_shrunk(tmp_path, monkeypa
     assert found.expert_parameters == 2 * 4 * 3 * 64 * 32
     monkeypatch.setattr(devices, "free_memory", lambda: 1e9 + 1.3 * found.parameters)
     with pytest.raises(ToCADError, match="its experts in float32"):
-        load_lm(folder, dtype="int8")
+        load_lm(folder, dtype="int8").engine.backend.load()
 
 
 def test_a_local_lm_is_pickled_and_saved_by_name(tiny_model):
@@ -155,3 +140,23 @@ def test_several_local_models_are_loaded_one_after_another(tiny_model, monkeypat
     with dspy.context(lm=None):
         assert len(evaluate(Direct(), ["ab"], lm=lms).accuracy) == 2
     assert held == [[None, None]] * 2
+
+
+@pytest.mark.parametrize("stored", ["bfloat16", "float16"])
+@pytest.mark.parametrize("tied", [True, False])
+def test_int8_takes_the_estimated_memory_and_makes_no_float32_copy(tmp_path, monkeypatch, stored, tied):
+    """As in Gemma 2, the embedding is scaled, and is a large part of the model."""
+    import torch
+    import transformers
+
+    from tests.support.tiny import ARCHITECTURES, save_tiny
+    from tocad.models.local import devices, memory, weights
+
+    config = transformers.Gemma2Config(**ARCHITECTURES["gemma2"], vocab_size=4096, tie_word_embeddings=tied)
+    folder, widest, load = save_tiny(tmp_path, "gemma2"), [], weights.load_stock_model
+    transformers.AutoModelForCausalLM.from_config(config, dtype=getattr(torch, stored)).save_pretrained(folder)
+    monkeypatch.setattr(devices, "has_onednn", lambda: False)  # the other kernel's tensors can be counted
+    monkeypatch.setattr(weights, "load_stock_model", lambda found, dtype: widest.append(dtype) or load(found, dtype))
+    backend = load_lm(folder, dtype="int8").engine.backend
+    held = sum(tensor.nbytes for tensor in backend.loaded.model.state_dict().values())
+    assert (widest, held) == ([stored], pytest.approx(memory.bytes_of_weights(backend.checkpoint, "int8"), rel=0.05))

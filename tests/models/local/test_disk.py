@@ -75,9 +75,34 @@ def test_demos_are_computed_once_and_change_no_reply(tiny_model, tmp_path, dtype
 
 
 def test_the_oldest_prefixes_make_room(tiny_model, tmp_path, monkeypatch):
+    def largest():
+        return max((tmp_path / "cache/prefixes").iterdir(), key=lambda file: file.stat().st_size)
+
     after_demos(tiny_model, "one", "?")
-    (oldest,) = (tmp_path / "cache/prefixes").iterdir()
+    oldest = largest()
     monkeypatch.setattr("tocad.models.local.disk._MOST_FOR_PREFIXES", 1.5 * oldest.stat().st_size)
     after_demos(tiny_model, "two", "?")
-    (kept,) = (tmp_path / "cache/prefixes").iterdir()
-    assert kept != oldest
+    assert (oldest.exists(), largest().stat().st_size > 10_000) == (False, True)
+
+
+def test_the_weights_that_were_used_longest_ago_make_room(tmp_path, monkeypatch):
+    from tests.support.tiny import save_tiny
+
+    def start(name):
+        load_lm(models[name], dtype="int8").engine.backend.load()
+        return set((tmp_path / "cache/weights").iterdir())
+
+    models = {name: save_tiny(tmp_path / name) for name in "abc"}
+    (first,) = start("a")
+    size = sum(file.stat().st_size for file in first.iterdir())
+    monkeypatch.setattr("tocad.models.local.disk._MOST_FOR_WEIGHTS", 2.5 * size)
+    (second,) = start("b") - {first}
+    start("a")
+    kept = start("c")
+    assert (len(kept), first in kept, second in kept) == (2, True, False)
+
+
+def test_a_trial_that_was_passed_is_not_made_again(tiny_model, monkeypatch):
+    expected = after_demos(tiny_model, "yes", "?")[0]
+    monkeypatch.setattr("tocad.models.local.fast_path._trial_error", None)
+    assert after_demos(tiny_model, "yes", "?")[0] == expected

@@ -7,9 +7,10 @@ import pytest
 from tests.models.local.test_exactness import PROMPTS, ask_all, loaded
 from tests.support.tiny import plain_generate, plain_tokens, save_tiny
 from tocad.models.backend import ChatRequest
-from tocad.models.local import backend
 from tocad.models.local.drafts import expected_reply, repeated_after, rest_of
-from tocad.models.local.job import Decoding, Job
+from tocad.models.local.job import Job
+from tocad.models.local.loaded import _longest_loop
+from tocad.models.local.sampling import Decoding
 
 pytestmark = pytest.mark.slow
 
@@ -48,7 +49,7 @@ def test_any_draft_gives_the_text_of_plain_generate(tmp_path, monkeypatch, archi
         truth = truths[turns[-1]["content"]]
         return lambda _, reply: [one if chance.random() < right else 7 for one in truth[len(reply) :]]
 
-    monkeypatch.setattr(backend, "Drafter", drafter)
+    monkeypatch.setattr("tocad.models.local.loaded.Drafter", drafter)
     lm = loaded(folder)
     batcher, expected = lm.engine.backend.loaded.batcher, plain_generate(folder, truths, 20)
     assert ask_all(lm, truths, threads=1, max_tokens=20) == expected
@@ -73,5 +74,5 @@ def test_a_loop_is_cut_off(tokens, longest, written):
 
 def test_the_true_reply_on_a_word_of_one_letter_is_no_loop():
     turns = [{"role": "user", "content": "Add a after every a: " + " ".join("a" * 60)}]
-    assert backend._longest_loop(ChatRequest(turns, ends_loops=True)) > 60 * len(["a", " ->", " a", " a", "\n"])
-    assert backend._longest_loop(ChatRequest(turns)) is None
+    assert _longest_loop(ChatRequest(turns, ends_loops=True)) > 60 * len(["a", " ->", " a", " a", "\n"])
+    assert _longest_loop(ChatRequest(turns)) is None

@@ -11,7 +11,7 @@ from tests.support.tiny import ARCHITECTURES, END, WITHOUT_FAST_PATH, plain_gene
 from tocad import load_lm
 from tocad.models.backend import ChatRequest
 from tocad.models.cache import ReplyCache
-from tocad.models.local import memory
+from tocad.models.local import blocks, memory
 from tocad.models.local.padded_decoder import PaddedDecoder
 from tocad.models.local.token_cache import TokenCache
 from tocad.models.local.tree_decoder import TreeDecoder
@@ -46,6 +46,16 @@ def test_any_batch_size_and_order(tmp_path, architecture):
     for rows, threads in [(16, 16), (3, 5), (1, 2)]:
         batcher.max_rows, prompts = rows, random.Random(rows).sample(PROMPTS, len(PROMPTS))
         assert ask_all(lm, prompts, threads) == [expected[prompt] for prompt in prompts]
+
+
+@pytest.mark.parametrize("layout", ["tiles", "few shapes"])
+@pytest.mark.parametrize("architecture", ["llama", "gemma2", "gemma3_text"])
+def test_the_gpus_layouts(tmp_path, monkeypatch, architecture, layout):
+    monkeypatch.setattr(blocks, "_MOST_SLOTS", 600)
+    lm = loaded(folder := save_tiny(tmp_path, architecture))
+    lm.engine.backend.loaded.batcher.decoders[0].layout = layout
+    prompts = [*PROMPTS, "long " * 300]
+    assert ask_all(lm, prompts) == plain_generate(folder, prompts, 10)
 
 
 def test_a_real_model(small_lm):

@@ -11,13 +11,16 @@ import torch
 import transformers
 from dspy.lm15 import Config, Message, Request
 from dspy.utils.exceptions import ContextWindowExceededError
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.conftest import SMALL_MODEL
-from tests.support.tiny import BOS, CHATML, END, save_tiny
+from tests.support.tiny import BOS, CHATML, END, OTHER_END, save_tiny
 from tocad import ToCADError, load_lm
 from tocad.models.local import devices
 from tocad.models.local.chat import ChatFormat
-from tocad.models.local.job import Decoding, Job
+from tocad.models.local.job import Job
+from tocad.models.local.sampling import Decoding
 
 pytestmark = pytest.mark.slow
 
@@ -118,28 +121,67 @@ def test_copies_share_the_weights(tmp_path):
     assert asyncio.run(lm.acall("a")) == lm("a")
 
 
-def test_running_out_of_memory_halves_the_batch(tmp_path):
-    folder, prompts = save_tiny(tmp_path), list("abcdefghijkl")
+def test_the_batch_shrinks_when_memory_runs_out_and_grows_again(tmp_path):
+    folder, prompts, sizes = save_tiny(tmp_path), list("abcdefghijkl"), []
     lm = load_lm(folder)
-    lm.engine.backend.load()
     most_tokens = 16
 
     def guard(_module, _args, inputs):
         if inputs["input_ids"].numel() > most_tokens:
-            raise torch.OutOfMemoryError
+            torch.empty(2**50)
+        sizes.append(inputs["input_ids"].numel())
 
     lm.engine.backend.loaded.model.register_forward_pre_hook(guard, with_kwargs=True)
+    lm.engine.backend.loaded.chat.end_ids = frozenset()
     assert ask_all(lm, prompts) == ask_all(load_lm(folder), prompts)
-    assert (lm.engine.backend.loaded.batcher.max_rows, lm.engine.budget.calls) == (4, 12)
     most_tokens = 0
     with pytest.raises(Exception, match="out of memory on a single row"):
         lm("z")
+    most_tokens = 10**6
+    lm("y", max_tokens=400, temperature=2.0)
+    lm("x" * 300, max_tokens=1)
+    assert max(sizes) == 256
 
 
-def test_a_model_that_cannot_fit_is_refused_before_loading(tmp_path, monkeypatch):
+def test_only_a_model_that_must_be_loaded_needs_its_memory(tmp_path, monkeypatch):
+    reply = load_lm(folder := save_tiny(tmp_path / "model"), cache=True, max_tokens=3)("a")
     monkeypatch.setattr(devices, "free_memory", lambda: 10**8)
-    with pytest.raises(ToCADError, match=r"0\.1 GB is free"):
-        load_lm(save_tiny(tmp_path))
+    lm = load_lm(folder, cache=True, max_tokens=3)
+    assert lm("a") == reply
+    with pytest.raises(Exception, match=r"0\.1 GB is free"):
+        lm("b")
+
+
+@pytest.mark.parametrize("where", ["LlamaForCausalLM.__init__", "LlamaMLP.forward"])
+def test_running_out_of_memory_while_loading_is_named(tiny_model, monkeypatch, where):
+    monkeypatch.setattr(
+        f"transformers.models.llama.modeling_llama.{where}", lambda *_: torch.empty(2**50, device="cpu")
+    )
+    with pytest.raises(ToCADError, match=r"out of memory while loading.*--dtype int8"):
+        load_lm(tiny_model, dtype="bfloat16").engine.backend.load()
+
+
+def test_a_templates_end_of_turn_ends_the_reply(tmp_path):
+    chat, _ = chat_with(tmp_path, CHATML.replace("<|end|>", "<|stop|>\n"))
+    assert chat.end_ids == {END, OTHER_END}
+
+
+@pytest.fixture(scope="module", params=["real", CHATML, "trim", "replace('\\n\\n', '\\n')", "lower"])
+def chat_and_tokenizer(request, tmp_path_factory):
+    if request.param == "real":
+        tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
+        return ChatFormat(tokenizer, transformers.GenerationConfig()), tokenizer
+    template = CHATML if request.param == CHATML else CHATML.replace("m.content", f"m.content | {request.param}")
+    return chat_with(tmp_path_factory.mktemp("model"), template)
+
+
+@given(texts=st.lists(st.text("aB é日\n/<{", max_size=6), min_size=3, max_size=3))
+def test_demos_that_are_prepared_once_give_the_templates_own_tokens(chat_and_tokenizer, texts):
+    chat, tokenizer = chat_and_tokenizer
+    demo = [{"role": "user", "content": texts[0]}, {"role": "assistant", "content": texts[1]}]
+    for earlier in ([], TURNS[:1], [TURNS[0], *demo]):
+        turns = [*earlier, {"role": "user", "content": texts[2]}]
+        assert chat.encode(turns) == tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_dict=False)
 
 
 def test_the_cache_follows_the_weights_and_the_dtype(tmp_path):
@@ -166,15 +208,6 @@ def test_no_code_or_pickle_is_loaded(tmp_path):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(ToCADError, match="never loaded"):
         load_lm(folder)
-
-
-def test_the_download_size_is_said_first(monkeypatch, capsys):
-    from tocad.models.local import checkpoint
-
-    said = []
-    monkeypatch.setattr(checkpoint, "hf_hub_download", lambda *_, **__: said.append(capsys.readouterr().err) or ".")
-    checkpoint._download(SMALL_MODEL)
-    assert "0.3 GB" in said[0]
 
 
 def test_downloaded_weights_need_no_network(small_lm, monkeypatch):

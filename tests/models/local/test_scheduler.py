@@ -16,6 +16,9 @@ class Text:
     to_write: int
     rank: int = 0
 
+    def __post_init__(self):
+        self.shared = tuple(self.tokens[:2])
+
 
 @given(
     st.lists(st.tuples(texts, st.integers(1, 6), st.integers(0, 3)), min_size=1, max_size=8),
@@ -30,18 +33,21 @@ def test_every_job_ends_and_reads_only_its_own_tokens(asked, adopted, budget, ca
         if not (jobs := [job for job in jobs if job.to_write]):
             return
         if step % 3 == 1:
-            slots |= {node.slot: adopted[: node.position + 1] for node in scheduler.adopt(adopted)}
+            slots |= {slot: adopted[: position + 1] for position, slot in scheduler.adopt(adopted).items()}
         plan = scheduler.plan(jobs, budget)
-        assert 0 < len(plan.nodes) <= budget
+        assert 0 < len(plan.slots) <= budget
         for job in plan.ready:
             scheduler.add_draft(plan, job, draft)
-        assert list(plan.nodes.values()) == list(range(len(plan.nodes)))
+        assert list(plan.slots.values()) == list(range(len(plan.slots)))
         for run in plan.runs:
-            slots |= {node.slot: [n.token for n in run.path[: node.position + 1]] for node in run.path[-run.count :]}
+            for place in range(run.start, run.start + run.count):
+                position = plan.positions[place]
+                before = slots[run.path[position - 1]] if position else []
+                slots[list(plan.slots)[place]] = [*before, plan.tokens[place]]
         for job in plan.ready:
             read = [slots[slot] for slot in scheduler.slots_of(job)]
             assert read == [job.tokens[: length + 1] for length in range(len(job.tokens))]
-            scored = [slots[list(plan.nodes)[place].slot] for place in plan.ready[job]]
+            scored = [slots[list(plan.slots)[place]] for place in plan.ready[job]]
             assert scored == [job.tokens + draft[:length] for length in range(len(scored))]
         for job in plan.ready:
             job.tokens.append(step % 3)
