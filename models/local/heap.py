@@ -6,6 +6,14 @@ import sys
 import psutil
 
 _SLACK = 200e6
+_MALLOC_OPTIONS = {-3: 32 << 20, -1: 512 << 20, -2: 64 << 20}  # mallopt's mmap threshold, trim threshold and top pad
+
+
+def reuse_freed_memory() -> None:
+    """By default glibc gives a step's large tensors back after each layer, and must then fault them in again."""
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, size in _MALLOC_OPTIONS.items():
+            set_option(option, size)
 
 
 class HeapTrimmer:

@@ -177,8 +177,8 @@ def _quantize_input(x: Tensor) -> Levels:
 
 
 def _quantize_weight(weight: Tensor, top: int, *, rotate: bool) -> tuple[Tensor, Tensor]:
-    levels, scales = torch.empty_like(weight, dtype=torch.int8), torch.empty(len(weight), 1)
-    step = max(1, 2**18 // weight.shape[1])  # blocks that stay in the CPU's cache
+    levels, scales = torch.empty_like(weight, dtype=torch.int8), torch.empty(len(weight), 1, device=weight.device)
+    step = max(1, 2 ** (18 if weight.is_cpu else 25) // weight.shape[1])  # on a CPU, blocks that stay in its cache
     for start in range(0, len(weight), step):
         rows = slice(start, start + step)
         block = _rotate(weight[rows].float()) if rotate else weight[rows].float()

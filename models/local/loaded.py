@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from tocad.models.backend import ChatRequest
-from tocad.models.local import openmp
+from tocad.models.local import heap, openmp
 from tocad.models.local.batcher import Batcher, Decoder
 from tocad.models.local.chat import ChatFormat
 from tocad.models.local.disk import PrefixFiles
@@ -42,6 +42,7 @@ class Loaded:
             if type(module).__name__.endswith(("Linear", "MLP", "Layer", "Block")):
                 module.register_forward_pre_hook(batcher.stop_if_unwanted)
         openmp.dismiss_workers()
+        heap.reuse_freed_memory()
         return cls(model, tokenizer, chat, batcher, no_fast_path)
 
     @cached_property

@@ -145,8 +145,11 @@ def _replace_linears(model: Any, checkpoint: Checkpoint, kind: _Replacement, pac
     share_inputs(model)
     if issubclass(kind, Int8Linear | Int8WeightLinear):
         disk.make_room_among_weights(checkpoint, kind.method())
+    widen_the_rest(model)
 
-    # Everything else computes in float32. A large table would double in size, so it is widened as it is read.
+
+def widen_the_rest(model: Any) -> None:
+    """What is no linear layer computes in float32. The embedding is large, so it is widened as it is read."""
     embedding = model.get_input_embeddings()
     if type(embedding) is nn.Embedding or hasattr(embedding, "scalar_embed_scale"):
         model.set_input_embeddings(WidenedEmbedding(embedding.weight.data, getattr(embedding, "scalar_embed_scale", 1)))
