@@ -41,7 +41,7 @@ def host_seconds() -> float:
     config = transformers.AutoConfig.for_model(
         "llama", hidden_size=32, intermediate_size=32, num_hidden_layers=1, num_attention_heads=2
     )
-    config.max_position_embeddings, config.eos_token_id = 8192, tokenizer.eos_token_id
+    config.max_position_embeddings = 8192
     with tempfile.TemporaryDirectory() as folder:
         tokenizer.save_pretrained(folder)
         transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)

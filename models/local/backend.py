@@ -58,6 +58,8 @@ class LocalBackend:
                 "a local model cannot run in a process that was forked after one was loaded, as with "
                 "Dataset.map(num_proc=2): use threads, which it batches, or tocad.evaluate"
             )
+        if loaded := self._loaded:  # without the lock, for which hundreds of threads would queue
+            return loaded
         with self._lock:
             LocalBackend._computing_process = os.getpid()
             self._loaded = self._loaded or self._read()

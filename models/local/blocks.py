@@ -58,10 +58,8 @@ class Block:
         self.queries, self.slots = stacked(by_field.rows, queries), stacked(by_field.slots, slots)
         self._query_positions = stacked(by_field.query_positions, queries)
         self._reach = stacked(by_field.reach, queries, queries)
-        self._positions, self._owners = (
-            stacked(by_field.positions, slots, padding=_NEVER),
-            stacked(by_field.owners, slots),
-        )
+        self._positions = stacked(by_field.positions, slots, padding=_NEVER)
+        self._owners = stacked(by_field.owners, slots)
         self._masks: dict[tuple[Any, ...], Tensor] = {}
 
     def mask(self, window: int | None, repeats: int, dtype: torch.dtype, device: torch.device) -> Tensor:

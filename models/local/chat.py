@@ -1,7 +1,6 @@
 """From chat messages to token ids and back, with the model's own template."""
 
 import re
-import threading
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import lru_cache
@@ -32,31 +31,26 @@ class _Frame(NamedTuple):
 class ChatFormat:
     def __init__(self, tokenizer: Any, generation_config: Any) -> None:
         self._tokenizer = tokenizer
-        self._lock = threading.Lock()  # fast tokenizers are not thread-safe
-        tokenizer.encode(
-            ""
-        )  # any call through the wrapper turns off the padding and truncation that its file may ask for
+        # Any call through the wrapper turns off the padding and truncation that a tokenizer's file may ask for.
+        # After that nothing changes it, so threads share it without a lock, for which hundreds would queue.
+        tokenizer.encode("")
         template = tokenizer.get_chat_template() if tokenizer.chat_template else ""
         self._template = _TODAY.sub(lambda call: repr(_TEMPLATE_DATE.strftime(call[2])), template)
-        ends = generation_config.eos_token_id
-        ends = ends if isinstance(ends, list) else [ends]
-        control = {
-            index: token.content
-            for index, token in tokenizer.added_tokens_decoder.items()
-            if token.special and token.content not in ("<think>", "</think>")
-        }
+        added = tokenizer.added_tokens_decoder
+        control = {id_: one for id_, one in added.items() if one.special and one.content not in ("<think>", "</think>")}
         self._hidden_ids = frozenset(control)
-        self._control_text = re.compile("|".join(map(re.escape, control.values())) or "(?!)")
+        self._control_text = re.compile("|".join(re.escape(one.content) for one in control.values()) or "(?!)")
+        self._standing_apart = {
+            one.content for one in control.values() if not (one.lstrip or one.normalized or one.single_word)
+        }
         self._frame_for = lru_cache(256)(self._make_frame)
         self._opens_thinking = lru_cache(256)(lambda ending: self.decode(ending).rstrip().endswith("<think>"))
         self.has_system_role = self._accepts_system_role()
+        listed = generation_config.eos_token_id
+        ends = [*(listed if isinstance(listed, list) else [listed]), tokenizer.eos_token_id]
         # Some configs list only the end of a text, and the model would go on to write further turns.
-        after_reply = self.encode_text(self._text_after_a_reply().lstrip())[:1]
-        ends = [*ends, tokenizer.eos_token_id, *(id_ for id_ in after_reply if id_ in tokenizer.added_tokens_decoder)]
+        ends += [id_ for id_ in self.encode_text(self._text_after_a_reply().lstrip())[:1] if id_ in added]
         self.end_ids = frozenset(ends) - {None}
-        token = tokenizer.added_tokens_decoder.get(after_reply[0]) if after_reply else None
-        stands_apart = token and token.special and not (token.lstrip or token.normalized or token.single_word)
-        self._end_of_turn = token.content if token and stands_apart else None
 
     def render(self, turns: list[Turn], reasoning: str = "none") -> str:
         if turns[-1]["role"] == "assistant":  # the model goes on from it
@@ -88,8 +82,8 @@ class ChatFormat:
         """None if the template changes a question's text."""
         turns = [{"role": role, "content": content} for role, content in (*earlier, ("user", _ANY_QUESTION))]
         head, *rest = self._prompt_text(turns, reasoning).split(_ANY_QUESTION)
-        # No token spans the start of a control token, so the text can be cut where the last turn ended.
-        cut = max(0, head.rfind(self._end_of_turn)) if self._end_of_turn else 0
+        # No token spans the start of a control token, so the text can be cut there.
+        cut = max([0, *(one.start() for one in self._control_text.finditer(head) if one[0] in self._standing_apart)])
         return _Frame(tuple(self._encode_pieces(head[:cut])), head[cut:], rest[0]) if len(rest) == 1 else None
 
     def _prompt_text(self, turns: list[Turn], reasoning: str) -> str:
@@ -106,16 +100,14 @@ class ChatFormat:
         return [id_ for piece in text.split(_CUT) if piece for id_ in self.encode_text(piece)]
 
     def encode_text(self, text: str) -> list[int]:
-        with self._lock:  # the template writes any BOS
-            if self._tokenizer.is_fast:  # its wrapper takes longer than a question does, and starts threads
-                return list(self._tokenizer.backend_tokenizer.encode(text, add_special_tokens=False).ids)
-            return list(self._tokenizer.encode(text, add_special_tokens=False))
+        """The template writes any BOS."""
+        if self._tokenizer.is_fast:  # its wrapper takes longer than a question does, and starts threads
+            return list(self._tokenizer.backend_tokenizer.encode(text, add_special_tokens=False).ids)
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
 
     def decode(self, ids: Sequence[int]) -> str:
         visible = [id_ for id_ in ids if id_ not in self._hidden_ids and id_ not in self.end_ids]
-        with self._lock:
-            text: str = self._tokenizer.decode(visible, clean_up_tokenization_spaces=False)
-        return text
+        return str(self._tokenizer.decode(visible, clean_up_tokenization_spaces=False))
 
     def decoder_after(self, prompt: list[int]) -> Callable[[list[int]], str]:
         """A template that opens a think block leaves the reply to close it, so the reply's text gets the opening."""
@@ -123,9 +115,13 @@ class ChatFormat:
         return lambda ids: opening + self.decode(ids) if ids else opening
 
     def _text_after_a_reply(self) -> str:
-        asked = {"role": "user", "content": "?"}
+        """After the last one: in gpt-oss, the token that ends earlier replies also ends thinking."""
+        turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": _CUT}]
         try:
-            return self.render([asked, {"role": "assistant", "content": _CUT}, asked]).partition(_CUT)[2]
+            text = self._template and self._tokenizer.apply_chat_template(
+                turns, chat_template=self._template, tokenize=False
+            )
+            return text.partition(_CUT)[2]
         except jinja2.TemplateError:
             return ""
 

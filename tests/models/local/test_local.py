@@ -164,6 +164,8 @@ def test_running_out_of_memory_while_loading_is_named(tiny_model, monkeypatch, w
 def test_a_templates_end_of_turn_ends_the_reply(tmp_path):
     chat, _ = chat_with(tmp_path, CHATML.replace("<|end|>", "<|stop|>\n"))
     assert chat.end_ids == {END, OTHER_END}
+    as_gpt_oss = CHATML.replace("<|end|>", "{{ '<|end|>' if loop.last else '<|stop|>' }}")
+    assert chat_with(tmp_path, as_gpt_oss)[0].end_ids == {END}
 
 
 @pytest.fixture(scope="module", params=["real", CHATML, "trim", "replace('\\n\\n', '\\n')", "lower"])
