@@ -94,7 +94,7 @@ def _trial_error(model: Any, cache: TokenCache) -> float:
     own = zip(model(padded, use_cache=False).logits, _TRIAL_TEXTS, strict=True)
     theirs = torch.stack([scores[len(tokens) - 1] for scores, tokens in own]).float()
     if not theirs.isfinite().all():
-        raise Overflow(model.dtype)
+        raise Overflow(model.config.dtype)
     return float(((ours - theirs).std(-1) / theirs.std(-1)).max())
 
 

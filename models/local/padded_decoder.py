@@ -37,7 +37,7 @@ class PaddedDecoder:
 
         def dictate(_ids: Tensor, scores: Tensor) -> Tensor:
             wanted = [(job.decoding, len(job.generated)) for job in jobs]
-            for job, token in zip(jobs, choose(scores.to(self._model.dtype), wanted), strict=True):
+            for job, token in zip(jobs, choose(scores, wanted, self._model.config.dtype), strict=True):
                 if not job.reply.done():
                     job.append(token)
             chosen = torch.tensor([[job.tokens[-1]] for job in jobs], device=device)

@@ -39,12 +39,15 @@ class Overflow(ToCADError):
         super().__init__(f"the model's scores are not finite numbers in {str(dtype).removeprefix('torch.')}: {remedy}")
 
 
-def choose(logits: Tensor, wanted: Sequence[tuple[Decoding, int]]) -> list[int]:
-    """A token for each row, given its decoding and its place in its reply. A draw depends on those alone."""
+def choose(logits: Tensor, wanted: Sequence[tuple[Decoding, int]], dtype: torch.dtype) -> list[int]:
+    """A token for each row, given its decoding and its place in its reply. A draw depends on those alone.
+
+    `dtype` is the one that the model computes in.
+    """
     top, best = logits.max(-1)
     tokens: list[int] = torch.where(top.isfinite(), best, -1).tolist()  # the one wait for the device
     if -1 in tokens:
-        raise Overflow(logits.dtype)
+        raise Overflow(dtype)
     sampled = defaultdict(list)
     for row, (decoding, _) in enumerate(wanted):
         if not decoding.is_greedy:

@@ -49,7 +49,7 @@ class TreeDecoder:
         logits = forward(self._model, self._cache, plan, self.layout)
         self.tokens_computed += len(plan.slots)
         wanted = [(job.decoding, len(job.generated) + n) for job, its in plan.ready.items() for n in range(len(its))]
-        choices = iter(choose(logits, wanted))
+        choices = iter(choose(logits, wanted, logits.dtype))
         for job, places in plan.ready.items():
             self._write_prefix(job)
             job.longest_draft = None

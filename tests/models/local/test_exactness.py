@@ -71,9 +71,10 @@ def test_a_full_cache_only_delays_rows(tmp_path):
     assert ask_all(lm, PROMPTS, max_tokens=60) == plain_generate(folder, PROMPTS, 60)
 
 
-def test_weights_kept_in_bfloat16_give_the_float32_text(tmp_path, monkeypatch):
+@pytest.mark.parametrize("architecture", ["qwen2", "gemma2", "lfm2"])
+def test_weights_kept_in_bfloat16_give_the_float32_text(tmp_path, monkeypatch, architecture):
     monkeypatch.setattr(memory, "_WIDEN_ABOVE", 0)
-    lm = loaded(folder := save_tiny(tmp_path, "qwen2", stored=torch.bfloat16))
+    lm = loaded(folder := save_tiny(tmp_path, architecture, stored=torch.bfloat16))
     assert lm.engine.backend.loaded.model.lm_head.stored.dtype == torch.bfloat16
     assert ask_all(lm, PROMPTS) == plain_generate(folder, PROMPTS, 10)
 
