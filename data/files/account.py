@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tocad.data.files.columns import Columns
 from tocad.data.files.decoding import WINDOWS_WESTERN
 from tocad.data.rows import Record, is_a_question
-from tocad.data.tasks import Row, subject_of
+from tocad.data.tasks import TASKS, Row, subject_of
 from tocad.errors import ToCADError
 from tocad.text import is_letter
 
@@ -49,10 +49,12 @@ def refuse_ignored_task(source: object, top: Sequence[Record], columns: Columns)
 def account_of(source: object, columns: Columns, rows: Sequence[Row], words: Sequence[str]) -> str:
     """A plain list has `words`, and any other table `rows`."""
     subjects = words or [subject_of(row) for row in rows]
-    used = [theirs if theirs == ours else f"{theirs} as {ours}" for ours, theirs in columns.used.items()]
+    inputs = {name for row in rows for name in row} or {"word"}
+    unused = [name for name in columns.used if name not in inputs and any(name in one.inputs for one in TASKS.values())]
+    used = [name if name == ours else f"{name} as {ours}" for ours, name in columns.used.items() if ours not in unused]
     layout = f"Columns used: {', '.join(used)}" if used else "It has no header"
-    if columns.ignored:
-        layout += f"; ignored: {', '.join(columns.ignored):.200}"
+    if ignored := [*(columns.used[name] for name in unused), *columns.ignored]:
+        layout += f"; ignored: {', '.join(ignored):.200}"
     edits = "Their edits are drawn at random, from the seed." if words else "The edits or questions are the file's own."
     lines = [
         f"Read {len(subjects):,} {'words' if words else 'rows'} from {source}. {layout}.",

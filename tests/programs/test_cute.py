@@ -2,13 +2,15 @@
 
 import re
 
+import dspy
 import pytest
 
 from tests.conftest import statuses
 from tests.support.providers import Anthropic
-from tests.support.scripted import Truthful
+from tests.support.scripted import Truthful, scripted_lm
 from tests.support.server import completion, refusal
 from tocad.models.backend import ChatRequest
+from tocad.programs.registry import PROGRAMS, build_program
 
 
 def afresh(turns):
@@ -62,6 +64,12 @@ def test_cutes_names_for_tasks(serve, tocad):
     tasks = ["del_char", "INS_CHAR", "sub_char", "swap_char"]
     shown = tocad("run", "--program", "cute", "--task", *tasks, "--limit", 1, *serve(script=going_on).flags).out
     assert re.findall(r"^cute +4 +(\w+) +1\.000", shown, re.M) == ["deletion", "insertion", "substitution", "swap"]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_cutes_names_in_python(name):
+    with dspy.context(lm=scripted_lm()):
+        assert build_program(name)(word="hello", task="del_char", target="l").answer == "heo"
 
 
 @pytest.mark.slow

@@ -28,10 +28,10 @@ SAVERS = {
 
 
 def test_a_run_says_what_was_read(serve, tocad):
-    Path("list.csv").write_bytes("Term;count\nplanet;3\ncafé;2\n".encode("cp1252"))
+    Path("list.csv").write_bytes("Term;count;sentence\nplanet;3;x\ncafé;2;y\n".encode("cp1252"))
     shown = tocad("run", *serve().flags, "--data", "list.csv", "--columns", "word=Term").err.splitlines()
     assert shown[:2] == [
-        "Read 2 words from list.csv. Columns used: term as word; ignored: count.",
+        "Read 2 words from list.csv. Columns used: term as word; ignored: sentence, count.",
         "First: 'planet', 'café'. Their edits are drawn at random, from the seed.",
     ]
     assert ("Western Windows" in shown[2], shown[2].endswith("'café'")) == (True, True)
