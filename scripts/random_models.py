@@ -50,7 +50,10 @@ def tokenizer_for(texts: Iterable[str]) -> Any:
     """Trained on these texts, so that it splits them about as finely as a real one."""
     backend = Tokenizer(models.BPE())
     backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    options = {"special_tokens": ["<|end|>", "<|start|>"], "initial_alphabet": pre_tokenizers.ByteLevel.alphabet()}
+    options: dict[str, Any] = {
+        "special_tokens": ["<|end|>", "<|start|>"],
+        "initial_alphabet": pre_tokenizers.ByteLevel.alphabet(),
+    }
     backend.train_from_iterator(
         texts, trainers.BpeTrainer(vocab_size=_SMALL["vocab_size"], show_progress=False, **options)
     )
