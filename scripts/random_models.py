@@ -24,8 +24,13 @@ _CHATML = (
 
 
 def config_of(name: str, *, small: bool) -> Any:
-    ids = {"bos_token_id": None, "eos_token_id": 0, "pad_token_id": None, "max_position_embeddings": 8192}
-    sizes = SIZES[name] | (_SMALL if small else {})
+    ids: dict[str, Any] = {
+        "bos_token_id": None,
+        "eos_token_id": 0,
+        "pad_token_id": None,
+        "max_position_embeddings": 8192,
+    }
+    sizes: dict[str, Any] = SIZES[name] | (_SMALL if small else {})
     # Weights of this size make attention pick out tokens, so that a wrong mask shows.
     return transformers.AutoConfig.for_model(**sizes, **ids, initializer_range=1.3 * sizes["hidden_size"] ** -0.5)
 

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import regex
 
 from tocad.errors import ToCADError
-from tocad.programs.calls.markup import QUOTES, lines_of, spoken_part, unquoted, unwrapped
+from tocad.programs.calls.markup import QUOTES, has_marks, lines_of, spoken_part, unquoted, unwrapped
 from tocad.programs.calls.mentions import FILLER, RESULT, STATING, Mention, best, ending, only, pattern
 from tocad.signatures.wording import VERDICTS, Kind
 from tocad.text import is_letter, nfc
@@ -124,7 +124,10 @@ class _Reading:
             return bool(_BEFORE_A_COUNT.match(one.before) or _AFTER_A_COUNT.match(one.after))
 
         for line in reversed(self.text.splitlines()):
-            found = [self._mention(_in_digits(one[0]), one) for one in _NUMBER.finditer(_STEP_NUMBER.sub("", line))]
+            found = [
+                self._mention(_in_digits(one[0], self.source), one)
+                for one in _NUMBER.finditer(_STEP_NUMBER.sub("", line))
+            ]
             if found := [one for one in found if one.is_stated or is_a_count(one) or one.value not in asked] or found:
                 return only(found, lambda one: one.is_stated or is_a_count(one))
         return None
@@ -162,5 +165,8 @@ class _Reading:
         return Mention(value, match.string, match.span(), is_declared=self.is_declared)
 
 
-def _in_digits(number: str) -> str:
-    return _NUMBERS.get(number.lower()) or str(regex.sub(r"\.0+$|,(?=\d{3}\b)", "", number))
+def _in_digits(number: str, source: str) -> str:
+    """A comma or a point that the question's own text has may be what the question is about."""
+    if number.lower() in _NUMBERS or has_marks(number, source):
+        return _NUMBERS.get(number.lower(), number)
+    return str(regex.sub(r"\.0+$|,(?=\d{3}\b)", "", number))

@@ -142,6 +142,8 @@ def test_the_questions_word_is_the_answer_only_if_the_reply_says_so(reply, answe
         ('"7"', "007 7", "number", "7"),
         ("Counting from 0, it is at 2.", "Counting from 0 where", "number", "2"),
         ("3.0", "", "number", "3"),
+        ("1,234", "", "number", "1234"),
+        ("1,234", "Delete , from 1,234", "number", "1,234"),
         ("3.5", "", "number", "3.5"),
         ("Between 2 and 3.", "", "number", None),
         ('"We left."', "", "text", "We left."),
