@@ -173,7 +173,8 @@ class Engine:
         guess_in = sum(len(turn["content"].encode()) // 2 + 8 for turn in request.turns)  # spaced letters: 2 bytes each
         # A request without a limit needs none, unless a budget must hold.
         wanted = self.backend.thinking_room * (roomy if request.max_tokens else self.budget.caps_tokens)
-        with self.budget.reserve(guess_in + (request.max_tokens or 1), spare=wanted) as room:
+        needed = guess_in + (request.max_tokens or 1)
+        with self.budget.reserve(needed, spare=wanted) as room:
             if request.cancelled():
                 raise Cancelled
             started = self._clock.read(joining=1)
@@ -183,9 +184,7 @@ class Engine:
                 seconds = self._clock.read(joining=-1) - started
             # A server that reports no usage must still count against the cap.
             tokens_out = reply.tokens_out or len(reply.text) // 2
-            self.budget.charge(
-                reply.tokens_in or guess_in, tokens_out, expected=guess_in + (request.max_tokens or 1) + room
-            )
+            self.budget.charge(reply.tokens_in or guess_in, tokens_out, expected=needed + room)
         if reply.finish == "aborted":
             raise Aborted(f"the server aborted the reply, which ended in {reply.ending!r:.80}")
         if reply.finish in ("length", "thinking") and room < wanted:

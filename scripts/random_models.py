@@ -45,9 +45,8 @@ def random_model(config: Any, dtype: str, device: str) -> Any:
     with torch.device(device):
         model = transformers.AutoModelForCausalLM.from_config(config, dtype=getattr(torch, dtype))
     model.eval().requires_grad_(False)
-    model.get_input_embeddings().weight.mul_(
-        0.1
-    )  # or a model with a tied output layer would only repeat its last token
+    # Unscaled, a model with a tied output layer would only repeat its last token.
+    model.get_input_embeddings().weight.mul_(0.1)
     return model
 
 

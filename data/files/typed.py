@@ -42,10 +42,11 @@ def mapping_records(source: object, rows: Iterable[tuple[int, Any]], columns: Co
 
 
 def frame_records(source: object, frame: Any, columns: Columns) -> Iterator[Record]:
-    """From a pandas DataFrame, whose empty cells are NaN."""
-    _wanted(source, list(frame.columns), len(frame), columns)
-    cells = frame.astype(object)
-    return mapping_records(source, enumerate(cells.where(cells.notna(), None).to_dict("records")), columns, "row")
+    """From a pandas DataFrame, whose empty cells are NaN. Only its first rows are read with every column."""
+    names = _wanted(source, list(frame.columns), len(frame), columns)
+    parts = frame.iloc[:TOP_ROWS].astype(object), frame.iloc[TOP_ROWS:][names].astype(object)
+    rows = (row for cells in parts for row in cells.where(cells.notna(), None).to_dict("records"))
+    return mapping_records(source, enumerate(rows), columns, "row")
 
 
 def dataset_records(source: object, data: Any, split: str, columns: Columns) -> Iterator[Record]:

@@ -46,8 +46,10 @@ def answer_in(prediction: Any, example: Any) -> str | None:
     answer = getattr(prediction, "answer", None)
     if isinstance(answer, numbers.Integral) and not isinstance(answer, bool):
         return str(answer)  # a signature may type a count as a number
-    if not isinstance(answer, str) or _is_right(answer, example):
-        return answer if isinstance(answer, str) else None
+    if not isinstance(answer, str):
+        return None
+    if _is_right(answer, example):
+        return answer
     row = {"task": "", **example}
     task, kind = row["task"] if row["task"] in WORDINGS else QUESTION, kind_of(row)
     completions = getattr(prediction, "completions", None)

@@ -85,10 +85,11 @@ def _trial_error(model: Any, cache: TokenCache) -> float:
     scheduler: Scheduler[_Text] = Scheduler(cache.capacity)
     texts = [_Text(tokens[:-1]) for tokens in _TRIAL_TEXTS]
     device = model.get_input_embeddings().weight.device
-    forward(model, cache, scheduler.plan(texts, cache.capacity), layout_for(device))
+    layout = layout_for(device)
+    forward(model, cache, scheduler.plan(texts, cache.capacity), layout)
     for text, tokens in zip(texts, _TRIAL_TEXTS, strict=True):
         text.tokens = tokens
-    ours = forward(model, cache, scheduler.plan(texts, cache.capacity), layout_for(device))[: len(texts)].float()
+    ours = forward(model, cache, scheduler.plan(texts, cache.capacity), layout)[: len(texts)].float()
     longest = max(map(len, _TRIAL_TEXTS))  # one pass; padding at the end cannot reach the tokens before it
     padded = torch.tensor([tokens + [1] * (longest - len(tokens)) for tokens in _TRIAL_TEXTS], device=device)
     own = zip(model(padded, use_cache=False).logits, _TRIAL_TEXTS, strict=True)

@@ -131,7 +131,8 @@ class Int8WeightLinear(nn.Module):
         self.half_dtype = getattr(torch, best_dtype()) if best_device() == "cuda" else None
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = pad(x.reshape(-1, x.shape[-1]), (0, self.more_inputs)).contiguous()
+        rows = x.reshape(-1, x.shape[-1])
+        rows = (pad(rows, (0, self.more_inputs)) if self.more_inputs else rows).contiguous()
         if self.half_dtype is None:
             result = torch._weight_int8pack_mm(rows, self.levels, self.scales)
         else:

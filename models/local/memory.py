@@ -28,9 +28,9 @@ def bytes_of_weights(checkpoint: Checkpoint, dtype: str) -> float:
 
 
 def check_memory(checkpoint: Checkpoint, dtype: str) -> None:
-    needed = bytes_of_weights(checkpoint, dtype)
+    needed = bytes_of_weights(checkpoint, dtype) + _WORKING_MEMORY
     experts = checkpoint.expert_parameters and dtype in ("int8", "float32") and not checkpoint.quantization
-    if (needed := needed + _WORKING_MEMORY) > (free := devices.free_memory()):
+    if needed > (free := devices.free_memory()):
         can_shrink = dtype != "int8" and not checkpoint.quantization and not checkpoint.expert_parameters
         smaller = "--dtype bfloat16, " if experts else "--dtype int8, " if can_shrink else ""
         raise ToCADError(

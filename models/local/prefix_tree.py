@@ -45,7 +45,7 @@ class PrefixTree:
             self._hold(node)
             self._let_go(start)
 
-    def grow(self, path: Path, token: int) -> int:
+    def grow(self, path: Path, token: int) -> None:
         """Add a node to the end of `path`, cached or new. The caller has checked `available`."""
         parent = _end_of(path)
         if (node := self._children.get(edge := _edge(parent, token))) is None:
@@ -54,7 +54,6 @@ class PrefixTree:
         self._hold(node)
         self._let_go(parent)
         path.append(node)
-        return node
 
     def branch(self, path: Path, length: int | None = None) -> Path:
         """A copy of it or of its start, which is to be released too."""

@@ -120,8 +120,9 @@ def _labelled_items(lines: list[str], source: str) -> list[str] | None:
     """The items of a list that is numbered from its start, or has a bullet on each line."""
     matches: list[re.Match[str]] = []
     for line in lines:
-        if "".join(match[0] for match in _LABELLED_ITEM.finditer(line)) == line:
-            matches += _LABELLED_ITEM.finditer(line)
+        on_line = list(_LABELLED_ITEM.finditer(line))
+        if "".join(match[0] for match in on_line) == line:
+            matches += on_line
     numbers = [match["number"] for match in matches]
     is_numbered = any(numbers == [str(first + place) for place in range(len(numbers))] for first in (0, 1))
     has_bullets = not any(numbers) and not any(match[0][0] in source for match in matches)
