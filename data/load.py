@@ -20,7 +20,18 @@ from tocad.data.files.records import read_records
 from tocad.data.rows import Record, checked_rows, checked_words, is_bare_word, of_tasks
 from tocad.data.sampling import chosen_places, sample
 from tocad.data.splits import HELD_OUT, part_of
-from tocad.data.tasks import ALL_TASKS, PAPER_TASKS, TASKS, Row, count_row, draw_row, row_id, subject_of, task_named
+from tocad.data.tasks import (
+    ALL_TASKS,
+    PAPER_TASKS,
+    TASKS,
+    Row,
+    absent_row,
+    count_row,
+    draw_row,
+    row_id,
+    subject_of,
+    task_named,
+)
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import ToCADError
 from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
@@ -106,6 +117,8 @@ def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, _truth
     for task in tasks:
         if task == "count" and source in ("frequent", "counts"):
             rows += [count_row(word, seed, alphabet) for word in split_words("counts", 0)[split]]
+        elif source == "absent":
+            rows += [absent_row(word, task, seed, alphabet) for word in chosen[split]]
         else:
             rows += [draw_row(word, task, seed, alphabet, repeated=source == "repeated") for word in chosen[split]]
     return rows

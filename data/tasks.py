@@ -236,6 +236,15 @@ def draw_row(word: str, task: str, seed: int, alphabet: list[str], *, repeated: 
     return solved_row(task, {name: drawn[name] for name in WORDINGS[task].inputs})
 
 
+def absent_row(word: str, task: str, seed: int, alphabet: list[str]) -> Row:
+    """A row whose target is not in its word, as most words of a phrase have it."""
+    row, chance = draw_row(word, task, seed, alphabet), Random(f"{seed} absent {task} {word}")
+    if not row.get("target"):
+        raise ToCADError(f"{task} has no target that could be absent: use other --words")
+    taken = {*letters_of(word), row.get("new")}
+    return solved_row(task, row | {"target": chance.choice([letter for letter in alphabet if letter not in taken])})
+
+
 def count_row(word: str, seed: int, alphabet: list[str]) -> Row:
     """The commonest letter, or for one row in six an absent one. A random letter would mostly occur once."""
     letters, chance = letters_of(word), Random(f"{seed} count {word}")

@@ -18,7 +18,7 @@ from tocad.errors import ToCADError
 from tocad.text import MAX_LETTERS, nfc
 
 SPLIT_SIZES = {"test": 1000, "train": 1000, "dev": 300}
-_ENGLISH_SOURCES = ("frequent", "long", "repeated", "random", "mixed", "lengths", "counts")
+_ENGLISH_SOURCES = ("frequent", "long", "repeated", "random", "mixed", "lengths", "counts", "absent", "identifiers")
 SEEDED_SOURCES = ("random", "mixed", "lengths")
 _MARKS = "-_.'@#&+!?/"
 # A language's list also has foreign names and English words.
@@ -47,11 +47,13 @@ def in_cute(word: str) -> bool:
 @cache
 def split_words(source: str, seed: int) -> dict[str, list[str]]:
     """The test words come first in the source; train and dev share the next ones at random."""
+    if source == "absent":  # its rows differ by their targets
+        return split_words("frequent", 0)
     reserved: set[str] = set(demo_words() - _DROPPED_FROM_TRAIN)
     if source != "frequent":  # prompts are tuned on the frequent source's train and dev words
         frequent = split_words("frequent", 0)
         reserved.update(frequent["train"], frequent["dev"], _DROPPED_FROM_TRAIN)
-    words = (word for word in _candidates(source, seed) if word not in reserved)
+    words = (word for word in _candidates(source, seed) if word.lower() not in reserved)
     test = list(islice(words, SPLIT_SIZES["test"]))
     tested = set(frequent["test"]) if source == "counts" else ()  # one run has rows of both sources
     untested = (word for word in words if not in_cute(word) and word not in tested)
@@ -72,6 +74,8 @@ def language_of(source: str) -> str:
 def alphabet_of(source: str, words: list[str]) -> list[str]:
     if source == "mixed":
         return list(string.ascii_letters + string.digits + _MARKS)
+    if source == "identifiers":
+        return list(string.ascii_letters + string.digits + "_.-")
     if source in _ENGLISH_SOURCES:
         return list(string.ascii_lowercase)
     letters = Counter(letter for word in words for letter in letters_of(word.lower()))
@@ -89,6 +93,9 @@ def _candidates(source: str, seed: int) -> Iterator[str]:
         # Rarer than the words of the other sources' splits, so that none was tuned on.
         words = list(islice(_candidates("frequent", 0), 5000, 15000))
         yield from dict.fromkeys(make(words, chance, number) for number in range(5000))
+        return
+    if source == "identifiers":
+        yield from files("tocad.data").joinpath("identifiers.txt").read_text("utf-8").split()
         return
     if source == "counts":
         yield from _by_most_of_a_letter()

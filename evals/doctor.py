@@ -1,4 +1,4 @@
-"""Check that a model works here: its device or server, its speed, and one word through the stages."""
+"""Check that a model works here: its device or server, its speed, and how far `verified` holds on it."""
 
 import argparse
 import json
@@ -11,6 +11,8 @@ from tocad.evals import flags
 def main(argv: Argv = None) -> int:
     parser = Parser("doctor", __doc__, "", "--model openai/NAME --base-url http://localhost:8000/v1 --json")
     parser.add_argument("--json", action="store_true", help="print JSON, to attach to a bug report; it holds no key")
+    on_trust = "how many dev rows test `verified`; 0 skips that (default: %(default)s)"
+    parser.add_argument("--rows", type=flags.whole_number(0, 300), default=24, metavar="N", help=on_trust)
     flags.add_model_flags(parser)
     return parser.run(_doctor, argv)
 
@@ -20,7 +22,7 @@ def _doctor(args: argparse.Namespace) -> None:
 
     from tocad.evals.checkup.examine import examine
 
-    report = examine(settings, args.token_budget)
+    report = examine(settings, args.token_budget, args.rows)
     print(json.dumps(report.as_json(), indent=2) if args.json else report)
     if failed := report.failed:
         raise ToCADError(f"these checks failed: {', '.join(failed)}")

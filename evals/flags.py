@@ -148,7 +148,7 @@ def add_source_flags(parser: argparse.ArgumentParser) -> Any:
         "--words",
         default="frequent",
         metavar="SOURCE",
-        help="frequent (default), long, repeated, random, mixed, lengths, de, ...",
+        help="frequent (default), long, repeated, random, mixed, lengths, absent, identifiers, de, ...",
     )
     return group
 

@@ -13,6 +13,9 @@ from tocad.errors import ToCADError
 from tocad.evals import flags
 from tocad.evals.servers import key_in
 
+_BUDGET = 600
+_BUDGET_HELP = f"most model calls (default: {_BUDGET}; ten times that for tocad-plus, whose calls are small)"
+
 
 def main(argv: Argv = None) -> int:
     parser = Parser(
@@ -20,13 +23,14 @@ def main(argv: Argv = None) -> int:
         __doc__,
         "--program direct --optimizer bootstrap --out direct.json",
         "--program tocad --optimizer gepa --budget 3000 --teacher openai/gpt-6-luna --out tocad.json",
+        "--program tocad-plus --optimizer routes --model openai/gpt-6-luna --out routes.json",
         "--program fs4 --optimizer mipro --data questions.csv --columns question=Prompt --out fs4.json",
     )
     add = parser.add_argument
     add("--program", type=flags.program_name, default="tocad", help=f"{flags.PROGRAM_CHOICES} (default: %(default)s)")
-    add("--optimizer", choices=("bootstrap", "mipro", "gepa"), type=str.lower, required=True)
+    add("--optimizer", choices=("bootstrap", "mipro", "gepa", "routes"), type=str.lower, required=True)
     add("--out", type=Path, required=True, metavar="FILE", help="a .json file, for `tocad run --load`")
-    add("--budget", type=flags.whole_number(1), default=600, metavar="CALLS", help="most model calls (default: 600)")
+    add("--budget", type=flags.whole_number(1), metavar="CALLS", help=_BUDGET_HELP)
     add("--limit", type=flags.whole_number(1), default=10, metavar="N", help="dev rows per task (default: 10)")
     flags.add_shots_flag(parser)
     add(
@@ -59,7 +63,8 @@ def _optimize(args: argparse.Namespace) -> None:
     if out.exists() and not outcome_in(out):
         raise ToCADError(f"{args.out} was not written by `tocad optimize`, and would be lost: use another --out")
     rows = tuning_rows(args.data, args.limit, tasks=args.task, words=args.words, columns=args.columns, seed=args.seed)
-    settings = TuningSettings(args.optimizer, rows, args.budget, args.token_budget, args.keep == "optimized", args.seed)
+    budget = args.budget or _BUDGET * (10 if args.program == "tocad-plus" else 1)
+    settings = TuningSettings(args.optimizer, rows, budget, args.token_budget, args.keep == "optimized", args.seed)
     with output_kept_clean(), chdir("."):
         refuse_unused_shots([args.program], args.shots)
         (start,) = entries_for([args.program], settings.tasks, shots=args.shots, seed=args.seed)

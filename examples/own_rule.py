@@ -13,6 +13,7 @@ DOUBLE = tocad.Rule(
     "double",
     question='Double every "{target}" in "{word}".',
     rule="Double every {target}",
+    picks=["target"],
     examples=[
         {"word": "pepper", "target": "p", "becomes": {"p": "pp"}},
         {"word": "walrus", "target": "r", "becomes": {"r": "rr"}},

@@ -1,6 +1,7 @@
 """What all our modules share, so that they behave as DSPy users expect."""
 
 import inspect
+from contextlib import AbstractContextManager
 from functools import wraps
 from typing import Any
 
@@ -39,3 +40,19 @@ class Program(dspy.Module):
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
         """What a loaded file held for predictors that this program lacks is saved again, unchanged."""
         return {**vars(self).get("_unused_state", {}), **super().dump_state(json_mode)}
+
+
+class Frozen(dspy.Module):
+    """Steps that optimizers and `save` leave alone, and that a saved program therefore need not have."""
+
+    def __init__(self, **steps: dspy.Module) -> None:
+        super().__init__()
+        vars(self).update(steps)
+        self._compiled = True  # DSPy's mark for such a part
+
+
+def with_its_lm(module: dspy.Module) -> AbstractContextManager[None]:
+    """`set_lm` does not reach a frozen part, so that follows the module's other steps."""
+    own = [predictor.lm for predictor in module.predictors()]
+    context: AbstractContextManager[None] = dspy.context(**({"lm": own[0]} if own and all(own) else {}))
+    return context

@@ -7,8 +7,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import regex
+
 from tocad.programs.inputs import spaced
-from tocad.signatures.forms import ALTERNATING, OWN_AND_OTHER_CASE, OWN_CASE, TWO_CASES
+from tocad.signatures.forms import ALTERNATING, OWN_CASE, TWO_CASES
 
 Recase = Callable[[str], str]
 RECASING = "recasing"
@@ -57,10 +59,18 @@ class Casing:
     def to_spell(self, text: str) -> View | None:
         """The text in another case and then as it is, if it has another."""
         other = next((other for other in (text.upper(), text.lower()) if other != text), None)
-        is_acronym = self.own_form and text == text.upper()  # beside "t.a", a model spells "T.A" in lower case
-        if not (self.in_two_cases and other) or is_acronym:
+        if self.own_form or not (self.in_two_cases and other):
             return None
-        return View(TWO_CASES, f"{other} = {text}", OWN_AND_OTHER_CASE if self.own_form else TWO_CASES)
+        return View(TWO_CASES, f"{other} = {text}", TWO_CASES)
+
+    def to_spell_back(self, text: str) -> Iterator[View]:
+        """The first view has a joined text in the case in which the model wrote it. The others have other pieces."""
+        as_written = View("as written", spaced([text] if text else []), self.own_form)
+        yield (self.to_spell(text) if self.alternates else None) or as_written
+        if self.alternates and (swapped := self.to_spell(text.swapcase())) and text.swapcase().lower() == text.lower():
+            yield swapped
+        if self.in_capitals and text != text.upper():
+            yield View("capitals", text.upper(), None)
 
 
 def casing_of(items: Sequence[str], without: Collection[str] = ()) -> Casing:
@@ -92,6 +102,12 @@ def lowered_name(items: Sequence[str], without: Collection[str] = ()) -> tuple[l
             if back(text.lower()) == text:
                 return [item.lower() for item in items], back
     return list(items), str
+
+
+def has_parts(word: str) -> bool:
+    """Whether it is more than one word, name, acronym, number or mark, as `get_id2` and `getId` are."""
+    has_one_kind = regex.fullmatch(r"[\p{L}\p{M}]+|\d+|\X", word)
+    return not (has_one_kind and word in (word.lower(), word.upper(), word.capitalize()))
 
 
 def has_both_cases(text: str) -> bool:

@@ -61,9 +61,14 @@ class Checked(Program):
         """The model's own verdict on a value."""
         raise NotImplementedError(f"{type(self).__name__} needs a `check` method")
 
+    def confirm(self, value: Any, /, *args: Any, **inputs: Any) -> bool:
+        """A second check, for a value that passed after another had failed. Without it, that must be given twice."""
+        return False
+
     def forward(self, **inputs: Any) -> dspy.Prediction:
         attempts = attempts_of(self.routes(**inputs), self.samples)
-        return self._prediction(first_verified(attempts, lambda value: self.check(value, **inputs)))
+        check, confirm = partial(self.check, **inputs), partial(self.confirm, **inputs)
+        return self._prediction(first_verified(attempts, check, confirm))
 
     def _prediction(self, best: Attempt[Any], **outputs: Any) -> dspy.Prediction:
         best.keep()
@@ -100,19 +105,29 @@ def most_voted(failed: Sequence[Attempt[T]], vote_for: Callable[[T], str] = repr
 def first_verified(
     attempts: Iterable[Attempt[T]],
     check: Callable[[T], bool],
-    otherwise: Callable[[list[Attempt[T]]], Attempt[T]] = most_voted,
+    confirm: Callable[[T], bool] = lambda _value: False,
+    vote_for: Callable[[T], str] = repr,
 ) -> Attempt[T]:
-    """The first attempt that passes the check, or comes already verified. No value is checked twice."""
+    """The first attempt that passes the check. No value is checked twice.
+
+    Each failed check was a chance for a wrong value to slip through. So after one, a value must also be
+    confirmed, or be given a second time. If none is, the best is one that passed, or else the most frequent.
+    """
     failed: list[Attempt[T]] = []
+    unconfirmed: list[Attempt[T]] = []
     for tried in attempts:
-        if tried.verified:
-            return tried
-        if tried.value is not None and all(tried.value != earlier.value for earlier in failed):
-            checked = attempt("check", partial(check, tried.value))
-            if checked.value:
-                return Attempt(tried.route, tried.value, tried.trace + checked.trace, verified=True)
-        failed.append(tried)
-    return otherwise(failed)
+        if given_twice := [one for one in unconfirmed if one.value == tried.value]:
+            return given_twice[0].accepted()
+        checked_values = [one.value for one in failed if one.value is not None]
+        is_new = tried.value is not None and tried.value not in checked_values
+        if is_new and (checked := attempt("check", partial(check, tried.value))).value:
+            passed = replace(tried, trace=tried.trace + checked.trace)
+            if not checked_values or attempt("confirm", partial(confirm, tried.value)).value:
+                return passed.accepted()
+            unconfirmed.append(passed)
+        else:
+            failed.append(tried)
+    return most_voted(unconfirmed or failed, vote_for)
 
 
 def _sample(route: Route[T], seed: int) -> T | None:

@@ -1,10 +1,12 @@
 """What makes a three-stage program take every task."""
 
+from contextlib import nullcontext
 from typing import Any, Self
 
 import dspy
 
-from tocad.programs.base import Program
+from tocad.programs.base import Program, with_its_lm
+from tocad.programs.calls.step import asking_once
 from tocad.programs.inputs import task_letters
 from tocad.programs.tasks.requests import Requests
 from tocad.signatures.tasks import TaskName, is_rule
@@ -32,12 +34,11 @@ class Editor(Program):
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
     ) -> dspy.Prediction:
-        if is_rule(task):
-            return self.edit_word(checked_word(word), task, **task_letters(task, target, new))
-        # `set_lm` does not reach a frozen part, so that follows the stages.
-        own = [predictor.lm for predictor in self.predictors()]
-        with dspy.context(**({"lm": own[0]} if own and all(own) else {})):
-            return self.others(self, task, {"word": word, "target": target, "new": new, **others})
+        with nullcontext() if self.samples is None else asking_once():
+            if is_rule(task):
+                return self.edit_word(checked_word(word), task, **task_letters(task, target, new))
+            with with_its_lm(self):
+                return self.others(self, task, {"word": word, "target": target, "new": new, **others})
 
     def tune_other_tasks(self) -> Self:
         """Let optimizers and `save` see the steps of the tasks that are no rule. Otherwise these cost them nothing."""

@@ -1,18 +1,7 @@
-"""Stage 2's lines, and the check on them. It compares the model's replies with each other alone."""
-
-from collections.abc import Callable
+"""The lists that the model writes: letters, and stage 2's lines."""
 
 Letters = list[str]
 Edits = list[tuple[str, Letters]]
-
-
-def edits_hold(edits: Edits, letters: Letters, ask: Callable[[Letters], Edits], *, keeps_others: bool = True) -> bool:
-    """The lines repeat the letters, and those that the rule picked out come out alike when they are asked again."""
-    results = dict(edits)
-    if not is_complete(edits, letters) or any(results[letter] != items for letter, items in edits):
-        return False
-    picked = [(letter, items) for letter, items in results.items() if items != ([letter] if keeps_others else [])]
-    return bool(picked) and ask([letter for letter, _ in picked]) == picked
 
 
 def results_in(edits: Edits) -> Letters:

@@ -16,7 +16,8 @@ def upgrade_step(saved: dict[str, Any], built_in: list[dict[str, str]]) -> dict[
     version = state.pop("format", 2)  # formats 1 and 2 had no mark here
     if version > FORMAT:
         raise ToCADError("the program was saved by a later release: upgrade tocad")
-    if version < 3 and "examples" in state and not any("form" in demo for demo in state["examples"]):
-        # Format 1 had no demos for the other forms of a question, such as alternating case.
-        state["examples"] = [*state["examples"], *(demo for demo in built_in if "form" in demo)]
+    if version < 3 and "examples" in state:
+        # Earlier formats had no demos for some forms of a question, such as alternating case.
+        known = {None, *(demo.get("form") for demo in state["examples"])}
+        state["examples"] = [*state["examples"], *(demo for demo in built_in if demo.get("form") not in known)]
     return state

@@ -14,7 +14,9 @@ from tocad.signatures.forms import ALTERNATING, TWO_CASES
 PARTS = (
     "second spelling",
     "edit check",
-    "edits in capitals",
+    "verdicts",
+    "more evidence",
+    "parts",
     "halves",
     "samples",
     "spell-back",
@@ -72,8 +74,9 @@ class ToCADPlus(ToCAD):
             reconstruct=reconstruct or CheckedReconstruct(**options),
         )
         self._options: dict[str, Any] = options | {"left_out": frozenset()}  # a stage that is given keeps its own
-        if atomize is None and reconstruct is None:  # each checks with the other's call, so the two are tuned as one
-            self.reconstruct.join, self.reconstruct.spell_back = self.atomize.join, self.atomize.spell_back
+        if atomize is None and reconstruct is None:  # stage 1 checks with stage 3's calls, so they are tuned as one
+            for name in ("glue", "join", "spell_back", "frozen"):
+                setattr(self.atomize, name, getattr(self.reconstruct, name))
 
     @property
     def samples(self) -> int:

@@ -18,7 +18,7 @@ class Listing(NamedTuple):
 
 PROGRAMS = {
     "tocad": Listing("tocad.ToCAD", 4, set_by="shots", calls=3),
-    "tocad-plus": Listing("plus.ToCADPlus", 13, calls=7),
+    "tocad-plus": Listing("plus.ToCADPlus", 13, calls=14),
     "tocad-paper": Listing("paper.PaperToCAD", 0, calls=3),
     "direct": Listing("baselines.Direct", 0, set_by="demos"),
     "fs1": Listing("baselines.FewShot", 1, options={"shots": 1}),

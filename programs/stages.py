@@ -1,6 +1,6 @@
 """The three stages, each usable alone. An unreadable reply raises DSPy's `AdapterParseError`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import dspy
@@ -77,17 +77,20 @@ def atomize_step(shots: int) -> Step:
     return Step(AtomizeSignature, "atomize", demos_of("atomize")[:shots], lambda size: 16 + 3 * size)
 
 
-def manipulate_step(shots: int) -> Step:
+def manipulate_step(shots: int, rule_demos: Callable[[Rule], list[dict[str, str]]] = Rule.edit_demos) -> Step:
     examples = [demo for rule in RULES for demo in rule.edit_demos()[:shots]]
-    step = Step(ManipulateSignature, "manipulate", examples, lambda size: 4 * size, Rule.edit_demos)
+    step = Step(ManipulateSignature, "manipulate", examples, lambda size: 4 * size, rule_demos)
     step.options["shots"] = shots
     return step
 
 
-def ask_edits(step: Step, letters: Sequence[str], task: str, target: str, new: str | None) -> Edits:
+def ask_edits(
+    step: Step, letters: Sequence[str], task: str, target: str, new: str | None, form: str | None = None
+) -> Edits:
     named, text = task_letters(task, target, new), spaced(letters)
     mixed = has_both_cases(spaced([*letters, *named.values()]))
-    form = OWN_CASE if mixed and step.has_demos_in(OWN_CASE, task) else None  # only the checked stage has them
+    if not form and mixed and step.has_demos_in(OWN_CASE, task):  # only the checked stage has them
+        form = OWN_CASE
     return step.ask(replies.read_edits, task=task, form=form, rule=rule_of(task).rule.format(**named), letters=text)
 
 

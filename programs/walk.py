@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import dspy
 from dspy.utils.exceptions import AdapterParseError
 
+from tocad.programs.calls.step import asking_once
 from tocad.programs.checked import Route, attempt, attempts_of, first_verified
 from tocad.programs.lines import Letters
 
@@ -36,16 +37,28 @@ class Walk:
         """All three stages. An editor that is no `ToCAD` is simply called."""
         return getattr(self.editor, "edit_word", self.editor)(**{"new": ""} | inputs)
 
-    def ask(self, stage: str, ask: Callable[[], T], check: Callable[[T], bool], *others: Callable[[], T]) -> T | None:
+    def ask(
+        self,
+        stage: str,
+        ask: Callable[[], T | None],
+        check: Callable[[T], bool],
+        *others: Callable[[], T | None],
+        confirm: Callable[[T], bool] = lambda _value: False,
+    ) -> T | None:
         """A step that is none of the stages. It is checked, and asked in the `others` ways, if the editor checks."""
         if self._samples is None:
             return self.unchecked(stage, ask)
         routes = [Route("first", ask), *(Route("other", other, sampled=False) for other in others)]
-        best = first_verified(attempts_of(routes, self._samples), check).keep()
+        with asking_once():
+            best = first_verified(attempts_of(routes, self._samples), check, confirm).keep()
         self.note(stage, best.verified)
         return best.value
 
-    def unchecked(self, stage: str, ask: Callable[[], T]) -> T | None:
+    @property
+    def checks_steps(self) -> bool:
+        return self._samples is not None
+
+    def unchecked(self, stage: str, ask: Callable[[], T | None]) -> T | None:
         self.note(stage, None)
         return attempt("first", ask).keep().value
 

@@ -1,5 +1,7 @@
 """The short calls with which ToCAD+ proposes an answer and checks it."""
 
+import json
+
 import dspy
 
 
@@ -24,8 +26,19 @@ class GlueSignature(dspy.Signature):
     joined: str = dspy.OutputField()
 
 
+class CutSignature(dspy.Signature):
+    """Cut the text into its parts: words, numbers and marks. Copy each exactly, even if it is misspelt."""
+
+    text: str = dspy.InputField()
+    parts: str = dspy.OutputField(desc="one part on each line")
+
+
 class CountSignature(dspy.Signature):
     """Say how many letters there are, in digits alone."""
 
     letters: str = dspy.InputField()
     count: str = dspy.OutputField()
+
+
+def in_a_list(parts: list[str]) -> str:
+    return f'"".join({json.dumps(parts, ensure_ascii=False)})'

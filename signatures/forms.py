@@ -1,15 +1,24 @@
 """The forms in which a question can be put. Each has demos of its own."""
 
 NOTHING = '""'  # DSPy refuses an empty reply, so emptiness has a written form
+BECOMES = " becomes "  # between an item and its results
 
 TWO_CASES = "two cases"
 """`HELLO = hello`"""
 ALTERNATING = "alternating case"
 """`h E l L o`"""
 OWN_CASE = "own case"
-"""`Re-mArK78`, whose capitals would be lost in any other case."""
-OWN_AND_OTHER_CASE = "own and other case"
-"""`RE-MARK78 = Re-mArK78`"""
+"""`getRow7`, whose capitals would be lost in any other case."""
+PARTS = "parts"
+"""`get`, `_` and `id`, a line each. A part on its own line has the tokens that the whole needs."""
+PARTS_IN_A_LIST = "parts in a list"
+"""`"".join(["get", "_", "id"])`, as in Python."""
+PICKED = "picked letter"
+"""One letter, which the model has found to be the target."""
+ANY_LETTER = "any letter"
+"""One letter, which the rule may leave alone."""
+WORDS = "words"
+"""Words in the place of letters."""
 
 
 def in_cyrillic(form: str | None) -> str:

@@ -28,5 +28,12 @@ class NearerSignature(dspy.Signature):
     lines: str = dspy.OutputField()
 
 
+class FewerSignature(dspy.Signature):
+    """Each line has a name and some letters. Count each line's letters. Then give the name that has fewer."""
+
+    options: str = dspy.InputField()
+    lines: str = dspy.OutputField()
+
+
 SOUGHT = 'Find "{}"'
 SPELLINGS = "Word: {}\nOption {first}: {}\nOption {second}: {}"

@@ -1,17 +1,18 @@
 """`Rule`: a task that treats a word one letter at a time."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 import regex
 
 from tocad.errors import ToCADError
-from tocad.signatures.forms import NOTHING
+from tocad.signatures.forms import ANY_LETTER, BECOMES, NOTHING, PICKED, in_cyrillic
 from tocad.signatures.wording import WORDINGS, Kind, Wording, placeholders_in
 from tocad.text import checked_input, nfc
 
+_MOST_SINGLE_LETTERS = 6
 TAKEN_NAMES = {"all"}
 """Those of the built-in tasks join them, once these are all defined."""
 
@@ -35,6 +36,8 @@ class Rule(Wording, str):
         question: The whole task, with `{word}` and any of `{target}` and `{new}`. The baselines are asked this.
         rule: The task for one letter at a time, with the same letters. Stage 2 is told this.
         examples: The demos. Each is a dict of `word`, any `target` and `new`, and `becomes`, such as `{"p": "pp"}`.
+        picks: `["target"]`, or with `"new"` too, if the rule changes those very letters and no other.
+            ToCAD+ then finds them pair by pair, which small models do best.
         counts: Whether the answer is the number of letters in `becomes`, and all others are deleted.
         solved: Other demos for the baselines, each with the inputs and `answer`.
     """
@@ -49,6 +52,7 @@ class Rule(Wording, str):
         question: str,
         rule: str,
         examples: Iterable[Mapping[str, Any] | Example],
+        picks: Iterable[str] = (),
         counts: bool = False,
         solved: Iterable[dict[str, str]] = (),
     ) -> None:
@@ -56,13 +60,18 @@ class Rule(Wording, str):
             raise ToCADError(f"a rule needs a name of its own, of small letters, digits, _ and -, not {name!r}")
         self.question, self.rule, self.counts = question, rule, counts
         try:
+            self.picks = tuple(picks)
             letters, asked = set(placeholders_in(rule)), set(self.inputs)
             self.examples = [one if isinstance(one, Example) else Example(**one) for one in examples]
             if not letters <= {"target", "new"} or asked != {"word", *letters}:
                 raise ValueError("its question needs {word}, and the same of {target} and {new} as its rule has")
+            if not set(self.picks) <= letters:
+                raise ValueError('its picks must be a list of those of "target" and "new" that its rule has')
             for example in self.examples:
                 for field in asked:
                     checked_input(field, getattr(example, field))
+                if self.picks and not set(example.becomes) <= {getattr(example, name) for name in self.picks}:
+                    raise ValueError(f"the example {example.word!r} changes a letter that is not among its picks")
             own = [self._solved(example) for example in self.examples if example.form is None]
         except (ValueError, TypeError, AttributeError) as error:
             raise ToCADError(f"the rule {name} is not well formed: {error}") from None
@@ -91,6 +100,47 @@ class Rule(Wording, str):
             if example.form == form
         ]
 
+    def picked_demos(self) -> list[dict[str, str]]:
+        """For stage 2, on a letter that has been found."""
+        return [
+            {
+                "form": form,
+                "task": str(self),
+                "rule": self.rule.format(target=example.target, new=example.new),
+                "letters": letter,
+                "lines": f"{letter} -> {result}",
+            }
+            for form, example, letter, result in self._single_letters(PICKED)
+        ]
+
+    def becomes_demos(self) -> list[dict[str, str]]:
+        """For the check on stage 2."""
+        return [
+            {
+                "form": form,
+                "task": str(self),
+                "question": self.question_about(letter, example.target, example.new),
+                "result": letter + BECOMES + result,
+            }
+            for form, example, letter, result in (*self._single_letters(PICKED), *self._single_letters(ANY_LETTER))
+        ]
+
+    def question_about(self, letter: str, target: str, new: str) -> str:
+        """The whole task on a word of one letter. That of a count would ask for a number, so its rule stands in."""
+        wording = f'{self.rule} in "{{word}}".' if self.counts else self.question
+        return wording.format(word=letter, target=target, new=new)
+
+    def _single_letters(self, form: str) -> Iterator[tuple[str, Example, str, str]]:
+        """The form, example, letter and result of each changed letter, and for `ANY_LETTER` of an unchanged one too."""
+        by_form: dict[str, list[tuple[Example, str, str]]] = {form: [], in_cyrillic(form): []}
+        for example in self.examples:
+            results = dict(self.results_of(example))
+            left_alone = [one for one in results if one not in example.becomes and form == ANY_LETTER]
+            shown = [*(one for one in results if one in example.becomes), *left_alone[:1]]
+            own = in_cyrillic(form) if example.form == in_cyrillic(None) else form
+            by_form[own] += [(example, one, " ".join(results[one]) or NOTHING) for one in shown]
+        return ((own, *demo) for own, demos in by_form.items() for demo in demos[:_MOST_SINGLE_LETTERS])
+
     def _solved(self, example: Example) -> dict[str, str]:
         items = [item for _, items in self.results_of(example) for item in items]
         answer = str(len(items)) if self.counts else "".join(items)
@@ -100,7 +150,7 @@ class Rule(Wording, str):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = {name: getattr(self, name) for name in ("question", "rule", "examples", "counts", "solved")}
+        parts = {name: getattr(self, name) for name in ("question", "rule", "examples", "picks", "counts", "solved")}
         return (str if self in TAKEN_NAMES else partial(Rule, **parts)), (str(self),)
 
 

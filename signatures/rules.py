@@ -9,6 +9,7 @@ DELETION = Rule(
     "deletion",
     question='Delete every "{target}" in "{word}".',
     rule="Delete every {target}",
+    picks=["target"],
     examples=[
         Example("pepper", {"p": ""}, target="p"),
         Example("walrus", {"r": ""}, target="r"),
@@ -41,6 +42,7 @@ INSERTION = Rule(
     "insertion",
     question='Add "{new}" after every "{target}" in "{word}".',
     rule="Add {new} after every {target}",
+    picks=["target"],
     examples=[
         Example("pepper", {"p": "pa"}, target="p", new="a"),
         Example("walrus", {"r": "rl"}, target="r", new="l"),
@@ -73,6 +75,7 @@ SUBSTITUTION = Rule(
     "substitution",
     question='Replace every "{target}" with "{new}" in "{word}".',
     rule="Replace every {target} with {new}",
+    picks=["target"],
     examples=[
         Example("pepper", {"p": "a"}, target="p", new="a"),
         Example("walrus", {"r": "l"}, target="r", new="l"),
@@ -105,6 +108,7 @@ SWAP = Rule(
     "swap",
     question='Swap "{target}" and "{new}" everywhere in "{word}".',
     rule="Replace every {target} with {new} and every {new} with {target}",
+    picks=["target", "new"],
     examples=[
         Example("pepper", {"p": "r", "r": "p"}, target="p", new="r"),
         Example("walrus", {"a": "u", "u": "a"}, target="u", new="a"),
@@ -137,6 +141,7 @@ COUNT = Rule(
     "count",
     question='Count every "{target}" in "{word}". Answer in digits.',
     rule="Keep every {target} and delete all other letters",
+    picks=["target"],
     counts=True,
     examples=[
         Example("pepper", {"p": "p"}, target="p"),

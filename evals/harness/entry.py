@@ -120,7 +120,7 @@ def all_predictors(program: Any, tasks: Iterable[str]) -> list[tuple[str, Any]]:
     if not all(map(is_rule, tasks)):
         return found
     for_other_tasks = (part for _, part in program.named_sub_modules(Requests) if type(part) is Requests)
-    unused = {id(step) for part in for_other_tasks for step in part.predictors()}
+    unused = {id(step) for part in for_other_tasks for _, step in part.named_sub_modules(dspy.Predict)}
     return [pair for pair in found if id(pair[1]) not in unused]
 
 

@@ -13,6 +13,7 @@ from gepa.strategies.proposal_selection import BestImprovement
 from tocad.data.letters import letters_of
 from tocad.evals.analysis.diagnosis import first_failed_stage, true_edit
 from tocad.evals.harness.metric import answer_in, exact_match
+from tocad.evals.tuning.routes import fit_routes
 from tocad.programs.calls.adapter import CompactAdapter
 from tocad.programs.calls.markup import spoken_part
 
@@ -175,7 +176,16 @@ def _gepa(problem: Problem) -> Any:
     return optimizer.compile(problem.program, trainset=problem.train, valset=problem.dev)
 
 
-_OPTIMIZERS: dict[str, Callable[[Problem], Any]] = {"bootstrap": _bootstrap, "mipro": _mipro, "gepa": _gepa}
+def _routes(problem: Problem) -> Any:
+    return fit_routes(problem.program, [row.toDict() for row in problem.train], problem.runs, problem.threads)
+
+
+_OPTIMIZERS: dict[str, Callable[[Problem], Any]] = {
+    "bootstrap": _bootstrap,
+    "mipro": _mipro,
+    "gepa": _gepa,
+    "routes": _routes,
+}
 
 
 def compile_with(optimizer: str, problem: Problem) -> Any:

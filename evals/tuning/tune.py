@@ -12,6 +12,7 @@ from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry, as_examples
 from tocad.evals.harness.scoring import score_in_memory
+from tocad.evals.tuning.routes import stages_with_routes
 from tocad.evals.tuning.rows import TuningRows
 from tocad.evals.tuning.search import Problem, compile_with
 from tocad.models.meter import Budget, BudgetSpent
@@ -46,6 +47,8 @@ class TuningSettings:
 def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -> tuple[Any, dict[str, Any]]:
     """The program to keep, and the outcome."""
     train, dev, _ = settings.rows
+    if settings.optimizer == "routes":
+        stages_with_routes(start.program, dev)  # refuses before any call is spent
     if not all(map(is_rule, settings.tasks)):
         tune_other_tasks_in(start.program)
     budget = lm.engine.budget = (teacher or lm).engine.budget = Budget(tokens=settings.tokens, calls=settings.calls)

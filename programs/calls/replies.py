@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.markup import has_marks, lines_of, unquoted, unwrapped
-from tocad.signatures.forms import NOTHING
+from tocad.signatures.forms import BECOMES, NOTHING
 from tocad.signatures.wording import Kind
 from tocad.text import is_letter, nfc
 
@@ -85,6 +85,18 @@ def read_edits(reply: str) -> list[tuple[str, list[str]]] | None:
 def read_word_edits(reply: str) -> list[tuple[str, list[str]]] | None:
     """As `read_edits`, for `word: yes -> result` lines. The yes or no only leads the model to the result."""
     return read_edits(_VERDICT.sub("", reply))
+
+
+def read_becomes(reply: str) -> list[str] | None:
+    """The items after `x becomes`."""
+    results = [line.partition(BECOMES)[2] for line in lines_of(reply) if BECOMES in line]
+    return _items(results[0]) if results else None
+
+
+def read_either(reply: str, yes: str, no: str) -> bool | None:
+    """A reply that opens with one of two words. Later in it, the word might follow a "not"."""
+    first = re.search(r"\w++", reply)
+    return {yes: True, no: False}.get(first[0].lower()) if first else None
 
 
 def read_results(reply: str) -> list[str] | None:

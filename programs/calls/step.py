@@ -1,6 +1,9 @@
 """One kind of model call: a DSPy predictor with built-in demos and a reader for its reply."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from math import inf
 from typing import Any, Generic, TypeVar
 
 import dspy
@@ -38,7 +41,7 @@ class Step(dspy.Predict):
         """`reply_limit` gives the most tokens for a question of so many bytes. It only ends runaway
         replies: one that is cut off is unreadable, so a limit can never make an answer right.
 
-        `rule_demos` gives the demos for a rule of the user's, of which `options["shots"]` are shown.
+        `rule_demos` gives the demos for a rule of the user's, of which `options["shots"]` are shown in each form.
         """
         super().__init__(signature)
         self.label, self.examples, self._reply_limit = label, list(examples), reply_limit
@@ -46,7 +49,15 @@ class Step(dspy.Predict):
         self.options: dict[str, Any] = {}
         """Those of its module. DSPy saves predictors alone, so they are kept here."""
 
-    def forward(self, *, task: str | None = None, form: str | None = None, **inputs: Any) -> Any:
+    def forward(self, **inputs: Any) -> Any:
+        if (asked := dspy.settings.get("tocad_asked")) is None:
+            return self._predict(**inputs)
+        key = id(self), repr([sorted(inputs.items()), dspy.settings.get("tocad_sampling")])
+        if key not in asked:
+            asked[key] = self._predict(**inputs)
+        return asked[key]
+
+    def _predict(self, *, task: str | None = None, form: str | None = None, **inputs: Any) -> Any:
         question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
         form = self._in_its_script(task, form, question)
         if sampling := dspy.settings.get("tocad_sampling"):
@@ -78,7 +89,10 @@ class Step(dspy.Predict):
         """The built-in demos of every form, for this task."""
         own = [demo for demo in self.examples if demo.get("task", task) == task]
         if self._rule_demos and task and task not in BUILT_IN_TASKS and is_rule(task):
-            return own + self._rule_demos(rule_of(task))[: self.options.get("shots", 0)]
+            shown: Counter[str | None] = Counter()
+            for demo in self._rule_demos(rule_of(task)):
+                shown[demo.get("form")] += 1
+                own += [demo] if shown[demo.get("form")] <= self.options.get("shots", inf) else []
         return own
 
     def has_demos_in(self, form: str, task: str | None) -> bool:
@@ -133,14 +147,23 @@ class Step(dspy.Predict):
         return {**demo, **{name: as_value(self.signature, name, demo[name]) for name in texts}}
 
 
+def asking_once() -> AbstractContextManager[None]:
+    """Inside it, a step answers the very same question from its first reply, whether or not the LM has a cache."""
+    context: AbstractContextManager[None] = dspy.context(tocad_asked=dspy.settings.get("tocad_asked", {}))
+    return context
+
+
 class Saved(Generic[T]):
     """An option of a module that is saved and loaded with it, in the state of its first step."""
+
+    def __init__(self, default: T | None = None) -> None:
+        self._default = default
 
     def __set_name__(self, _owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, module: Any, _owner: type) -> T:
-        value: T = self if module is None else _first_step(module).options[self._name]  # type: ignore[assignment]
+        value: T = self if module is None else _first_step(module).options.get(self._name, self._default)  # type: ignore[assignment]
         return value
 
     def __set__(self, module: Any, value: T) -> None:

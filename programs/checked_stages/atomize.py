@@ -1,76 +1,78 @@
-"""Stage 1, checked: a spelling holds if the model joins it back into the word, or gives it however it is asked."""
+"""Stage 1, checked: a spelling holds if the model rebuilds the word from it, as stage 3 would."""
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
 import dspy
 
-from tocad.programs.casing import can_alternate, casing_of, lowered_name
-from tocad.programs.checked import Attempt, Route, attempts_of, first_verified
+from tocad.programs.casing import casing_of, has_parts, lowered_name
+from tocad.programs.checked import Attempt, Route
 from tocad.programs.checked_stages.effort import EffortName, OurStage
-from tocad.programs.checked_stages.steps import ask_join, join_step, spell_back_step
+from tocad.programs.checked_stages.joining import Joiner, Rebuilt, joining_steps
 from tocad.programs.lines import Letters
 from tocad.programs.stages import MAX_SHOTS, atomize_step
 from tocad.signatures.demos import demos_of
-from tocad.text import checked_word
+from tocad.signatures.forms import OWN_CASE, PARTS
+from tocad.text import checked_word, is_letter
 
 
 class CheckedAtomize(OurStage):
     """`CheckedAtomize()(word="hey")` has `letters`, `verified` and `route`."""
 
-    output = "letters"
+    output, check_name = "letters", "second spelling"
 
     def __init__(self, *, effort: EffortName = "medium", recase: bool = True) -> None:
         spell = atomize_step(MAX_SHOTS)
-        spell.examples += demos_of("atomize_in_two_cases")
-        super().__init__(effort, recase, spell=spell, join=join_step(), spell_back=spell_back_step())
+        spell.examples += demos_of("atomize_in_other_forms")
+        super().__init__(effort, recase, spell=spell, **joining_steps())
 
     def forward(self, word: str) -> dspy.Prediction:  # type: ignore[override]
-        (word,), restore = lowered_name([checked_word(word)], self.without)
-        attempts = self._attempts(word)
-        if "second spelling" in self.without:
-            best = next(attempts).accepted()
-        else:
-            best = first_verified(attempts, lambda letters: self.check(letters, word=word))
-        if best.value and restore is not str:  # the word was lowered
-            return self._prediction(best, letters=restore(" ".join(best.value)).split() or best.value)
-        return self._prediction(best)
+        with self.asking():
+            best, letters = self._atomize(checked_word(word))
+        return self._prediction(best, letters=letters)
 
     def routes(self, word: str) -> Iterator[Route[Letters]]:
         casing = casing_of([word], self.without)
+        if has_parts(word) and PARTS not in self.without:
+            yield Route("part by part", partial(self._part_by_part, word), sampled=False)
+        if casing.own_form or has_parts(word):
+            yield Route("spell in its own case", partial(self._spell, word, OWN_CASE))
+            return
         if view := casing.to_spell(word):
-            # Mixed case is joined back so badly that a wrong sample would pass as soon as a right one.
-            yield Route(
-                view.name, lambda: list(self.spell(word=view.text, form=view.form).letters), not casing.own_form
-            )
-        if not (view and casing.own_form):  # these demos are mostly in lower case
-            yield Route("spell", lambda: list(self.spell(word=word).letters), sampled=False)
-        respell = partial(self.spell_back, text=casing.write(word), form=casing.own_form)
+            yield Route(view.name, partial(self._spell, view.text, view.form))
+        yield Route("spell", partial(self._spell, word), sampled=view is None)
+        respell = partial(self.spell_back, text=casing.write(word))
         yield Route("respell", lambda: list(map(casing.read, respell().letters)), sampled=False)
 
     def check(self, letters: Letters, /, word: str) -> bool:
-        casing = casing_of([word], self.without)
-        *alternating, in_one_case = casing.to_join(letters)
-        if not alternating:
-            return ask_join(self.join, in_one_case) == casing.write(word)
-        views = alternating if can_alternate(letters) else []
-        joins = attempts_of(Route(view.name, partial(ask_join, self.join, view)) for view in views)
-        joined = first_verified(joins, lambda text: text.lower() == word)
-        return joined.verified and bool(joined.keep())
+        """Spellings that agree are no proof: a model misspells some words alike in every form."""
+        if not all(map(is_letter, letters)):
+            return False
+        best, answer = self._rebuild(letters)
+        return best.verified and answer == word
 
-    def _attempts(self, word: str) -> Iterator[Attempt[Letters]]:
-        """Routes that all agree need no check.
+    def confirm(self, letters: Letters, /, word: str) -> bool:
+        return Joiner(self).confirm(self._rebuild(letters).best.value or "", letters)
 
-        In one case a model may mend a misspelling as it joins it, so there agreement is tried before the check.
-        """
-        routes, checks_first = list(self.routes(word=word)), casing_of([word], self.without).alternates
-        attempts = attempts_of(routes, self.tries.spelling_samples)
-        first = next(attempts)
-        if checks_first or "second spelling" in self.without:
-            yield first
-        others = list(islice(attempts, len(routes) - 1))
-        if first.value and all(other.value == first.value for other in others):
-            yield first.accepted()
-        yield from others if checks_first else [first, *others]
-        yield from attempts
+    def _atomize(self, word: str) -> tuple[Attempt[Letters], Letters | None]:
+        """The best attempt, and its letters in the word's own case."""
+        (word,), restore = lowered_name([word], self.without)
+        best = self.best_of(self, self.tries.spelling_samples, word=word)
+        return best, best.value and (restore(" ".join(best.value)).split() or best.value)
+
+    def _part_by_part(self, word: str) -> Letters | None:
+        def spelt(part: str) -> Letters | None:
+            if is_letter(part):
+                return [part]
+            return self._atomize(part)[1] if len(part) < len(word) else self._spell(part, OWN_CASE)
+
+        parts = list(map(spelt, Joiner(self).cut(word)))
+        return None if None in parts else [item for letters in parts for item in letters or ()]
+
+    def _rebuild(self, letters: Letters) -> Rebuilt:
+        return Joiner(self).rebuild(letters, self.tries.piece_samples)
+
+    def _spell(self, word: str, form: str | None = None) -> Letters:
+        """An item that the model left unsplit, such as `Ch`, is spelt in its turn."""
+        items = self.spell(word=word, form=form).letters
+        return [one for item in items for one in ([item] if is_letter(item) else self.spell(word=item).letters)]

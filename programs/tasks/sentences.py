@@ -6,11 +6,15 @@ import dspy
 
 from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import spaced
-from tocad.programs.lines import Edits, edits_hold, halves_of, results_in
+from tocad.programs.editing import Editing
+from tocad.programs.inputs import question_for, spaced
+from tocad.programs.lines import Edits, results_in
+from tocad.programs.verdicts import Verdicts
 from tocad.programs.walk import Walk
 from tocad.signatures import sentences
 from tocad.signatures.demos import demos_of
+from tocad.signatures.forms import WORDS
+from tocad.signatures.verdicts import BecomesSignature
 
 Words = list[str]
 
@@ -23,14 +27,12 @@ class EditSentence(dspy.Module):
         )
         self.edit = Step(sentences.EditWordsSignature, "manipulate", demos_of("edit_words"), lambda size: 16 + 3 * size)
         self.join = Step(sentences.JoinWordsSignature, "reconstruct", demos_of("join_words"), lambda size: 16 + size)
+        self.becomes = Step(BecomesSignature, "check", demos_of("word_becomes"), lambda size: 16 + size)
+        self.verdicts = Verdicts(WORDS)
 
     def forward(self, walk: Walk, task: str, sentence: str, item: str, other: str = "") -> dspy.Prediction:
         words = self.words_of(walk, sentence)
-        edits = (
-            None
-            if words is None
-            else self._edits(walk, task, sentences.RULES[task].format(item=item, other=other), words)
-        )
+        edits = None if words is None else self._edits(walk, task, words, item=item, other=other)
         if edits is None:
             return walk.prediction(None, letters=words, edited=None)
         edited = results_in(edits)
@@ -40,25 +42,23 @@ class EditSentence(dspy.Module):
     def words_of(self, walk: Walk, sentence: str) -> Words | None:
         return walk.ask("atomize", partial(self._split, sentence), lambda words: self._join(words) == sentence)
 
-    def _edits(self, walk: Walk, task: str, rule: str, words: Words) -> Edits | None:
-        def ask(*pieces: Words) -> Edits:
-            read = partial(self.edit.ask, replies.read_word_edits, task=task, rule=rule)
-            return [line for piece in pieces for line in read(words=spaced(piece))]
+    def _edits(self, walk: Walk, task: str, words: Words, **named: str) -> Edits | None:
+        def lines_of(some: Words) -> Edits:
+            rule = sentences.RULES[task].format(**named)
+            return self.edit.ask(replies.read_word_edits, task=task, rule=rule, words=spaced(some))
 
-        def holds(edits: Edits) -> bool:
-            return (task != "swap_word" or _is_an_exchange(edits)) and edits_hold(edits, words, ask)
+        def becomes(word: str) -> Words:
+            question = question_for(task, named | {"sentence": word})
+            return self.becomes.ask(replies.read_becomes, task=task, question=question)
 
-        in_halves = [partial(ask, *halves_of(words))] if len(words) > 3 else []
-        return walk.ask("manipulate", partial(ask, words), holds, *in_halves)
+        if not walk.checks_steps:
+            return walk.unchecked("manipulate", partial(lines_of, words))
+        sought = [named[name] for name in (("item", "other") if task == "swap_word" else ("item",))]
+        editing = Editing(words, sought, self.verdicts, lines_of, lambda word: lines_of([word]), becomes)
+        return walk.ask("manipulate", editing.by_verdicts, editing.holds, editing.together, confirm=editing.holds_again)
 
     def _split(self, sentence: str) -> Words:
         return self.split.ask(replies.read_line, sentence=spaced([sentence])).split()
 
     def _join(self, words: Words) -> str:
         return self.join.ask(replies.read_line, words=spaced(words))
-
-
-def _is_an_exchange(edits: Edits) -> bool:
-    """A model that changes only one of the two words does so again when it is asked again."""
-    changes = {(word, " ".join(items)) for word, items in edits if items != [word]}
-    return changes == {(result, word) for word, result in changes}

@@ -12,9 +12,10 @@ from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.step import Step
 from tocad.programs.checked import attempt
 from tocad.programs.inputs import spaced
-from tocad.programs.lines import Letters, halves_of
+from tocad.programs.lines import Letters
 from tocad.programs.tasks.sentences import EditSentence
 from tocad.programs.tasks.texts import EditText
+from tocad.programs.verdicts import Verdicts
 from tocad.programs.walk import Walk
 from tocad.signatures import lists, meanings, sentences
 from tocad.signatures.demos import demos_of
@@ -34,6 +35,8 @@ class Solve(dspy.Module):
             lists.ReverseSignature, "manipulate", demos_of("reverse"), lambda size: 16 + 3 * size + size**2 // 4
         )
         self.nearer = Step(lists.NearerSignature, "answer", demos_of("nearer"), lambda size: 16 + size)
+        self.fewer = Step(lists.FewerSignature, "answer", demos_of("fewer"), lambda size: 16 + size)
+        self.verdicts = Verdicts()
         self.related = Step(meanings.RelatedSignature, "answer", demos_of("related"), lambda size: 32 + size)
 
     def forward(self, editor: Any, task: str, **inputs: str) -> dspy.Prediction:
@@ -81,35 +84,54 @@ class Solve(dspy.Module):
         return walk.reconstruct(turned)
 
     def _contains_letter(self, walk: Walk, word: str, target: str) -> str | None:
-        return self._find(walk, "contains_char", target, walk.atomize(word))
+        return self._find(walk, "contains_char", target, walk.atomize(word), self.verdicts)
 
     def _contains_word(self, walk: Walk, sentence: str, item: str) -> str | None:
-        return self._find(walk, "contains_word", item, self.sentences.words_of(walk, sentence))
+        words = self.sentences.words_of(walk, sentence)
+        return self._find(walk, "contains_word", item, words, self.sentences.verdicts)
 
-    def _find(self, walk: Walk, task: str, sought: str, items: Letters | None) -> str | None:
-        """The verdict holds if the model gives it again with the items in two halves."""
+    def _find(self, walk: Walk, task: str, sought: str, items: Letters | None, verdicts: Verdicts) -> str | None:
+        """The answer holds if the verdicts on the pairs say so too."""
         if items is None:
             return None
 
-        def found(among: Letters) -> str:
+        def answer(among: Letters) -> str:
             question = {"task": task, "sought": lists.SOUGHT.format(sought), "items": spaced(among)}
             return self.find.ask(partial(replies.read_last_step, kind="verdict"), **question)
 
         def holds(verdict: str) -> bool:
-            verdicts = {found(half) for half in halves_of(items) if half}
-            return verdict in verdicts and (verdict == "Yes" or len(verdicts) == 1)
+            found = verdicts.found(sought, items)
+            return found is not None and verdict == ("Yes" if found else "No")
 
-        return walk.ask("manipulate", partial(found, items), holds)
+        return walk.ask(
+            "manipulate", partial(answer, items), holds, lambda: answer(verdicts.found(sought, items) or items)
+        )
 
     def _nearer(self, walk: Walk, word: str, first: str, second: str) -> str | None:
-        """The choice holds if it stays the same when the options change places."""
-        spelt = {one: spaced(walk.atomize(one) or [one]) for one in (word, first, second)}
+        """Shown the word, a model may choose by meaning. So it must choose alike from the unshared letters alone."""
+        letters = {one: walk.atomize(one) or [one] for one in (word, first, second)}
+        read = partial(read_answer, source=f"{first} {second}", kind="choice")
 
-        def choose(one: str, other: str) -> str:
-            shown = lists.SPELLINGS.format(spelt[word], spelt[one], spelt[other], first=one, second=other)
-            return self.nearer.ask(partial(read_answer, source=f"{one} {other}", kind="choice"), spellings=shown)
+        def by_spellings() -> str:
+            spelt = (spaced(letters[one]) for one in (word, first, second))
+            return self.nearer.ask(read, spellings=lists.SPELLINGS.format(*spelt, first=first, second=second))
 
-        return walk.ask("answer", partial(choose, first, second), lambda one: one == choose(second, first))
+        def by_unshared_letters() -> str:
+            odd = {one: spaced(self._unshared(letters[word], letters[one])) for one in (first, second)}
+            return self.fewer.ask(read, options="\n".join(f"{one}: {items}" for one, items in odd.items()))
+
+        if not walk.checks_steps:
+            return walk.unchecked("answer", by_spellings)
+        chosen = attempt("unshared", by_unshared_letters).keep().value
+        compared = attempt("spellings", by_spellings).keep().value
+        walk.note("answer", chosen == compared)
+        return chosen or compared
+
+    def _unshared(self, some: Letters, others: Letters) -> Letters:
+        """The items of each list that the model does not find in the other."""
+        found = {item: self.verdicts.found(item, others) or [] for item in some}
+        shared = [item for items in found.values() for item in items]
+        return [item for item in some if not found[item]] + [item for item in others if item not in shared]
 
     def _related(self, _walk: Walk, word: str, first: str, second: str) -> str | None:
         """No stage can help. If the reply names neither option, the baseline's question is asked."""

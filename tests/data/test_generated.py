@@ -1,3 +1,4 @@
+import re
 import string
 from collections import Counter
 from importlib.resources import files
@@ -101,3 +102,22 @@ def test_answers_agree_with_pythons_own(word, task, seed):
 
 def test_a_letter_is_a_grapheme_cluster():
     assert letters_of("e\u0301👩‍🔬q\u0323") == ["é", "👩‍🔬", "q\u0323"]
+
+
+@pytest.mark.parametrize("task", ["deletion", "insertion", "substitution", "count"])
+def test_an_absent_target_leaves_the_word_as_it_is(task):
+    for rows in load_dataset(words="absent", tasks=[task], limit=100).values():
+        assert all(row["target"] not in row["word"] + row["new"] for row in rows)
+        assert all(row["answer"] == ("0" if task == "count" else row["word"]) for row in rows)
+
+
+def test_a_task_without_a_target_has_no_absent_one():
+    with pytest.raises(ToCADError, match="reverse has no target"):
+        load_dataset(words="absent", tasks=["reverse"])
+
+
+def test_identifiers_have_each_kind_in_each_split_and_none_in_two():
+    splits = [set(words) for words in split_words("identifiers", 0).values()]
+    assert sum(map(len, splits)) == len(set.union(*splits)) == 2300
+    for pattern in (r"[a-z]+_[a-z]+", r"[a-z]+[A-Z]\w+", r"\w+\.py", r"\d+\.\d+\.\d+", r"\d{4}-\d\d-\d\d"):
+        assert all(any(re.fullmatch(pattern, word) for word in words) for words in splits)

@@ -115,7 +115,7 @@ def without_w(letters):
         ("contains_char", faulty(letters=without_w), "No"),
         ("contains_char", faulty(find=lambda text: "Found: No"), "No"),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox")), "No"),
-        ("orth", faulty(nearer=lambda text: "gold"), "gold"),
+        ("orth", faulty(nearer=lambda text: "gold", fewer=lambda text: "gold"), "gold"),
         ("sub_word", faulty(split=lambda text: text.replace("left", "went")), "up went."),
         ("sub_word", faulty(edit_words=lambda text: text.replace("-> up", "-> on")), "on left."),
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft")), "upleft."),
@@ -137,7 +137,12 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
         ("reverse", faulty(reverse=lambda text: "x: a b")),
         ("orth", type("TakesTheFirst", (Able,), {"nearer": lambda _, text: text.split("Option ")[1].split(":")[0]})()),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
-        ("sub_word", faulty(edit_words=lambda text: text.replace("left: no -> left", ""))),
+        ("sub_word", faulty(edit_words=lambda text: text.replace("We: yes -> up", "We: no -> We"))),
+        ("sub_word", faulty(becomes=lambda text: text + " on")),
+        ("sub_word", faulty(same=lambda text: "different")),
+        ("contains_char", faulty(find=lambda text: "Found: No")),
+        ("contains_word", faulty(equal=lambda text: "False")),
+        ("orth", faulty(nearer=lambda text: "gold")),  # by meaning, in either order
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft"))),
         ("swap_word", faulty(edit_words=lambda text: text.replace("yes -> We", "no -> left"))),
         ("del_text", faulty(one_line=lambda text: text.replace(" ", ""))),
@@ -231,6 +236,8 @@ def test_the_demos_are_true():
         for demo in WORDINGS[task].solved:
             assert scored("tocad", {"task": task, **demo}, model)["answer"] == demo["answer"]
     assert all(model.edit_words("{rule}: {words}".format(**demo)) == demo["lines"] for demo in demos_of("edit_words"))
+    assert all(model.becomes(demo["question"]) == demo["result"] for demo in demos_of("word_becomes"))
+    assert all(demo["lines"].endswith(model.fewer(demo["options"])) for demo in demos_of("fewer"))
     assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in demos_of("find"))
     assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in demos_of("edit_runs"))
     for demo in demos_of("read_request"):

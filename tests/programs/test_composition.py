@@ -1,7 +1,7 @@
 import dspy
 import pytest
 
-from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
+from tests.support.scripted import Truthful, inputs_for, match_task, route_of, scripted_lm
 from tocad import Atomize, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
 from tocad.programs.registry import PROGRAMS, build_program
 from tocad.signatures import forms
@@ -51,7 +51,8 @@ def test_saving_keeps_the_prompts(name):
     loaded = build_program(name)
     loaded.load("program.json")
     assert prompts_of(loaded) == prompts_of(program)
-    assert all(" Edited." in turns[0]["content"] for turns in prompts_of(loaded))
+    unedited = {route_of(turns) for turns in prompts_of(loaded) if " Edited." not in turns[0]["content"]}
+    assert unedited <= {"same", "equal", "becomes"}  # the frozen steps
 
 
 def test_bootstrapping_adds_to_our_demos():
@@ -76,24 +77,27 @@ def test_bad_input_never_reaches_the_model(name, change):
 def test_every_demo_is_true():
     truth = Truthful()
     for shown, route, reply in [
-        (demos_of("atomize") + demos_of("atomize_in_two_cases"), truth.spell, "letters"),
+        (demos_of("atomize") + demos_of("atomize_in_other_forms"), truth.spell, "letters"),
         (demos_of("spell_back"), truth.spell_back, "letters"),
         (demos_of("reconstruct"), truth.steps, "steps"),
         (demos_of("tally"), truth.tally, "steps"),
         (demos_of("count"), truth.count, "count"),
         (demos_of("join"), truth.join, "joined"),
         (demos_of("glue"), truth.glue, "joined"),
+        (demos_of("cut"), truth.cut, "parts"),
+        (demos_of("same"), truth.same, "verdict"),
+        (demos_of("equal"), truth.equal, "value"),
     ]:
         for demo in shown:
             question = next(value for name, value in demo.items() if name != "form")
             if demo.get("form", "").startswith(forms.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
-            if demo.get("form") == forms.OWN_AND_OTHER_CASE:
-                question = question.rpartition(" ")[2]
             assert route(question) == demo[reply]
     for demo in ToCADPlus().manipulate.edit.examples:
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])
+    for demo in ToCADPlus().manipulate.frozen.becomes.examples:
+        assert truth.becomes(demo["question"]) == demo["result"]
     for task in LETTER_TASKS:
         assert all(
             inputs_for(task, demo["word"], demo["target"], demo.get("new", ""))[1] == demo["answer"]

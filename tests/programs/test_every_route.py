@@ -14,23 +14,34 @@ STAGES = {
     "manipulate": (tocad.CheckedManipulate, (None, "near", None)),
     "reconstruct": (tocad.CheckedReconstruct, (None, None, "near")),
 }
-JOINS = ["alternating case", "alternating case, other phase", "join", "halves", *(f"pieces of {n}" for n in (2, 3, 4))]
-CUTS = ["together", "halves", "quarters"]
+JOINS = ["alternating case", "alternating case, other phase", "halves"]
+SAMPLED_SPELLINGS = ["spell in its own case", "two cases"]
 ROUTES = {
-    "atomize": {"two cases", "spell", "respell", "two cases, sampled"},
-    "manipulate": {*CUTS, *(f"{cut}, in capitals" for cut in CUTS), "one by one"},
-    "reconstruct": {*JOINS, *(f"{name}, sampled" for name in JOINS)},
+    "atomize": {
+        "part by part",
+        "spell",
+        "respell",
+        *SAMPLED_SPELLINGS,
+        *(f"{name}, sampled" for name in SAMPLED_SPELLINGS),
+    },
+    "manipulate": {"verdicts", "together", "one by one"},
+    "reconstruct": {
+        *JOINS,
+        *(f"{name}, sampled" for name in JOINS),
+        *("join", "own case", "parts", "parts in a list", "parts, one at a time"),
+    },
 }
 
 
-def forced(stage, route):
+def forced(stage, route, word):
     """The stage, with every route but one giving nothing."""
 
     class Forced(STAGES[stage][0]):
         def routes(self, **inputs):
             for one in super().routes(**inputs):
                 names_seen.add(one.name)
-                yield one if getattr(self, "_has_a_piece", False) else tocad.Route(one.name, only(one), one.sampled)
+                is_a_part = inputs.get("word", word) != word
+                yield one if is_a_part else tocad.Route(one.name, only(one), one.sampled)
 
     def only(one):
         return lambda: (
@@ -44,7 +55,10 @@ def forced(stage, route):
 def outputs(stage, route, case):
     """The route that won, what it gave, what the wrong model would give, and the truth."""
     inputs, answer = inputs_and_truth("insertion", case)
-    script, (module, names_seen) = PassesAWrongAnswer("insertion", case, *STAGES[stage][1]), forced(stage, route)
+    script, (module, names_seen) = (
+        PassesAWrongAnswer("insertion", case, *STAGES[stage][1]),
+        forced(stage, route, case.word.lower() if case.word.istitle() else case.word),
+    )
     letters, edited = letters_of(case.word), edited_letters(**inputs)
     with dspy.context(lm=scripted_lm(script)):
         if stage == "atomize":
@@ -62,7 +76,7 @@ def outputs(stage, route, case):
 
 @pytest.mark.parametrize(("stage", "route"), [(stage, route) for stage in ROUTES for route in sorted(ROUTES[stage])])
 def test_a_routes_mistake_comes_through(stage, route):
-    found = [outputs(stage, route, case) for case in CASES.values()]
+    found = [outputs(stage, route, case) for name, case in CASES.items() if name != "absent target"]
     won = [(given, wrong, truth) for winner, given, wrong, truth in found if winner == route and given]
     assert won
     assert all(given == wrong != truth for given, wrong, truth in won)

@@ -62,7 +62,7 @@ def test_each_checked_stage_works_alone():
     joined, counted = (CheckedReconstruct()(letters=edited.edited, task=task) for task in (None, "count"))
     assert (spelt.letters, edited.edited, joined.answer, counted.answer) == (["h", "e", "y"], ["e", "y"], "ey", "2")
     routes = [one.route for one in (spelt, edited, joined, counted) if one.verified]
-    assert routes == ["two cases", "together", "alternating case", "tally"]
+    assert routes == ["two cases", "verdicts", "alternating case", "tally"]
 
 
 def test_plain_and_checked_stages_stand_in_either_program():
@@ -85,7 +85,7 @@ def test_one_more_route():
 
     class CannotJoinAtOnce(Truthful):
         def join(self, text):
-            return "x"
+            return super().join(text) if "a" not in text.lower() else "x"
 
         glue = join
 
@@ -108,7 +108,13 @@ class Guesses(tocad.Checked):
 
 
 @pytest.mark.parametrize(
-    ("guesses", "outcome"), [("abGd", ("G", True, "plain, sampled")), ("abbd", ("b", False, "plain, sampled"))]
+    ("guesses", "outcome"),
+    [
+        ("Gbcd", ("G", True, "plain")),
+        ("aGGd", ("G", True, "plain, sampled")),
+        ("aaGa", ("G", False, "plain, sampled")),  # after a failed check, once is not enough
+        ("abbd", ("b", False, "plain, sampled")),
+    ],
 )
 def test_a_users_predictor_is_sampled_and_optimizers_see_only_the_winner(serve, guesses, outcome):
     def reply(body, number):
@@ -119,7 +125,7 @@ def test_a_users_predictor_is_sampled_and_optimizers_see_only_the_winner(serve, 
     with dspy.context(lm=tocad.load_lm("openai/mock", base_url=serve(reply).url), trace=(trace := [])):
         result = Guesses()(word="w")
     assert (result.answer, result.verified, result.route) == outcome
-    assert [outputs.answer for _, _, outputs in trace] == [outcome[0], *["good"] * outcome[1]]
+    assert [outputs.answer for _, _, outputs in trace] == [outcome[0], *["good"] * (outcome[0] == "G")]
 
 
 def test_the_stages_command_scores_the_checked_stages(serve, tocad_command):

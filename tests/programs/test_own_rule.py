@@ -45,7 +45,7 @@ def test_every_program_runs_it_and_the_model_does_the_work(name, double):
 
 
 @pytest.mark.parametrize(
-    ("program", "shots"), [(tocad.ToCADPlus(), 4), (tocad.ToCAD(shots=2), 2), (tocad.FewShot(), 4)]
+    ("program", "shots"), [(tocad.ToCADPlus(), 3), (tocad.ToCAD(shots=2), 2), (tocad.FewShot(), 4)]
 )
 @pytest.mark.parametrize("word", ["hello", "HeLlo", "молоко"])
 def test_a_program_that_was_built_earlier_shows_its_demos(program, shots, word, double):
@@ -54,6 +54,14 @@ def test_a_program_that_was_built_earlier_shows_its_demos(program, shots, word, 
     assert (result.answer, result.get("verified", True)) == (word.replace(word[1], word[1] * 2), True)
     turns = next(turns for turns in lm.engine.backend.seen if "Double" in turns[-1]["content"])
     assert (len(turns), turns[2]["content"][:8]) in ((2 + 2 * shots, "p -> p p"), (2 + 2 * shots, '"ppepppp'))
+
+
+def test_a_rule_without_picks_may_change_any_letter():
+    rule = tocad.Rule("either", **PARTS | {"question": 'Twice "{target}" in "{word}".', "rule": "Twice {target}"})
+    tocad.truth_of(rule)(lambda letter, target, new: letter * (1 + (letter.lower() == target)))
+    with dspy.context(lm=scripted_lm()):
+        result = tocad.ToCADPlus()(word="Tot", task=rule, target="t")
+    assert (result.answer, result.verified) == ("TTott", True)
 
 
 def test_a_count_of_a_class_of_letters_needs_no_target():
@@ -70,6 +78,9 @@ def test_a_count_of_a_class_of_letters_needs_no_target():
     ("name", "change", "message"),
     [
         ("deletion", {}, "a name of its own"),
+        ("a", {"picks": ["new"]}, "its picks must be"),
+        ("a", {"picks": "target"}, "its picks must be"),
+        ("a", {"picks": ["target"], "examples": [{"word": "ot", "target": "t", "becomes": {"o": ""}}]}, "its picks"),
         ("Two words", {}, "a name of its own"),
         ("a", {"question": "Double {target}."}, "needs {word}"),
         ("a", {"rule": "Double every {letter}"}, "needs {word}"),

@@ -1,46 +1,91 @@
 """One route at a time goes wrong, and ToCAD+ must notice."""
 
+import re
+
 import dspy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.scripted import Truthful, scripted_lm
+from tests.support.scripted import Truthful, route_of, scripted_lm
 from tocad import ToCADError, ToCADPlus
 from tocad.programs import casing
+from tocad.programs.checked_stages.joining import runs_in
 
 
-def run(script, word="hello", task="deletion", target="l", **options):
+def run(script, word="hello", task="deletion", target="l", new=None, **options):
     with dspy.context(lm=(lm := scripted_lm(script)), trace=(trace := [])):
-        return ToCADPlus(**options)(word=word, task=task, target=target), lm.engine.backend.seen, trace
-
-
-def test_a_clean_word_takes_six_calls():
-    prediction, seen, _ = run(Truthful())
-    assert (prediction.answer, prediction.verified, len(seen)) == ("heo", True, 6)
+        return ToCADPlus(**options)(word=word, task=task, target=target, new=new), lm.engine.backend.seen, trace
 
 
 def questions(seen):
     return [turns[-1]["content"] for turns in seen]
 
 
-def test_the_word_is_shown_in_two_cases_and_its_letters_in_alternating_case():
-    edits = ["Delete every l: h e l l o", "Delete every l: l"]
-    assert questions(run(Truthful())[1]) == ["HELLO = hello", "h E l L o", *edits, "h E o", "HEO = hEo"]
-    assert questions(run(Truthful(), recase=False)[1]) == ["hello", "hello", *edits, "h e o", "heo"]
+def test_the_calls_for_a_clean_word():
+    edits = [*(f'"l" and "{x}"' for x in "lheo"), '"l" == "l"', "Delete every l: l", 'Delete every "l" in "l".']
+    prediction, seen, _ = run(Truthful())
+    assert (prediction.answer, prediction.verified) == ("heo", True)
+    assert questions(seen) == ["HELLO = hello", "h E l L o", "HELLO = hElLo", *edits, "h E o", "HEO = hEo"]
+    assert questions(run(Truthful(), recase=False)[1]) == ["hello", "h e l l o", "hello", *edits, "h e o", "heo"]
+
+
+@pytest.mark.parametrize("task", ["deletion", "count"])
+def test_an_absent_target_is_verified_in_no_more_calls(task):
+    prediction, seen, _ = run(Truthful(), task=task, target="q")
+    assert (prediction.answer, prediction.verified) == ("0" if task == "count" else "hello", True)
+    assert len(seen) <= len(run(Truthful(), task=task)[1])
 
 
 def test_each_stage_shows_a_cyrillic_word_cyrillic_demos():
     prediction, seen, _ = run(Truthful(), word="молоко", target="о")
-    assert (prediction.answer, prediction.verified, len(seen)) == ("млк", True, 6)
-    for turns in seen:
+    assert (prediction.answer, prediction.verified) == ("млк", True)
+    for turns in (turns for turns in seen if route_of(turns) not in ("same", "equal")):
         demo_replies = "".join(turn["content"] for turn in turns if turn["role"] == "assistant")
-        assert demo_replies and not any(letter.isascii() and letter.isalpha() for letter in demo_replies)
+        assert demo_replies and not re.search("[a-zA-Z]", demo_replies.replace("becomes", ""))
 
 
-def test_a_word_with_capitals_of_its_own_keeps_them():
-    prediction, seen, _ = run(Truthful(), word="McLel")
-    assert (prediction.answer, prediction.verified, questions(seen)[-2]) == ("McLe", True, "M c L e")
+@pytest.mark.parametrize(
+    ("word", "target", "parts"),
+    [
+        ("McLel", "l", "Mc Le"),
+        ("__getHTTPRows2", "s", "_ _ get HTTP Row 2"),
+        ("v1.20.3-rc", "r", "v 1 . 20 . 3 - c"),
+        ("o'clock", "k", "o ' cloc"),
+    ],
+)
+def test_a_name_from_code_is_rebuilt_part_by_part(word, target, parts):
+    prediction, seen, _ = run(Truthful(), word=word, target=target)
+    assert (prediction.answer, prediction.verified, prediction.route) == (word.replace(target, ""), True, "parts")
+    assert questions(seen)[-2:] == ["\n".join(parts.split()), prediction.answer]
+
+
+@given(st.lists(st.sampled_from([*"abAB07_.я日", "कि", "ß", "²"]), max_size=10))
+def test_grouping_keeps_every_item_in_its_place(items):
+    assert [item for run in runs_in(items) for item in run] == items
+    assert all(runs_in(run) == [run] for run in runs_in(items))
+
+
+def test_a_part_that_is_not_verified_leaves_the_whole_unverified():
+    class CannotSpellBack(Truthful):
+        def spell_back(self, text):
+            return "x x" if text.lower() == "ro" else super().spell_back(text)
+
+    prediction, _, _ = run(CannotSpellBack(), word="get_row", target="w")
+    assert (prediction.answer, prediction.verified) == ("get_ro", False)
+
+
+def test_a_model_may_cut_a_text_otherwise_than_it_was_glued():
+    class CutsFiner(Truthful):
+        def cut(self, text):
+            return super().cut(text).replace("onclick", "on\nclick")
+
+    class CutsNothing(Truthful):
+        def cut(self, text):
+            return text
+
+    assert run(CutsFiner(), word="_onclicks", target="s")[0].verified
+    assert run(CutsNothing(), word="_onclicks", target="s")[0].answer == "_onclick"
 
 
 @given(st.lists(st.sampled_from([*"abßıiİσςΣяЯǆ7-éŉſµ日"]), min_size=1, max_size=8), st.integers(0, 1))
@@ -49,13 +94,41 @@ def test_alternating_case_loses_nothing(items, phase):
         assert "".join(casing.alternating(items, phase)).lower() == "".join(items)
 
 
-def test_a_misspelling_that_two_spellings_share_is_not_verified():
+def test_a_misspelling_that_every_form_shares_is_not_verified():
     class Slips(Truthful):
         def letters(self, word):
-            return super().letters({"hello": "hallo", "HELLO": "HULLO"}.get(word, word))
+            return super().letters("coulour" if word.lower() == "colour" else word)
 
-    prediction, _, _ = run(Slips())
-    assert (prediction.answer, prediction.checks["atomize"]) == ("hao", False)
+    prediction, _, _ = run(Slips(), word="colour")
+    assert (prediction.answer, prediction.checks["atomize"]) == ("couour", False)
+
+
+def test_a_misspelling_that_is_mended_in_joining_does_not_pass():
+    class Mends(Truthful):
+        def letters(self, word):
+            return super().letters("essense" if word == "essence" else word)
+
+        def joined(self, items):
+            text = super().joined(items)
+            return "eSsEnCe" if text.lower() == "essense" else text
+
+    prediction, _, _ = run(Mends(), word="essence", target="c")
+    assert (prediction.answer, prediction.verified) == ("essene", True)
+
+
+def test_an_unsplit_item_is_spelt_in_its_turn_or_is_not_verified():
+    class Lumps(Truthful):
+        always = False
+
+        def letters(self, word):
+            return re.findall("(?i)ch|." if self.always or len(word) > 2 else ".", word)
+
+    class AlwaysLumps(Lumps):
+        always = True
+
+    assert run(Lumps(), word="Chile", target="h")[0].answer == "Cile"
+    prediction, _, _ = run(AlwaysLumps(), word="Chile", target="h")
+    assert (prediction.answer, prediction.verified) == ("Chile", False)
 
 
 def test_a_misspelling_gives_way_to_one_that_joins_back():
@@ -67,54 +140,92 @@ def test_a_misspelling_gives_way_to_one_that_joins_back():
     assert (prediction.answer, prediction.verified) == ("heo", True)
 
 
-class MissesAmongOthers(Truthful):
-    def edit(self, question):
-        missed = question.replace("every l", "every z").replace("every L", "every Z")
-        return super().edit(question if question.endswith(": l") else missed)
+class MissesTheTarget(Truthful):
+    def is_the_same(self, sought, item):
+        return False
 
 
-def test_a_missed_occurrence_is_repaired_but_not_called_verified_on_one_opinion():
-    prediction, _, _ = run(MissesAmongOthers())
-    assert (prediction.answer, prediction.checks["manipulate"], prediction.verified) == ("heo", False, False)
+def test_a_model_that_overlooks_the_target_is_asked_for_lines_and_is_not_verified():
+    prediction, _, _ = run(MissesTheTarget())
+    assert (prediction.answer, prediction.verified) == ("heo", False)
 
 
-def test_a_failed_edit_is_asked_again_in_capitals_unless_recasing_is_off():
-    class MissesInLowerCase(Truthful):
-        def edit(self, question):
-            return super().edit(question.replace("every l: h", "every z: h"))
+def test_a_false_same_needs_a_second_opinion():
+    class TakesCapitalsForTheSame(Truthful):
+        def same(self, pair):
+            return super().same(pair.lower())
 
-    prediction, seen, _ = run(MissesInLowerCase())
-    assert (prediction.answer, prediction.verified, questions(seen)[3]) == ("heo", True, "Delete every L: H E L L O")
-    assert not any("every L" in question for question in questions(run(MissesInLowerCase(), recase=False)[1]))
-
-
-def test_python_copies_no_letters_result_to_its_other_occurrences():
-    class EditsOnce(MissesAmongOthers):
-        asked = 0
-
-        def edit(self, question):
-            self.asked += question.endswith(": l")
-            return "l -> l" if self.asked == 2 and question.endswith(": l") else super().edit(question)
-
-    assert run(EditsOnce())[0].answer == "helo"
+    prediction, _, _ = run(TakesCapitalsForTheSame(), word="Lol")
+    assert (prediction.answer, prediction.verified) == ("Lo", True)
 
 
-def test_a_skipped_line_is_repaired():
-    class Skips(Truthful):
-        def edit(self, question):
-            return super().edit(question.replace("h e l l", "h l l"))
+class IgnoresCase(Truthful):
+    def is_the_same(self, sought, item):
+        return sought.lower() == item.lower()
 
-    prediction, _, _ = run(Skips(), word="hellos")
-    assert (prediction.answer, prediction.verified) == ("heos", True)
+    def edits(self, letter, task, target, new):
+        return super().edits(letter, task, letter if self.is_the_same(target, letter) else target, new)
 
 
-def test_an_edit_of_the_wrong_letter_is_caught():
-    class AlsoDeletesH(Truthful):
-        def edit(self, question):
-            lines = super().edit(question)
-            return lines.replace("h -> h", 'h -> ""') if "h e l" in question else lines
+def test_a_wrong_verdict_makes_the_answer_wrong():
+    prediction, _, _ = run(IgnoresCase(), word="Lot")
+    assert (prediction.answer, prediction.verified) == ("ot", True)  # only Python could know better
+    assert not run(IgnoresCase(), word="Lol")[0].verified  # but L and l are not both the target
 
-    assert run(AlsoDeletesH())[0].answer == "heo"
+
+def test_a_model_that_must_change_something_is_not_believed():
+    class EditsALetterAnyway(Truthful):
+        def edits(self, letter, task, target, new):
+            return super().edits(letter, task, "r", new)
+
+    prediction, _, _ = run(EditsALetterAnyway(), word="turnip", task="insertion", target="a", new="r")
+    assert (prediction.answer, prediction.verified) == ("turnip", True)
+
+
+def test_a_swap_that_moves_one_letter_is_not_verified():
+    class MovesOne(Truthful):
+        def edits(self, letter, task, target, new):
+            return super().edits(letter, "substitution", target, new)
+
+    prediction, _, _ = run(MovesOne(), task="swap", new="h")
+    assert (prediction.answer, prediction.verified) == ("hehho", False)
+
+
+def test_a_wrong_line_for_the_target_gives_way_to_one_that_the_check_shares():
+    class SlipsAlone(Truthful):
+        def __call__(self, turns):
+            is_picked = route_of(turns) == "edit" and "\n" not in turns[2]["content"]
+            return "l -> x" if is_picked else super().__call__(turns)
+
+    with dspy.context(lm=scripted_lm(SlipsAlone())):
+        result = ToCADPlus().manipulate(letters=list("hello"), task="deletion", target="l")
+    assert (result.edited, result.route, result.verified) == (list("heo"), "together", True)
+
+
+def test_an_answer_after_a_failed_try_needs_more_evidence():
+    class LuckyLater(Truthful):
+        """Every join differs, and its spell-back of the second happens to fit."""
+
+        tries = 0
+
+        def joined(self, items):
+            self.tries += (text := "".join(items)).lower() == "heo"
+            return text + "x" * self.tries if text.lower() == "heo" else text
+
+        def spell_back(self, text):
+            return "h e o" if text == "HeOxx" else super().spell_back(text)
+
+    assert run(LuckyLater())[0].verified is False
+    (credulous := ToCADPlus()).left_out = frozenset({"more evidence"})
+    with dspy.context(lm=scripted_lm(LuckyLater())):
+        fooled = credulous(word="hello", task="deletion", target="l")
+    assert (fooled.answer, fooled.verified) == ("heoxx", True)
+
+
+def test_the_frozen_steps_follow_set_lm():
+    (program := ToCADPlus()).set_lm(scripted_lm())
+    with dspy.context(lm=None):
+        assert program(word="get_row", task="deletion", target="w").verified
 
 
 def test_an_auto_correction_is_retried_and_kept_from_optimizers():
@@ -145,7 +256,7 @@ def test_an_unverified_row_gives_its_best_answer():
     assert (prediction.answer, prediction.verified) == ("heo", False)
 
 
-@pytest.mark.parametrize(("effort", "calls"), [("low", 13), ("medium", 53), ("high", 99)])
+@pytest.mark.parametrize(("effort", "calls"), [("low", 25), ("medium", 95), ("high", 173)])
 def test_effort_bounds_the_retries(effort, calls):
     class NeverTheSame(Truthful):
         tries = 0
@@ -172,50 +283,6 @@ def test_efforts_are_scored_side_by_side_and_do_not_resume_each_other(serve, toc
     assert "apply to tocad-plus" in tocad("run", *serve().flags, "--effort", "low").error
 
 
-class KeepsALetterAnyway(Truthful):
-    """Counting, and shown no target, it keeps the last letter."""
-
-    def edit(self, question):
-        lines = super().edit(question).splitlines()
-        if all(line.endswith('""') for line in lines):
-            lines[-1] = f"{lines[-1][0]} -> {lines[-1][0]}"
-        return "\n".join(lines)
-
-
-def test_a_count_is_checked_on_the_kept_letters():
-    prediction, _, _ = run(KeepsALetterAnyway(), task="count")
-    assert (prediction.answer, prediction.verified) == ("2", True)
-
-
-def test_lone_letters_do_not_overrule_a_count():
-    class AlsoSkipsALine(KeepsALetterAnyway):
-        def edit(self, question):
-            return super().edit(question.replace("h e l", "h l").replace("H E L", "H L"))
-
-    prediction, _, _ = run(AlsoSkipsALine(), task="count")
-    assert (prediction.answer, prediction.verified) == ("2", False)
-
-
-def test_a_count_whose_first_reply_skips_a_letter_is_asked_in_halves():
-    class SkipsInALongList(Truthful):
-        def edit(self, question):
-            return super().edit(question.replace("e l l", "e l").replace("E L L", "E L"))
-
-    prediction, _, _ = run(SkipsInALongList(), task="count")
-    assert (prediction.answer, prediction.verified) == ("2", True)
-
-
-def test_a_count_of_none_is_taken_from_a_reply_that_has_every_letter():
-    class InventsALine(KeepsALetterAnyway):
-        def edit(self, question):
-            if "H E L L O" in question:
-                return Truthful().edit(question)
-            return super().edit(question.replace("l l o", "l l u"))
-
-    prediction, _, _ = run(InventsALine(), task="count", target="u")
-    assert (prediction.answer, prediction.verified) == ("0", False)
-
-
 def test_a_word_with_both_cases_is_joined_after_demos_that_have_both():
     def imitates_its_demos(turns):
         reply = Truthful()(turns)
@@ -230,7 +297,7 @@ def test_a_name_or_an_acronym_is_spelt_and_joined_in_lower_case(word, target, an
     prediction, seen, _ = run(Truthful(), word=word, target=target)
     assert (prediction.answer, prediction.letters, prediction.verified) == (answer, list(word), True)
     assert questions(seen)[0] == f"{word.upper()} = {word.lower()}"
-    assert questions(seen)[2] == f"Delete every {target}: {' '.join(word)}"
+    assert f'"{target}" and "{word[0]}"' in questions(seen)
     assert questions(run(Truthful(), word=word, target=target, recase=False)[1])[0] == word
 
 
@@ -250,18 +317,9 @@ def test_a_mistake_in_a_lowered_word_comes_through():
     assert run(Doubles(), word="York", target="r", effort="low")[0].answer == "Yokk"
 
 
-def test_pieces_keep_their_case_in_a_word_that_has_its_own():
-    class JoinsOnlyShortLists(Truthful):
-        def join(self, text):
-            return super().join(text) if len(text.split()) < 5 else "Wrong"
-
-    prediction, seen, _ = run(JoinsOnlyShortLists(), word="PlanetARY-7s", target="s")
-    assert (prediction.answer, prediction.route, prediction.verified) == ("PlanetARY-7", "pieces of 3", True)
-    assert "Pla\nnet\nARY\n-7" in questions(seen)
-
-
 def test_only_letters_in_both_cases_are_edited_after_demos_in_both():
     def last_demo(word):
-        return next(turns[-3]["content"] for turns in run(Truthful(), word=word)[1] if "every" in turns[-1]["content"])
+        seen = run(MissesTheTarget(), word=word)[1]
+        return next(turns[-3]["content"] for turns in seen if "every" in turns[-1]["content"])
 
     assert (last_demo("hello"), last_demo("heLlo")) == ("Delete every m: k i w i", "Delete every E: z E b e")

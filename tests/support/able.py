@@ -3,6 +3,8 @@
 import re
 
 from tests.support.scripted import Truthful
+from tocad.signatures import sentences
+from tocad.signatures.tasks import WORDINGS
 
 ROUTES = {
     "Copy the text exactly": "split",
@@ -11,6 +13,7 @@ ROUTES = {
     "Go through the items": "find",
     "put each in front": "reverse",
     "of two options": "nearer",
+    "that has fewer": "fewer",
     "each option mean": "related",
     "one word on each line": "list_words",
     "onto one line": "one_line",
@@ -36,6 +39,17 @@ class Able(Truthful):
         results = dict(re.findall(r'Find "(\S+)" and (?:write "(.+?)" for|delete) it', rule))
         changed = {word: "yes -> " + (result or '""') for word, result in results.items()}
         return "\n".join(f"{word}: " + changed.get(word, f"no -> {word}") for word in words.split())
+
+    def becomes(self, question):
+        for task, rule in sentences.RULES.items():
+            pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(WORDINGS[task].question))
+            if match := re.fullmatch(pattern, question):
+                line = self.edit_words(f"{rule.format(**match.groupdict())}: {match['sentence']}")
+                return f"{match['sentence']} becomes {line.partition(' -> ')[2]}"
+        return super().becomes(question)
+
+    def fewer(self, text):
+        return min(text.splitlines(), key=lambda line: len(line.split())).partition(":")[0]
 
     def related(self, _words):
         return "yellow: a colour\ngold: a colour\nfellow: a man\nAnswer: gold"

@@ -22,7 +22,7 @@ CASES = {
     "short": Case(),
     "long": Case("floccinaucinihilipilification", "i"),
     "name": Case("Shelley"),
-    "mixed case": Case("reLay-Mills7"),
+    "mixed case": Case("yellowMills-7"),
     "Cyrillic": Case("колокол", "л", "е"),
     "absent target": Case(target="q"),
 }
@@ -47,10 +47,11 @@ class Script(Truthful):
         return self.solve(question_for(self.task, inputs_and_truth(self.task, self.case)[0])).strip('"')
 
     def is_the_word(self, text):
-        return text.lower() == self.case.word.lower()
+        """Or its first part, where it has several."""
+        return text.lower() in (self.case.word.lower(), self.cut(self.case.word).split()[0].lower())
 
     def as_cased(self, letter, like):
-        """A route may show the word and its target in capitals."""
+        """A baseline may show the word and its target in capitals."""
         return letter.upper() if like.isupper() else letter
 
 
@@ -67,12 +68,17 @@ class WrongAlike(Script):
         letters = super().letters(word)
         if not (self.spelling and self.is_the_word(word)):
             return letters
-        return letters[:2] + letters[3:] if self.spelling == "near" else [letters[0], *letters[:0:-1], letters[1]]
+        return letters[:2] + letters[3:] if self.spelling == "near" else [letters[0], letters[2], *letters[1:]]
 
     def edits(self, letter, task, target, new):
-        last = self.as_cased(self.case.word[-2], target)
-        slips = self.editing == "far" or (self.editing == "near" and letter == last)  # it is taken for the target
-        return super().edits(letter, task, last if slips else target, new)
+        """Far off, it takes another letter for the target. Near, it finds the target, and adds to what comes of it."""
+        if self.editing == "far":
+            return super().edits(letter, task, self.as_cased(self.case.word[-2], target), new)
+        results = super().edits(letter, task, target, new)
+        return [*results, "z"] if self.editing == "near" and letter == target else results
+
+    def is_the_same(self, sought, item):
+        return super().is_the_same(self.case.word[-2] if self.editing == "far" else sought, item)
 
     def joined(self, items):
         text = "".join(items)
@@ -107,7 +113,7 @@ class SpellsAnotherWayEachTime(Script):
 
 
 class EditsAnotherWayEachTime(Script):
-    """Each reply adds other digits to every letter."""
+    """It finds the target everywhere, and each reply adds other digits to every letter."""
 
     tries = 0
 
@@ -117,6 +123,9 @@ class EditsAnotherWayEachTime(Script):
 
     def edits(self, letter, task, target, new):
         return [*super().edits(letter, task, target, new), str(self.tries % 10)]
+
+    def is_the_same(self, sought, item):
+        return True
 
 
 class JoinsAnotherWayEachTime(Script):
@@ -143,20 +152,22 @@ class FailsTheLastCheck(Script):
     """Its answer is right, but it reads that answer back wrongly."""
 
     def spell_back(self, text):
-        return super().spell_back(text + "X")
+        return super().spell_back(text if text.lower() in self.case.word.lower() else text + "X")
 
     def count(self, text):
         return "77"
 
 
 class FailsTheEditCheck(Script):
-    """Its first lines are right, and all later ones are not."""
+    """Its lines are right, but asked in other words what the target becomes, it says something else."""
 
-    tries = 0
+    def becomes(self, question):
+        return super().becomes(question) + " x"
 
-    def edit(self, question):
-        self.tries += 1
-        return super().edit(question).replace("->", f"-> x{self.tries}" if self.tries > 1 else "->")
+
+class FailsTheSecondVerdict(Script):
+    def equal(self, expression):
+        return "False"
 
 
 class FailsTheSpellingCheck(Script):
@@ -177,18 +188,37 @@ class PassesAWrongAnswer(WrongAlike):
     """It reads its own near miss back as the letters that it was given."""
 
     def spell_back(self, text):
-        return super().spell_back(text[:-1] if text[:-1].lower() == self.whole else text)
+        return super().spell_back(self.mended(text))
+
+    def cut(self, text):
+        return super().cut(self.mended(text))
+
+    def mended(self, text):
+        return text[:-1] if text[:-1].lower() == getattr(self, "whole", None) else text
+
+
+class MendsItsMisspelling(WrongAlike):
+    """It joins its misspelling into the true word, and spells that back with the same mistake."""
+
+    def joined(self, items):
+        word = self.cut(self.case.word).split()[0]
+        is_misspelt = "".join(items).lower() == "".join(self.letters(word)).lower()
+        return word.lower() if is_misspelt else super().joined(items)
 
 
 def check_the_verdict_is_the_models(build, task, case):
     """For a program that gives verdicts, on a word that has its target."""
     assert predict(build, Truthful(), task, case).verified
-    for kind in (FailsTheSpellingCheck, FailsTheEditCheck, FailsTheLastCheck):
+    for kind in (FailsTheSpellingCheck, FailsTheEditCheck, FailsTheSecondVerdict, FailsTheLastCheck):
         assert not predict(build, kind(task, case), task, case).verified, kind.__name__
     # These never contradict themselves, so only Python could know better.
-    for faults in (("near", None, None), (None, "far", None), (None, None, "near")):
-        fooled = predict(build, script := PassesAWrongAnswer(task, case, *faults), task, case)
-        assert (fooled.answer, fooled.verified) == (script.own_answer, True), faults
+    for script in (
+        MendsItsMisspelling(task, case, "near"),
+        PassesAWrongAnswer(task, case, None, "near"),
+        PassesAWrongAnswer(task, case, None, None, "near"),
+    ):
+        fooled = predict(build, script, task, case)
+        assert (fooled.answer, fooled.verified) == (script.own_answer, True), vars(script)
 
 
 CHECKS = [check_truthful, check_mistakes_come_through, check_disagreement_is_not_settled_by_python]

@@ -11,9 +11,14 @@ from tocad.data.letters import letters_of
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
+from tocad.programs.checked_stages.joining import runs_in
 from tocad.signatures.tasks import WORDINGS, is_rule
 
 ROUTES = {
+    "two strings are exactly the same": "same",
+    "Evaluate the Python": "equal",
+    "Say what the text becomes": "becomes",
+    "Cut the text": "cut",
     "Spell the word": "spell",
     "Spell the text": "spell_back",
     "Apply the rule": "edit",
@@ -98,7 +103,29 @@ class Truthful:
         return self.joined(items_of(text)) or '""'
 
     def glue(self, text):
-        return self.joined(text.split())
+        is_a_list = text.startswith('"".join(["')
+        return self.joined(literal_eval(text.removeprefix('"".join')) if is_a_list else text.split())
+
+    def cut(self, text):
+        return "\n".join(map("".join, runs_in(letters_of(text))))
+
+    def is_the_same(self, sought, item):
+        return sought == item
+
+    def same(self, pair):
+        return "same" if self.is_the_same(*pair[1:-1].split('" and "')) else "different"
+
+    def equal(self, expression):
+        return str(self.is_the_same(*reversed(expression[1:-1].split('" == "'))))
+
+    def becomes(self, question):
+        if counted := re.fullmatch(r'(Keep .*) in "(\S+)"\.', question):
+            asked = match_task("rule", f"{counted[1]}: {counted[2]}")
+            letter = asked.pop("letters")
+        else:
+            asked = match_task("question", question)
+            letter = asked.pop("word")
+        return f"{letter} becomes " + (" ".join(self.edits(letter, **asked)) or '""')
 
     def tally(self, text):
         items = items_of(text)
@@ -119,7 +146,7 @@ class Truthful:
         return f"One at a time.\n<ans>{self.joined(literal_eval(items))}</ans>"
 
     def list_tally(self, items):
-        return f"<ans>{self.counted([item for item in literal_eval(items) if item])}</ans>"
+        return f"<ans>{self.counted(letters_of(''.join(literal_eval(items))))}</ans>"
 
     def solve(self, question):
         asked = match_task("question", question)

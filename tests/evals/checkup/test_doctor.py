@@ -42,7 +42,7 @@ def test_a_failure_still_gives_a_report_without_the_key(serve, tocad, monkeypatc
 def test_a_local_model(tocad, tmp_path, architecture, path):
     from tests.support.tiny import save_tiny
 
-    result = tocad("doctor", "--model", save_tiny(tmp_path, architecture), "--json")
+    result = tocad("doctor", "--model", save_tiny(tmp_path, architecture), "--json", "--rows", 1)
     found = checks(result)
     assert (result.status, found["path"]["details"]["path"], found["exactness"]["status"]) == (0, path, "ok")
     assert ("cannot share prompts between calls, since it has conv layers" in result.err) == (path == "padded")
@@ -55,5 +55,20 @@ def test_a_fast_path_that_goes_wrong_is_found(tocad, tiny_model, monkeypatch):
 
     mask = Block.mask  # wrong only past the short texts that are tried at loading
     monkeypatch.setattr(Block, "mask", lambda self, window, *rest: mask(self, 12, *rest))
-    result = tocad("doctor", "--model", tiny_model, "--json")
+    result = tocad("doctor", "--model", tiny_model, "--json", "--rows", 0)
     assert (result.status, checks(result)["exactness"]["status"]) == (1, "failed")
+
+
+def test_it_says_how_far_verified_holds(serve, tocad):
+    class AlsoTakesE(AlsoChats):
+        def is_the_same(self, sought, item):
+            return sought == item or item == "e"
+
+        def edits(self, letter, task, target, new):
+            return super().edits(letter, task, letter if letter == "e" else target, new)
+
+    sound = checks(tocad("doctor", *serve(script=AlsoChats()).flags, "--json"))["verified"]
+    assert sound["found"].endswith("verified 24, of which 24 were right: 1.00 [0.86, 1.00]")
+    fooled = checks(tocad("doctor", *serve(script=AlsoTakesE()).flags, "--json"))["verified"]
+    assert (fooled["status"], "Do not rely" in fooled["remedy"]) == ("warning", True)
+    assert "verified" not in checks(tocad("doctor", *serve(script=AlsoChats()).flags, "--json", "--rows", 0))

@@ -73,7 +73,7 @@ def test_both_ways_of_loading_give_the_same_prompts(serve, tocad, name):
     server = serve()
     optimize(tocad, server, name, "bootstrap")
     server.bodies.clear()
-    tocad("run", *server.flags, "--load", "saved.json", "--task", "deletion", "--limit", 1, "--out", "r")
+    tocad("run", *server.flags, "--no-cache", "--load", "saved.json", "--task", "deletion", "--limit", 1, "--out", "r")
     program, (row,) = build_program(name), saved_rows("r")
     program.load("saved.json")
     with dspy.context(lm=(lm := scripted_lm())):
