@@ -52,7 +52,10 @@ class Step(dspy.Predict):
     def forward(self, **inputs: Any) -> Any:
         if (asked := dspy.settings.get("tocad_asked")) is None:
             return self._predict(**inputs)
-        key = id(self), repr([sorted(inputs.items()), dspy.settings.get("tocad_sampling")])
+        # A sample is known by its seed, since each is drawn from a new copy of the LM.
+        sampling = dspy.settings.get("tocad_sampling")
+        asker = repr(sampling) if sampling else dspy.settings.lm
+        key = id(self), repr(sorted(inputs.items())), asker
         if key not in asked:
             asked[key] = self._predict(**inputs)
         return asked[key]

@@ -94,6 +94,18 @@ def test_one_more_route():
     assert (result.answer, result.route, result.verified) == ("heallo", "step by step", True)
 
 
+def test_a_route_may_put_the_same_question_to_another_model():
+    stronger = scripted_lm(name="openai/stronger")
+
+    class AsksAnother(CheckedReconstruct):
+        def routes(self, letters):
+            yield (first := next(super().routes(letters)))
+            yield tocad.Route("another", dspy.context(lm=stronger)(first.ask))
+
+    with dspy.context(lm=scripted_lm(type("CannotJoin", (Truthful,), {"join": lambda self, text: "x"})())):
+        assert AsksAnother()(letters=list("hey")).answer == "hey"
+
+
 class Guesses(tocad.Checked):
     samples = 3
 
