@@ -112,22 +112,24 @@ def first_verified(
 
     Each failed check was a chance for a wrong value to slip through. So after one, a value must also be
     confirmed, or be given a second time. If none is, the best is one that passed, or else the most frequent.
+    `vote_for` tells which values are one answer.
     """
     failed: list[Attempt[T]] = []
-    unconfirmed: list[Attempt[T]] = []
+    unconfirmed: dict[str, Attempt[T]] = {}
     for tried in attempts:
-        if given_twice := [one for one in unconfirmed if one.value == tried.value]:
-            return given_twice[0].accepted()
+        if tried.value is not None and vote_for(tried.value) in unconfirmed:
+            return unconfirmed[vote_for(tried.value)].accepted()
         checked_values = [one.value for one in failed if one.value is not None]
-        is_new = tried.value is not None and tried.value not in checked_values
-        if is_new and (checked := attempt("check", partial(check, tried.value))).value:
+        if tried.value is None or tried.value in checked_values:
+            failed.append(tried)
+        elif (checked := attempt("check", partial(check, tried.value))).value:
             passed = replace(tried, trace=tried.trace + checked.trace)
             if not checked_values or attempt("confirm", partial(confirm, tried.value)).value:
                 return passed.accepted()
-            unconfirmed.append(passed)
+            unconfirmed[vote_for(tried.value)] = passed
         else:
             failed.append(tried)
-    return most_voted(unconfirmed or failed, vote_for)
+    return next(iter(unconfirmed.values()), most_voted(failed, vote_for))
 
 
 def _sample(route: Route[T], seed: int) -> T | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import regex
@@ -80,6 +81,8 @@ class Joiner:
     def confirm(self, text: str, /, letters: Letters) -> bool:
         if self._has_parts(letters):
             return self._spelt(text) == letters
+        if any(one == other for one, other in pairwise(letters)):
+            return False  # a model that miscounts a doubled letter does so in every case, so a second join must agree
         _, *others = casing_of(letters, self.stage.without).to_spell_back(text)
         return any(self._spells_back(view, letters) for view in others)
 

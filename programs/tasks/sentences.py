@@ -1,5 +1,6 @@
 """ToCAD on the words of a sentence: split it, edit word by word, and write it again."""
 
+import re
 from functools import partial
 
 import dspy
@@ -17,6 +18,7 @@ from tocad.signatures.forms import WORDS
 from tocad.signatures.verdicts import BecomesSignature
 
 Words = list[str]
+_UNSPLIT = re.compile(r"\w[,.!?;:]$")  # it would be joined back all the same, and not be found
 
 
 class EditSentence(dspy.Module):
@@ -40,7 +42,10 @@ class EditSentence(dspy.Module):
         return walk.prediction(answer, letters=words, edited=edited)
 
     def words_of(self, walk: Walk, sentence: str) -> Words | None:
-        return walk.ask("atomize", partial(self._split, sentence), lambda words: self._join(words) == sentence)
+        def holds(words: Words) -> bool:
+            return not any(map(_UNSPLIT.search, words)) and self._join(words) == sentence
+
+        return walk.ask("atomize", partial(self._split, sentence), holds)
 
     def _edits(self, walk: Walk, task: str, words: Words, **named: str) -> Edits | None:
         def lines_of(some: Words) -> Edits:

@@ -138,6 +138,7 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
         ("orth", type("TakesTheFirst", (Able,), {"nearer": lambda _, text: text.split("Option ")[1].split(":")[0]})()),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
         ("sub_word", faulty(edit_words=lambda text: text.replace("We: yes -> up", "We: no -> We"))),
+        ("ins_word", faulty(split=lambda text: text.replace("left .", "left."))),
         ("sub_word", faulty(becomes=lambda text: text + " on")),
         ("sub_word", faulty(same=lambda text: "different")),
         ("contains_char", faulty(find=lambda text: "Found: No")),

@@ -113,7 +113,7 @@ def test_a_misspelling_that_is_mended_in_joining_does_not_pass():
             return "eSsEnCe" if text.lower() == "essense" else text
 
     prediction, _, _ = run(Mends(), word="essence", target="c")
-    assert (prediction.answer, prediction.verified) == ("essene", True)
+    assert (prediction.answer, prediction.verified) == ("essene", False)  # its right spelling came late, and once
 
 
 def test_an_unsplit_item_is_spelt_in_its_turn_or_is_not_verified():
@@ -134,10 +134,10 @@ def test_an_unsplit_item_is_spelt_in_its_turn_or_is_not_verified():
 def test_a_misspelling_gives_way_to_one_that_joins_back():
     class Slips(Truthful):
         def spell(self, word):
-            return "h a l l o"
+            return "h a l p"
 
-    prediction, _, _ = run(Slips())
-    assert (prediction.answer, prediction.verified) == ("heo", True)
+    prediction, _, _ = run(Slips(), word="help")
+    assert (prediction.answer, prediction.verified) == ("hep", True)
 
 
 class MissesTheTarget(Truthful):
@@ -220,6 +220,18 @@ def test_an_answer_after_a_failed_try_needs_more_evidence():
     with dspy.context(lm=scripted_lm(LuckyLater())):
         fooled = credulous(word="hello", task="deletion", target="l")
     assert (fooled.answer, fooled.verified) == ("heoxx", True)
+
+
+def test_a_doubled_letter_that_is_miscounted_both_ways_is_not_verified():
+    class Miscounts(Truthful):
+        def join(self, text):
+            return {"e E n C e": "eNe", "E e N c E": "eNEc", "E E N C E": "EEENCE"}.get(text) or super().join(text)
+
+        def spell_back(self, text):
+            return super().spell_back(text.lower().replace("eee", "ee"))
+
+    prediction, _, _ = run(Miscounts(), word="essence", target="s")
+    assert (prediction.answer, prediction.verified) == ("eence", True)
 
 
 def test_the_frozen_steps_follow_set_lm():
