@@ -172,6 +172,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         help="where the run is kept; the same folder resumes or grows it (default: under runs/)",
     )
     add("--json", action="store_true", help="print the summary as JSON instead of a table")
+    add("--details", action="store_true", help="print a line for every task, however large the run")
     per_million = "IN OUT, and maybe CACHED, per million tokens, to show cost; repeat it for each API model"
     add("--price", nargs="+", action="append", type=positive, metavar="DOLLARS", help=per_million)
 
@@ -227,7 +228,7 @@ def evaluate_and_print(args: argparse.Namespace, entries: Any, rows: "Selection"
         say(f"A random sample: {len(rows.rows):,} of {rows.available:,} rows. Use --limit N or --limit all for more.")
     with output_kept_clean():
         result = evaluate(entries, rows, lm=lms, repeats=args.repeats, seed=args.seed, out=out)
-    print(json.dumps(result.summary, indent=2) if args.json else result)
+    print(json.dumps(result.summary, indent=2) if args.json else result.details if args.details else result)
     if problem := result.problem:
         raise DoubtfulScore(problem) if result.summary["complete"] else ToCADError(f"{problem} {resume_note(out)}")
 

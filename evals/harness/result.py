@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -20,6 +20,7 @@ from tocad.models.call_log import Call, messages_of
 from tocad.models.describe import model_label, model_names
 from tocad.terminal import aligned, printable
 
+_MOST_LINES, _INCOMPLETE = 40, "incomplete"
 _SETBACKS = ("unreadable", "cut_off", "filtered", "aborted", "failed", "not_run")
 _TEXT, _FLAG, _NUMBER = map(datasets.Value, ("string", "bool", "int64"))
 _CALL = dict.fromkeys(Call.__annotations__, _TEXT) | {
@@ -108,17 +109,37 @@ class Result:
         return next(filter(None, (summary["problem"] for summary in self._summaries.values())), None)
 
     def __repr__(self) -> str:
+        """The details, or where those would not fit a screen, a grid of means."""
+        if sum(len(summary["results"]) for summary in self._summaries.values()) <= _MOST_LINES:
+            return self.details
+        means = {model: _means(summary["results"]) for model, summary in self._summaries.items()}
+        programs = dict.fromkeys(program for its in means.values() for program in its)
+        grid = [[program, *(its.get(program, "") for its in means.values())] for program in programs]
+        note = "Each is a mean over tasks. For every task, with its interval: --details, or the result's `details`."
+        return self._framed([["program", *means], *grid], [note])
+
+    @property
+    def details(self) -> str:
         """One line per model, program and task, then the notes. A column that no line fills is left out."""
         lines, notes = [], []
         for model, summary in self._summaries.items():
-            model = model if len(self._runs) > 1 else ""
-            lines += [{"model": model, **_cells(result)} for result in summary["results"]]
-            notes += [f"{model}: {one}" if model else one for one in (*_means(summary["results"]), *summary["notes"])]
+            lines += [{"model": model * (len(self._runs) > 1), **_cells(result)} for result in summary["results"]]
+            for program, mean in _means(summary["results"]).items():
+                tasks = sum(label(result) == program for result in summary["results"])
+                if tasks > 3 and mean != _INCOMPLETE:  # more than the paper's three
+                    notes.append(self._of(model, f"{program}: a mean of {mean} over {tasks} tasks"))
         header = [column for column in lines[0] if any(line[column] for line in lines)]
-        table = aligned([header, *([line[column] for column in header] for line in lines)])
+        return self._framed([header, *([line[column] for column in header] for line in lines)], notes)
+
+    def _framed(self, table: list[list[str]], notes: list[str]) -> str:
+        notes = notes + [self._of(model, note) for model, its in self._summaries.items() for note in its["notes"]]
         models = ", ".join(model_label(run.settings["model"]) for run in self._runs)
         where = [f"Saved in {self.folder}"] if self.folder else []
-        return printable("\n".join([f"{models} on {self.summary['data']['source']}", "", table, "", *notes, *where]))
+        title = f"{models} on {self.summary['data']['source']}"
+        return printable("\n".join([title, "", aligned(table), "", *notes, *where]))
+
+    def _of(self, model: str, note: str) -> str:
+        return f"{model}: {note}" if len(self._runs) > 1 else note
 
 
 def label(result: Json) -> str:
@@ -132,12 +153,10 @@ def _pooled(results: list[Json]) -> float | None:
     return float(sum(round(one["accuracy"] * one["n"], 9) for one in results) / sum(one["n"] for one in results))
 
 
-def _means(results: Sequence[Json]) -> Iterator[str]:
-    """Over more than the paper's three tasks, each counting alike."""
-    for name, group in groupby(results, label):
-        accuracies = [result["accuracy"] for result in group]
-        if len(accuracies) > 3 and None not in accuracies:
-            yield f"{name}: a mean of {rounded(fmean(accuracies), 3)} over {len(accuracies)} tasks"
+def _means(results: Sequence[Json]) -> dict[str, str]:
+    """By program. Each task counts alike."""
+    accuracies = {name: [result["accuracy"] for result in group] for name, group in groupby(results, label)}
+    return {name: _INCOMPLETE if None in its else rounded(fmean(its), 3) for name, its in accuracies.items()}
 
 
 def _cells(result: Json) -> dict[str, str]:
@@ -147,7 +166,7 @@ def _cells(result: Json) -> dict[str, str]:
         "program": label(result),
         "shots": str(result["shots"]),
         "task": result["task"],
-        "accuracy": rounded(result["accuracy"], 3) if interval else "incomplete",
+        "accuracy": rounded(result["accuracy"], 3) if interval else _INCOMPLETE,
         "spread": "" if result["spread"] is None else f"±{rounded(result['spread'], 3)}",
         "95% interval": "-".join(rounded(end, 2) for end in interval) if interval else "",
         "n": str(result["n"]),

@@ -12,6 +12,7 @@ class Figure:
     text: str
     numbers: dict[str, float] = field(default_factory=dict)
     """By what each adds to its column's name. Empty for a figure that is missing, whose text says why."""
+    is_best: bool = False
 
     def __str__(self) -> str:
         return self.text

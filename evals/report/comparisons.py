@@ -124,16 +124,38 @@ def overall_table(series: Sequence[Series]) -> Table:
     for place, one in enumerate(whole):
         comparisons: Iterator[list[Cell]] = (
             [earlier.name, difference(test), p_value(test)]
-            for earlier in whole[:place]
+            for earlier in (_untuned(one.untuned_name, one, whole) if one.optimizer else whole[:place])
             if earlier.model == one.model and earlier.covers(one) and (test := compared(one, earlier))
         )
         lines.append([one.model, one.name, accuracy(one.complete_rows()), *next(comparisons, ["", BLANK, BLANK])])
     note = (
-        "The difference is the program's accuracy minus that of the first program that ran its rows with its model. "
+        "The difference is the program's accuracy minus that of the first program that ran its rows with its model; "
+        "for a tuned program, minus that of its untuned self. "
         f"Tasks may share their words, so these intervals can be a little narrow. {_METHOD}"
     )
     header = ["model", "program", "accuracy", "against", "difference", "p"]
     return Table("overall", "All tasks together", note, header, lines)
+
+
+def optimizers_table(series: Sequence[Series]) -> Table:
+    lines: list[list[Cell]] = []
+    for one in filter(lambda one: one.optimizer and all(map(one.complete_rows, one.results)), series):
+        own, *methods = (_untuned(name, one, series)[:1] for name in (one.untuned_name, "tocad", "tocad-plus"))
+        tests = (rivals and compared(one, rivals[0]) for rivals in (own, *methods))
+        lines.append([one.model, one.name, own[0].name if own else "not run", accuracy(one.complete_rows())])
+        lines[-1] += [difference(test) if test else BLANK for test in tests]
+    header = ["model", "program", "untuned", "accuracy", "minus untuned", "minus tocad", "minus tocad-plus"]
+    note = f"Each tuned program against untuned ones, on its own rows of all tasks. {_METHOD}"
+    return Table("optimizers", "What tuning adds", note, header, lines)
+
+
+def _untuned(program: str, tuned: Series, series: Sequence[Series]) -> list[Series]:
+    """Those that ran the tuned program's rows. One that was kept beside it is likeliest to be what it started from."""
+    alike = (one for one in series if (one.model, one.program, one.optimizer) == (tuned.model, program, None))
+    return sorted(
+        (one for one in alike if one.covers(tuned)),
+        key=lambda one: (one.run is not tuned.run, one.run.folder.parent != tuned.run.folder.parent),
+    )
 
 
 def _cells(test: Paired) -> list[Cell]:

@@ -17,6 +17,7 @@ from tocad.evals.report.series import ProbeResult, Series
 _VIEWS = {
     "findings": ("notes", "findings", "accuracy", "paper"),
     "comparisons": ("overall", "paired", "models"),
+    "optimizers": ("optimizers",),
     "cost": ("cost",),
     "errors": ("errors", "verified", "lengths", "stages"),
     "runs": ("runs",),

@@ -38,6 +38,19 @@ class Series:
     def kind(self) -> str:
         return str(self.run.settings["kind"])
 
+    @property
+    def source(self) -> str:
+        return str(self.run.settings["data"]["source"])
+
+    @property
+    def optimizer(self) -> str | None:
+        optimizer: str | None = self.run.settings["programs"][self.program]["optimizer"]
+        return optimizer
+
+    @property
+    def untuned_name(self) -> str:
+        return self.program.removesuffix(f" ({self.optimizer})")
+
     @cached_property
     def results(self) -> dict[str, Json]:
         """The summary's figures, by task."""

@@ -36,6 +36,7 @@ def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]
         comparisons.findings_table(findings),
         _accuracy(programs),
         _paper(programs),
+        comparisons.optimizers_table(programs),
         comparisons.overall_table(programs),
         comparisons.paired_table(programs),
         comparisons.models_table(programs),
@@ -60,7 +61,7 @@ def lengths_in(series: Sequence[Series]) -> list[str]:
     return list(groups)[: max((place + 1 for place, rows in enumerate(groups.values()) if rows), default=1)]
 
 
-def _on_task(one: Series, task: str) -> Figure:
+def on_task(one: Series, task: str) -> Figure:
     if task not in one.results:
         return BLANK
     return accuracy(rows) if (rows := one.complete_rows(task)) else INCOMPLETE
@@ -69,7 +70,7 @@ def _on_task(one: Series, task: str) -> Figure:
 def _accuracy(series: Sequence[Series]) -> Table:
     tasks = list(dict.fromkeys(task for one in series for task in one.results))
     lines: list[list[Cell]] = [
-        [one.model, one.name, number(one.shots), *(_on_task(one, task) for task in tasks)] for one in series
+        [one.model, one.name, number(one.shots), *(on_task(one, task) for task in tasks)] for one in series
     ]
     note = (
         f"The share of answers that are exactly right; an unreadable reply is wrong. {_BRACKETS} "
@@ -87,7 +88,7 @@ def _paper(series: Sequence[Series]) -> Table:
     for method in ("tocad", "cot", "fs4", "fs1"):
         ours = [one for one in series if _IN_THE_PAPER.get(one.program) == method and one.results.keys() & PAPER_TASKS]
         for one in ours:
-            lines.append(["measured here", one.model, one.name, *(_on_task(one, task) for task in PAPER_TASKS)])
+            lines.append(["measured here", one.model, one.name, *(on_task(one, task) for task in PAPER_TASKS)])
             lines[-1].append(_likeness(one, method))
         for model, figures in paper.TABLE_1.items() if ours or (series and method == "tocad") else ():
             lines.append(["the paper", model, method, *(number(value, 3) for value in figures[method]), ""])
@@ -99,8 +100,8 @@ def _likeness(one: Series, method: str) -> str:
     differences = {
         "checks and retries": one.program == "tocad-plus",
         "worked examples": method == "tocad" and one.shots > 0,
-        "tuned prompts": bool(one.run.settings["programs"][one.program]["optimizer"]),
-        "other words": str(one.run.settings["data"]["source"]).lower() != "cute",
+        "tuned prompts": bool(one.optimizer),
+        "other words": one.source.lower() != "cute",
     }
     unlike = ", ".join(name for name, differs in differences.items() if differs)
     return f"the paper's {method} rows" + (f"; ours has {unlike}" if unlike else "")
@@ -198,7 +199,7 @@ def _fingerprint(one: Series) -> str:
 
 def _runs(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = [
-        [str(folder), one.model, str(its["data"]["source"]), number(its["seed"]), _fingerprint(one)]
+        [str(folder), one.model, one.source, number(its["seed"]), _fingerprint(one)]
         for folder, one in {one.run.folder: one for one in series}.items()
         for its in [one.run.settings]
     ]

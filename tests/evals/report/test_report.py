@@ -6,7 +6,8 @@ from pathlib import Path
 from tests.conftest import ROOT, saved_rows
 from tests.support.scripted import DropsTheLastLetter
 from tocad.evals.report.cells import Table, number
-from tocad.evals.report.formats import as_csv, as_latex, as_markdown
+from tocad.evals.report.formats import as_csv, as_markdown
+from tocad.evals.report.latex import as_latex
 
 
 def table(name, *columns):
@@ -82,6 +83,14 @@ def test_tasks_are_pooled_within_a_model(serve, tocad):
     ]
     assert {(first, second) for first, second in table("paired", "first", "second")} == {("fs4", "tocad")}
     assert table("models", "program", "other model", "difference")[-1] == ["tocad", "openai/weak", "1.0"]
+
+
+def test_a_tuned_program_is_compared_with_its_untuned_self(tocad):
+    tocad("report", *(ROOT / "results" / name for name in ("contest", "cot", "cute-tocad")))
+    tuned = {name: rest for name, *rest in table("optimizers", "program", "untuned", "minus untuned", "minus tocad")}
+    assert tuned["tocad (gepa)"] == ["tocad", "0.0", "0.0"]  # that optimizer changed nothing
+    assert (tuned["cot (mipro)"][0], round(float(tuned["cot (mipro)"][2]), 2)) == ("cot", -0.36)
+    assert dict(table("overall", "program", "against"))["tocad (gepa)"] == "tocad"
 
 
 def test_no_file_names_a_server(serve, tocad):
