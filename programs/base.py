@@ -47,7 +47,8 @@ class Frozen(dspy.Module):
 
     def __init__(self, **steps: dspy.Module) -> None:
         super().__init__()
-        vars(self).update(steps)
+        for name, step in steps.items():
+            setattr(self, name, step)
         self._compiled = True  # DSPy's mark for such a part
 
 

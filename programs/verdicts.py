@@ -36,8 +36,8 @@ class Verdicts(Frozen):
 
     def _is_same(self, first: str, second: str) -> bool:
         read = partial(replies.read_either, yes="same", no="different")
-        return self.same.ask(read, pair=verdicts.PAIR.format(first, second), form=self.form)
+        return bool(self.same.ask(read, pair=verdicts.PAIR.format(first, second), form=self.form))
 
     def _is_equal(self, first: str, second: str) -> bool:
         read = partial(replies.read_either, yes="true", no="false")
-        return self.equal.ask(read, expression=verdicts.EXPRESSION.format(first, second), form=self.form)
+        return bool(self.equal.ask(read, expression=verdicts.EXPRESSION.format(first, second), form=self.form))

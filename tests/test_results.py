@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 import dspy
@@ -13,9 +12,8 @@ import pytest
 from tests.conftest import ROOT
 from tests.support.scripted import scripted_lm
 from tocad.data.tasks import inputs_of
-from tocad.evals.analysis.ablation import variants
 from tocad.evals.analysis.statistics import share
-from tocad.evals.harness.entry import Entry, entries_for, takes_shots, with_plus_options
+from tocad.evals.harness.entry import entries_for, takes_shots
 from tocad.evals.harness.resume import Recording, has_same_outputs
 from tocad.evals.harness.run_folder import read_run
 from tocad.evals.harness.scoring import Item, run_row
@@ -23,7 +21,7 @@ from tocad.evals.stages import _stage_entries
 from tocad.evals.tuning.program_file import loaded_entries
 
 RUNS = sorted(path.parent for path in ROOT.glob("results/**/settings.json"))
-POOLED = ("ablation", "effort", "stages")  # published with their tasks together
+POOLED = ("stages",)  # published with their tasks together
 
 
 def accuracy_figures(tocad_command, *folders):
@@ -33,7 +31,9 @@ def accuracy_figures(tocad_command, *folders):
 
 
 def test_the_published_rows_rebuild_the_figures(tocad_command):
-    headline = accuracy_figures(tocad_command, ROOT / "results/cute", ROOT / "results/cute-tocad")
+    headline = accuracy_figures(
+        tocad_command, *(ROOT / "results" / name for name in ("cute", "cute-fs4", "cute-tocad"))
+    )
     assert len(headline) == 9
     assert [figure for figure in headline if figure not in (ROOT / "README.md").read_text("utf-8")] == []
 
@@ -50,19 +50,13 @@ def test_the_results_page_has_each_runs_figures(folder):
 
 
 def entries_of(run):
-    if run.settings["kind"] == "ablation":
-        return [Entry(name, program, 0) for name, program in variants().items()]
     tasks, entries = list(next(iter(run.settings["programs"].values()))["rows"]), []
     if run.settings["kind"] == "stages":
         return _stage_entries(["tocad"], tasks, shot_counts=None, seed=0)
     if (saved := run.folder / "program.json").exists():
         return loaded_entries(None, [saved], tasks, shots=None, seed=0)
     for name, described in run.settings["programs"].items():
-        program = name.partition(",")[0]
-        [entry] = entries_for(program, tasks, shots=described["shots"] if takes_shots(program) else None)
-        if effort := described.get("options", {}).get("effort"):
-            [entry] = with_plus_options([entry], [effort], recase=True)
-        entries.append(replace(entry, name=name))
+        entries += entries_for(name, tasks, shots=described["shots"] if takes_shots(name) else None)
     return entries
 
 

@@ -78,7 +78,8 @@ def _float(table: Table, number: int) -> str:
     kind = "table" if _total(widths) <= COLUMN else "table*"
     caption = f"{table.title}. {table.note}" if number == 1 else f"{table.title}, continued."
     columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{width}pt}}" for width in widths)
-    header, *lines = (" & ".join(map(_written, line, widths)) + r" \\" for line in (table.header, *table.lines))
+    cells: list[Sequence[Cell]] = [table.header, *table.lines]
+    header, *lines = (" & ".join(map(_written, line, widths)) + r" \\" for line in cells)
     return "\n".join(
         [
             rf"\begin{{{kind}}}[tp]\centering\small\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}",

@@ -60,7 +60,7 @@ class OurStage(Checked):
         with asking_once(), with_its_lm(self):
             yield
 
-    def best_of(self, ways: Any, samples: int, vote_for: Callable[[Any], str] = repr, **inputs: Any) -> Attempt[Any]:
+    def best_of(self, ways: Any, samples: int, vote_for: Callable[[Any], str] = repr, /, **inputs: Any) -> Attempt[Any]:
         """`ways` has the `routes`, `check`, `confirm` and `check_name`."""
         attempts = attempts_of(self._in_order(ways.routes(**inputs)), samples)
         if ways.check_name in self.without:

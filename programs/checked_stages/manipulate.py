@@ -1,7 +1,6 @@
 """Stage 2, checked: the model finds the target pair by pair, and says in two ways what it becomes."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import dspy
 
@@ -63,7 +62,9 @@ class CheckedManipulate(OurStage):
     def _editing(self, letters: Letters, task: str, **named: str) -> Editing:
         rule = rule_of(task)
         sought = [] if "verdicts" in self.without else [named[name] for name in rule.picks]
-        lines_of = partial(ask_edits, self.edit, task=task, **named)
+
+        def lines_of(some: Letters, form: str | None = None) -> Edits:
+            return ask_edits(self.edit, some, task, named["target"], named["new"], form)
 
         def becomes(letter: str) -> Letters:
             question, form = rule.question_about(letter, **named), PICKED if sought else ANY_LETTER

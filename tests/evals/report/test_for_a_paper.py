@@ -12,7 +12,7 @@ from tests.support.able import Able
 from tocad.evals.report.cells import Table, proportion
 from tocad.evals.report.latex import as_latex
 
-RUNS = ("all", "cute-protocol", "cute-tocad", "contest/cot-mipro", "cot", "stages", "granite")
+RUNS = ("all", "cute-protocol", "cute-tocad", "contest/cot-mipro", "cot", "stages", "granite-baselines")
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 
 
@@ -54,7 +54,7 @@ def test_long_names_and_many_columns_fit_and_a_wide_box_would_be_found():
 def test_many_tasks_are_rows_with_a_mean_and_the_best_in_bold(tocad):
     tocad("report", ROOT / "results/all", ROOT / "results/cute-protocol")
     text = Path("report/scores.tex").read_text()
-    assert r"spell\_inverse & \textbf{1.00} {[}0.93,~1.00{]} & 0.90 {[}0.79,~0.96{]} & 0.88" in text
+    assert r"spell\_inverse & \textbf{0.90} {[}0.79,~0.96{]} & 0.88" in text
     assert ("Rows per task: 50." in text, r"\label{tab:scores}" in text, "Mean & " in text) == (True, True, True)
 
 

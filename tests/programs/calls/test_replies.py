@@ -4,7 +4,14 @@ from hypothesis import strategies as st
 
 from tocad import read_answer
 from tocad.programs.calls.markup import spoken_part
-from tocad.programs.calls.replies import read_edits, read_last_step, read_letters, read_tagged
+from tocad.programs.calls.replies import (
+    read_becomes,
+    read_edits,
+    read_either,
+    read_last_step,
+    read_letters,
+    read_tagged,
+)
 
 letters = st.sampled_from([*"abzAZ09'-_>:é日я", "कि"])
 words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).map("".join)
@@ -148,3 +155,16 @@ def test_readers_invent_nothing(reply):
     found = [read_answer(reply), read_last_step(reply), *(read_letters(reply) or ())]
     found += [item for _, items in read_edits(reply) or () for item in items]
     assert all(text in reply for text in found if text)
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [("same", True), ("**Different**.", False), ("not the same", None), ("They are not different", None), ("", None)],
+)
+def test_a_verdict_is_the_replys_first_word(reply, verdict):
+    assert read_either(reply, yes="same", no="different") is verdict
+
+
+@given(st.sampled_from([*"a\"'*-.,я"]), st.lists(st.sampled_from([*"ab\"'*-.,7я"]), max_size=3))
+def test_what_a_letter_becomes_is_read_as_written(letter, results):
+    assert read_becomes(f"{letter} becomes " + (" ".join(results) or '""')) == results
