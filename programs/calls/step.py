@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from math import inf
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import dspy
 import regex
@@ -55,7 +55,7 @@ class Step(dspy.Predict):
         # A sample is known by its seed, since each is drawn from a new copy of the LM.
         sampling = dspy.settings.get("tocad_sampling")
         asker = repr(sampling) if sampling else dspy.settings.lm
-        key = id(self), repr(sorted(inputs.items())), asker
+        key = self, repr(sorted(inputs.items())), asker
         if key not in asked:
             asked[key] = self._predict(**inputs)
         return asked[key]
@@ -166,8 +166,8 @@ class Saved(Generic[T]):
         self._name = name
 
     def __get__(self, module: Any, _owner: type) -> T:
-        value: T = self if module is None else _first_step(module).options.get(self._name, self._default)  # type: ignore[assignment]
-        return value
+        value: Any = self if module is None else _first_step(module).options.get(self._name, self._default)
+        return cast("T", value)
 
     def __set__(self, module: Any, value: T) -> None:
         _first_step(module).options[self._name] = value
