@@ -1,8 +1,8 @@
 """A scripted model that plays every part of every program, truthfully or with one planted fault."""
 
+import ast
 import re
 import threading
-from ast import literal_eval
 
 import regex
 
@@ -36,6 +36,14 @@ ROUTES = {
     "Do what is asked": "solve",
     "Say whether": "contains",
 }
+
+
+_PARSING = threading.Lock()
+
+
+def literal_eval(text):
+    with _PARSING:  # in Python 3.11, two threads that parse at once can fail
+        return ast.literal_eval(text)
 
 
 def route_of(turns):
