@@ -123,7 +123,8 @@ class Result:
         """One line per model, program and task, then the notes. A column that no line fills is left out."""
         lines, notes = [], []
         for model, summary in self._summaries.items():
-            lines += [{"model": model * (len(self._runs) > 1), **_cells(result)} for result in summary["results"]]
+            shown = model if len(self._runs) > 1 else ""
+            lines += [{"model": shown, **_cells(result)} for result in summary["results"]]
             for program, mean in _means(summary["results"]).items():
                 tasks = sum(label(result) == program for result in summary["results"])
                 if tasks > 3 and mean != _INCOMPLETE:  # more than the paper's three

@@ -29,6 +29,7 @@ _ESCAPES = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "*": "{*}",
     " ": "~",  # inside an interval
 }
+_ESCAPING = str.maketrans(_ESCAPES)
 
 
 def as_latex(table: Table) -> str:
@@ -138,8 +139,9 @@ def _height(cell: Cell, width: int) -> int:
 
 
 def _written(cell: Cell, width: int) -> str:
-    escapes = str.maketrans(_ESCAPES)
-    words = [r"\allowbreak{}".join(piece.translate(escapes) for piece in _pieces(word, width)) for word in _words(cell)]
+    words = [
+        r"\allowbreak{}".join(piece.translate(_ESCAPING) for piece in _pieces(word, width)) for word in _words(cell)
+    ]
     if isinstance(cell, Figure) and cell.is_best:
         words[0] = rf"\textbf{{{words[0]}}}"
     return " ".join(words)

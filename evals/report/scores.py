@@ -20,7 +20,7 @@ def score_tables(series: Sequence[Series]) -> list[Table]:
     return [_table(name, group) for name, group in zip(names, groups.values(), strict=False)]
 
 
-def mean_of(one: Series, tasks: Sequence[str]) -> Figure:
+def _mean_of(one: Series, tasks: Sequence[str]) -> Figure:
     """Each task counts alike. A program that lacks one has no mean, which would flatter it or not."""
     shares = [on_task(one, task).numbers.get("") for task in tasks]
     return BLANK if None in shares else number(fmean(share or 0 for share in shares), 3)
@@ -31,8 +31,8 @@ def _table(name: str, group: Sequence[Series]) -> Table:
     by_task = {task: _with_the_best([on_task(one, task) for one in group]) for task in tasks}
     lines: list[list[Cell]] = [[task, *figures] for task, figures in by_task.items()]
     if len(tasks) > 1:
-        lines.append(["Mean", *_with_the_best([mean_of(one, tasks) for one in group])])
-    header = ["task", *(one.name + " (see the notes)" * bool(one.warning) for one in group)]
+        lines.append(["Mean", *_with_the_best([_mean_of(one, tasks) for one in group])])
+    header = ["task", *(f"{one.name} (see the notes)" if one.warning else one.name for one in group)]
     if len(tasks) <= _MOST_TASKS_ACROSS:
         across, *lines = map(list, zip(["program", *header[1:]], *lines, strict=True))
         header = list(map(str, across))

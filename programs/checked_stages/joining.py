@@ -96,15 +96,16 @@ class Joiner:
 
     def _cuts_back(self, text: str, letters: Letters) -> bool:
         """Each part holds by itself, and the model finds the same parts, or their letters, in the text."""
-        rebuilt = list(map(self._rebuild_run, runs_in(letters)))
+        runs = runs_in(letters)
+        rebuilt = list(map(self._rebuild_run, runs))
         if not all(part.best.verified for part in rebuilt):
             return False
-        known = {part.answer: run for part, run in zip(rebuilt, runs_in(letters), strict=True)}
+        known = {part.answer: run for part, run in zip(rebuilt, runs, strict=True)}
         parts = self.cut(text)
-        if [item for part in parts for item in known.get(part) or self._spelt(part)] != letters:
+        others = {part: self._spelt(part) for part in parts if part not in known}
+        if [item for part in parts for item in known.get(part) or others[part]] != letters:
             return False
         # A part that the model cut otherwise was spelt as it stands. A long one is easily misspelt, so it is rebuilt.
-        others = {part: self._spelt(part) for part in parts if part not in known}
         return all(
             len(run) <= _EASILY_SPELT or (len(runs_in(run)) == 1 and self._rebuild_run(run).answer == part)
             for part, run in others.items()
