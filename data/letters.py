@@ -1,7 +1,7 @@
 """The truth of tasks that treat a word one letter at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from random import Random
 
 import regex
@@ -30,14 +30,18 @@ def letter_of_the_word(letters: list[str], target: str, alphabet: list[str]) -> 
 class LetterRule:
     """The answer is the edited word."""
 
-    edit: Callable[[str, str, str], list[str]]
-    """What one letter becomes, given the target and the new letter."""
+    edit: Callable[..., list[str]]
+    """What one letter becomes, given the target, the new letter and, by name, any settings."""
     new_letters: Callable[[list[str], str, list[str]], list[str]] | None = None
     """The choices for a drawn row's new letter."""
+    settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The choices for each of its settings."""
+
+    def becomes(self, letter: str, inputs: Mapping[str, str]) -> list[str]:
+        return self.edit(letter, inputs["target"], inputs["new"], **{name: inputs[name] for name in self.settings})
 
     def edited(self, inputs: Mapping[str, str]) -> list[str]:
-        letters = letters_of(inputs["word"])
-        return [item for letter in letters for item in self.edit(letter, inputs["target"], inputs["new"])]
+        return [item for letter in letters_of(inputs["word"]) for item in self.becomes(letter, inputs)]
 
     def truth(self, inputs: Mapping[str, str]) -> str:
         return "".join(self.edited(inputs))
@@ -47,12 +51,13 @@ class LetterRule:
         letters = letters_of(word)
         target = chance.choice([letter for letter in letters if not repeated or letters.count(letter) > 1])
         new = chance.choice(self.new_letters(letters, target, alphabet)) if self.new_letters else ""
-        return {"word": word, "target": target, "new": new}
+        settings = {name: chance.choice(choices) for name, choices in self.settings.items()}
+        return {"word": word, "target": target, "new": new, **settings}
 
     def missed_some(self, inputs: Mapping[str, str], answer: str) -> bool:
         ends = {0}  # how far into the answer the letters so far can reach, each edited or not
         for letter in letters_of(inputs["word"]):
-            forms = {letter, "".join(self.edit(letter, inputs["target"], inputs["new"]))}
+            forms = {letter, "".join(self.becomes(letter, inputs))}
             ends = {end + len(form) for end in ends for form in forms if answer.startswith(form, end)}
         return len(answer) in ends
 

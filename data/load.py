@@ -12,7 +12,7 @@ from typing import Any
 import datasets
 import pandas
 
-from tocad.data.benchmarks import chardc, cute, execute
+from tocad.data.benchmarks import chardc, cute, execute, harder
 from tocad.data.files import typed
 from tocad.data.files.account import account_of, refuse_ignored_task
 from tocad.data.files.columns import TOP_ROWS, Columns
@@ -56,7 +56,7 @@ def load_dataset(
     """Rows of `word, task, target, new, answer`, all text, with the `question` that puts each in words.
 
     With no `data`, the splits `train`, `dev` and `test` are generated offline from `words` and `seed`.
-    `data="cute"`, a path or a Hub id gives a `test` split alone; `columns={"word": "Term"}` maps its
+    A benchmark's name, a path or a Hub id gives a `test` split alone; `columns={"word": "Term"}` maps its
     names. `limit` takes that many random rows per task from each split: those that `tocad run --limit` scores.
     """
     options: dict[str, Any] = {"tasks": tasks, "words": words, "seed": seed, "columns": columns}
@@ -144,6 +144,9 @@ def _distinct(rows: list[Row]) -> list[Row]:
 def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
     """None leaves it to the data. "all" is every task that the data has, or that can be made from words."""
     names = [tasks] if isinstance(tasks, str) else list(tasks or ())
+    if _harder_set(data):
+        names = [name.strip().lower() for name in names]
+        return None if ALL_TASKS in names else list(dict.fromkeys(names)) or None
     if ALL_TASKS not in (name.strip().lower() for name in names):
         return list(dict.fromkeys(map(task_named, names))) or None
     if is_generated(data):
@@ -154,6 +157,10 @@ def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
         return cute.tasks_of(str(data).lower())
     path = Path(data).expanduser()
     return cute.tasks_in(path) if path.is_dir() and not _is_saved_dataset(path) else None
+
+
+def _harder_set(data: Data) -> str | None:
+    return data.lower() if isinstance(data, str) and data.lower() in harder.SETS else None
 
 
 def _is_saved_dataset(path: Path) -> bool:
@@ -193,6 +200,8 @@ def _read(
         if not (rows or bare):
             raise ToCADError(f"{source} has too few rows for a {split} part")
         return rows, bare
+    if name := _harder_set(data):
+        return harder.rows_of(name, tasks), []
     if dataset is not None:
         return _table(source, partial(typed.dataset_records, source, dataset, split), columns, tasks)
     if isinstance(data, pandas.DataFrame):
@@ -249,6 +258,11 @@ def _dataset_in(data: Data) -> Any:
     )
 
 
+def _has_settings(record: Record, tasks: Sequence[str] | None) -> bool:
+    """Such as the `places` of a shift. For other tasks, a column of that name is just one of a word list's."""
+    return any(name in record[1] for task in tasks or () for name in TASKS[task].inputs if name != "word")
+
+
 def _checked(
     source: object, first: Record, records: Iterator[Record], tasks: Sequence[str] | None
 ) -> tuple[list[Row], Words]:
@@ -258,6 +272,6 @@ def _checked(
         return of_tasks(source, cute.rows_of(Path(str(source)), list(records)), tasks), []
     if chardc.has_their_columns(first[1]):
         return checked_rows(source, chardc.with_our_columns(source, records), tasks), []
-    if is_bare_word(first):
+    if is_bare_word(first) and not _has_settings(first, tasks):
         return [], checked_words(source, records)
     return checked_rows(source, records, tasks), []

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from tocad.data.tasks import TASKS, Row, solved_row, task_named
 from tocad.errors import ToCADError
 from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, WORDINGS
+from tocad.signatures.tasks import CUTE_NAMES, WORDINGS, worded_as
 from tocad.signatures.wording import VERDICTS, Kind
 from tocad.text import checked_word
 
@@ -97,7 +97,7 @@ def _answer_to_question(cells: dict[str, str]) -> str:
 
 def _is_our_task(name: str, cells: dict[str, str]) -> bool:
     """Otherwise the name only sorts a table's questions."""
-    return name in BUILT_IN_TASKS or (name in TASKS and bool(cells.get("word")))
+    return name in TASKS and worded_as(name, cells) == name
 
 
 def checked_row(cells: dict[str, str]) -> Row:

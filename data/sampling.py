@@ -22,8 +22,8 @@ def sample(rows: datasets.Dataset, limit: int | None, seed: int) -> datasets.Dat
     for index, task in enumerate(columns["task"]):
         by_task.setdefault(task, []).append(index)
     chosen = []
-    for task, indices in by_task.items():
-        words = columns[task_of({"task": task}).inputs[0]]
+    for indices in by_task.values():
+        words = columns[task_of(rows[indices[0]]).inputs[0]]
         chosen += [indices[place] for place in chosen_places((words[index] for index in indices), limit, seed)]
     return rows.select(chosen)
 

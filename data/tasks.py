@@ -16,11 +16,19 @@ from tocad.data.letters import (
     letters_of,
     other_letter,
 )
+from tocad.data.more_truths import (
+    MORE_TRUTHS,
+    each_word_backwards,
+    letters_alone,
+    nth_letters,
+    places_of_target,
+    words_backwards,
+)
 from tocad.errors import ToCADError
 from tocad.files import digest
 from tocad.signatures.other_tasks import CHARBENCH, QUESTION
 from tocad.signatures.rule import Rule
-from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, WORDINGS, is_rule
+from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, WORDINGS, is_rule, worded_as
 from tocad.signatures.wording import VERDICTS, Kind
 from tocad.terminal import describe_with_type
 from tocad.text import checked_input, nfc
@@ -28,7 +36,7 @@ from tocad.text import checked_input, nfc
 Row = dict[str, str]
 """`task`, that task's inputs, and `answer`."""
 Inputs = Mapping[str, str]
-Edit = Callable[[str, str, str], str]
+Edit = Callable[..., str]
 
 
 def same_text(answer: str, truth: str) -> bool:
@@ -65,7 +73,8 @@ class Task:
 
 
 def _by_letter(rule: LetterRule) -> Task:
-    return Task(("word", "target", "new"), rule.truth, draw=rule.draw, edited=rule.edited, missed_some=rule.missed_some)
+    inputs = ("word", "target", "new", *rule.settings)
+    return Task(inputs, rule.truth, draw=rule.draw, edited=rule.edited, missed_some=rule.missed_some)
 
 
 def _word_alone(word: str, *_unused: object) -> Row:
@@ -77,6 +86,10 @@ def _sought_letter(word: str, chance: Random, alphabet: list[str], _repeated: bo
     letters = letters_of(word)
     absent = [letter for letter in alphabet if letter not in letters]
     return {"word": word, "target": chance.choice(absent if absent and chance.random() < 0.5 else letters)}
+
+
+def _placed_letter(word: str, chance: Random, *_unused: object) -> Row:
+    return {"word": word, "target": chance.choice(letters_of(word)), "start": chance.choice("01")}
 
 
 def _three_edits(row: Inputs) -> str:
@@ -98,6 +111,7 @@ TASKS = {
         LetterRule(lambda letter, target, new: [{target: new, new: target}.get(letter, letter)], letter_of_the_word)
     ),
     "count": _by_letter(LetterCount(lambda letter, target, new: [letter] if letter == target else [])),
+    **{name: _by_letter(truth) for name, truth in MORE_TRUTHS.items()},
     "reverse": Task(("word",), lambda row: "".join(reversed(letters_of(row["word"]))), draw=_word_alone),
     "spell": Task(("word",), lambda row: " ".join(letters_of(row["word"])), draw=_word_alone),
     "spell_inverse": Task(
@@ -121,6 +135,12 @@ TASKS = {
     "sub_text": Task(_TEXT_EDIT, lambda row: edited_text(row, lambda found, other: other)),
     "count_text": Task(("sentence", "item", "matching"), count_in_text),
     "mixed_char": Task(("word", "deleted", "anchor", "inserted", "replaced", "replacement"), _three_edits),
+    "reverse_each": Task(("sentence",), each_word_backwards),
+    "reverse_words": Task(("sentence",), words_backwards),
+    "nth_letter": Task(("sentence", "place"), nth_letters),
+    "first_place": Task(("word", "target", "start"), lambda row: places_of_target(row)[0], draw=_placed_letter),
+    "last_place": Task(("word", "target", "start"), lambda row: places_of_target(row)[-1], draw=_placed_letter),
+    "distinct": Task(("word",), lambda row: str(len(set(letters_alone(row["word"])))), draw=_word_alone),
     QUESTION: Task(("question",)),
     **{name: Task(("question",), scorer=_same_number) for name in CHARBENCH},
 }
@@ -131,13 +151,14 @@ PAPER_TASKS = ("deletion", "insertion", "substitution")
 def truth_of(rule: Rule) -> Callable[[Edit], Edit]:
     """Decorates the function that says what one letter becomes under `rule`, given the target and the new letter.
 
+    It gets any settings by name, as text. A generated row takes each from one of the rule's examples.
     It makes the rule's rows and scores them. No program can reach it.
     """
 
     def define(edit: Edit) -> Edit:
-        def letters(letter: str, target: str, new: str) -> list[str]:
+        def letters(letter: str, target: str, new: str, **settings: str) -> list[str]:
             try:
-                return letters_of(edit(letter, target, new))
+                return letters_of(edit(letter, target, new, **settings))
             except Exception as error:
                 raise ToCADError(
                     f"the truth of {rule} gave no text for {letter!r} ({describe_with_type(error)})"
@@ -145,11 +166,12 @@ def truth_of(rule: Rule) -> Callable[[Edit], Edit]:
 
         for example in rule.examples:
             for letter, shown in rule.results_of(example):
-                if (true := letters(letter, example.target, example.new)) != shown:
+                if (true := letters(letter, example.target, example.new, **example.settings)) != shown:
                     becomes = f"{letter!r} becomes {''.join(shown)!r}, but by its truth {''.join(true)!r}"
                     raise ToCADError(f"in the example {example.word!r} of {rule}, {becomes}")
+        settings = {name: [example.settings[name] for example in rule.examples] for name in rule.settings}
         by_letter = (LetterCount if rule.counts else LetterRule)(
-            letters, other_letter if "new" in rule.inputs else None
+            letters, other_letter if "new" in rule.inputs else None, settings
         )
         TASKS[str(rule)] = replace(_by_letter(by_letter), rule=rule)
         return edit
@@ -177,13 +199,13 @@ def task_of(row: Mapping[str, Any]) -> Task:
         table = dict(zip(letters_of(row["word"]), map(letters_of, becomes), strict=True))
         kind = LetterRule if row["expected"] == nfc("".join(becomes)) else LetterCount
         return _by_letter(kind(lambda letter, _target, _new: table[letter]))
-    return TASKS.get(row["task"], TASKS[QUESTION])
+    return TASKS.get(worded_as(row["task"], row), TASKS[QUESTION])
 
 
 def kind_of(row: Mapping[str, Any]) -> Kind:
     """The kind of a row's answer. For a free question, its true answer tells."""
-    if row["task"] in WORDINGS and row["task"] != QUESTION:
-        return WORDINGS[row["task"]].kind
+    if (task := worded_as(row["task"], row)) in WORDINGS and task != QUESTION:
+        return WORDINGS[task].kind
     answer = row["answer"]
     if answer in VERDICTS.values():
         return "verdict"

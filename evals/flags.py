@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tocad.command import output_kept_clean
+from tocad.data.benchmarks import harder
 from tocad.data.splits import HELD_OUT
 from tocad.data.tasks import ALL_TASKS, task_named
 from tocad.errors import DoubtfulScore, ToCADError
@@ -110,11 +111,11 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
 
 
 def add_task_flag(parser: Any) -> None:
-    known = ", ".join(BUILT_IN_TASKS)
     help_text = (
-        f"{known}; your own as FILE.py:RULE; or all that the data has (default: the first three, or a file's own)"
+        f"{', '.join(BUILT_IN_TASKS)}; a benchmark's; your own as FILE.py:RULE; "
+        "or all that the data has (default: the first three, or a file's own)"
     )
-    add_names(parser, "--task", task_name([*BUILT_IN_TASKS, ALL_TASKS]), help_text)
+    add_names(parser, "--task", task_name([*BUILT_IN_TASKS, *harder.TASK_NAMES, ALL_TASKS]), help_text)
 
 
 def task_name(known: Sequence[str]) -> Callable[[str], str]:
@@ -137,7 +138,8 @@ def add_source_flags(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("data")
     add_task_flag(group)
     add = group.add_argument
-    add("--data", metavar="cute|PATH", help="CUTE, cute-random, a file, a folder or a Hub id (default: generated)")
+    benchmarks = ", ".join(["cute", "cute-random", *harder.SETS])
+    add("--data", metavar="NAME|PATH", help=f"{benchmarks}, a file, a folder or a Hub id (default: generated)")
     add(
         "--columns",
         type=_columns,

@@ -11,9 +11,10 @@ from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.demos import solved_demo
 from tocad.programs.calls.step import Saved, Step
 from tocad.programs.casing import Recase, has_capital
-from tocad.programs.inputs import checked_shots, question_for, source_of, worded_as, wording_of
+from tocad.programs.inputs import checked_inputs, checked_shots, question_for, rule_of, source_of, wording_of
 from tocad.signatures.baselines import GENERAL_COT, GENERAL_DIRECT, RECASED_QUESTION, CoTSignature, DirectSignature
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName, is_rule
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName, is_rule, worded_as
+from tocad.signatures.wording import Kind
 
 
 class Direct(Program):
@@ -34,6 +35,7 @@ class Direct(Program):
             lambda size: 24 + size,
             lambda rule: [as_demo({"task": rule, **demo}) for demo in rule.solved],
         )
+        self.solve.options["shots"] = 0
         self.recase = recase
 
     def forward(
@@ -85,11 +87,12 @@ class _Asked(NamedTuple):
     task: str
     question: str
     source: str
+    kind: Kind
     write: Recase = str
     restore: Recase = str
 
     def read(self, reply: str) -> str | None:
-        answer = read_answer(reply, self.source, wording_of(self.task).kind)
+        answer = read_answer(reply, self.source, self.kind)
         return answer and self.restore(answer)
 
 
@@ -102,14 +105,17 @@ def _inputs_for(step: Step, asked: _Asked, built_in: Any, general: str) -> dict[
 
 def _ask(task: str, inputs: Mapping[str, Any], recase: bool) -> _Asked:
     question = question_for(task := worded_as(task, inputs), inputs)
-    values = {name: inputs[name] for name in wording_of(task).inputs}
-    source = source_of(task, inputs)
+    values, source, kind = checked_inputs(task, inputs), source_of(task, inputs), wording_of(task).kind
+    if is_rule(task) and "sentence" in values:
+        return _Asked(task, question, source, "text" if kind == "word" else kind)
+    # A setting may be about case, which capitals would spoil.
+    may_recase = recase and is_rule(task) and not rule_of(task).settings
     # A Greek sigma's small form depends on its place in the word, which an edit can change.
-    if not (recase and is_rule(task) and has_capital(source) and "Σ" not in source.upper()):
-        return _Asked(task, question, source)
+    if not (may_recase and has_capital(source) and "Σ" not in source.upper()):
+        return _Asked(task, question, source, kind)
     in_capitals = question_for(task, {name: value.upper() for name, value in values.items()})
     both = RECASED_QUESTION.format(word=values["word"], question=in_capitals)
-    return _Asked(task, both, source, str.upper, str.lower)
+    return _Asked(task, both, source, kind, str.upper, str.lower)
 
 
 def _recased_demo(row: Mapping[str, Any]) -> dict[str, str]:

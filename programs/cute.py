@@ -15,9 +15,9 @@ from tocad.programs.calls.adapter import CompactAdapter
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.demos import solved_demo
 from tocad.programs.calls.step import Step
-from tocad.programs.inputs import question_for, source_of, worded_as, wording_of
+from tocad.programs.inputs import question_for, source_of, wording_of
 from tocad.signatures import cute
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName, worded_as
 
 _SHOTS = 4
 _REPLY_TOKENS = 100  # CUTE's limit. Only a longer question than any of its own gets more

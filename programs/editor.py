@@ -7,7 +7,7 @@ import dspy
 
 from tocad.programs.base import Program, with_its_lm
 from tocad.programs.calls.step import asking_once
-from tocad.programs.inputs import task_letters
+from tocad.programs.inputs import rule_of, task_letters
 from tocad.programs.tasks.requests import Requests
 from tocad.signatures.tasks import TaskName, is_rule
 from tocad.text import checked_word
@@ -35,8 +35,9 @@ class Editor(Program):
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
     ) -> dspy.Prediction:
         with nullcontext() if self.samples is None else asking_once():
-            if is_rule(task):
-                return self.edit_word(checked_word(word), task, **task_letters(task, target, new))
+            if is_rule(task) and (word or "sentence" not in others):
+                rule = rule_of(task).with_settings(others)
+                return self.edit_word(checked_word(word), rule, **task_letters(task, target, new))
             with with_its_lm(self):
                 return self.others(self, task, {"word": word, "target": target, "new": new, **others})
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from tocad.errors import ToCADError
 from tocad.signatures.forms import NOTHING
-from tocad.signatures.other_tasks import QUESTION
 from tocad.signatures.rule import Rule
-from tocad.signatures.tasks import CUTE_NAMES, WORDINGS
+from tocad.signatures.tasks import WORDINGS, is_rule, worded_as
 from tocad.signatures.wording import Wording
 from tocad.text import checked_input
 
@@ -24,15 +23,18 @@ def rule_of(task: str) -> Rule:
     return rule
 
 
-def worded_as(task: str, inputs: Mapping[str, object]) -> str:
-    """A table of questions may sort them under task names of its own. CUTE's names stand for ours."""
-    return QUESTION if task not in WORDINGS and inputs.get("question") else CUTE_NAMES.get(task, task)
+def checked_inputs(task: str, given: Mapping[str, object]) -> dict[str, str]:
+    """Those that the task takes. A rule takes a `sentence`, which is any text, in the place of its `word`."""
+    names = wording_of(task).inputs
+    if is_rule(task) and "sentence" in given and not given.get("word"):
+        names = ["sentence" if name == "word" else name for name in names]
+    return {name: checked_input(name, given.get(name)) for name in names}
 
 
 def question_for(task: str, inputs: Mapping[str, object]) -> str:
     """The whole task in words."""
-    wording = wording_of(worded_as(task, inputs))
-    return wording.question.format(**{name: checked_input(name, inputs.get(name)) for name in wording.inputs})
+    values = checked_inputs(task := worded_as(task, inputs), inputs)
+    return wording_of(task).question.format_map({"word": values.get("sentence")} | values)
 
 
 def source_of(task: str, inputs: Mapping[str, object]) -> str:
@@ -41,7 +43,8 @@ def source_of(task: str, inputs: Mapping[str, object]) -> str:
     if "question" in wording.inputs:  # its own punctuation is no part of an answer
         return " ".join(re.findall(r"""(?<=["“'])[^\s"]++(?=["”])|\w++""", str(inputs.get("question", ""))))
     names = ("first", "second") if wording.kind == "choice" else wording.inputs
-    return " ".join(str(inputs.get(name, "")) for name in names if name != "matching")
+    texts = {**inputs, "word": inputs.get("word") or inputs.get("sentence", "")}
+    return " ".join(str(texts.get(name, "")) for name in names if name != "matching")
 
 
 def task_letters(task: str, target: str, new: str | None) -> dict[str, str]:

@@ -33,7 +33,7 @@ class PaperToCAD(Editor):
         try:
             letters = ask(self.spell, word=word)
             result.letters = read_python_list(letters)
-            edited = ask(self.edit, task=task, rule=rule.rule.format(target=target, new=new), items=letters)
+            edited = ask(self.edit, task=task, rule=rule.for_letters(target, new), items=letters)
             result.edited = read_python_list(edited)
             result.answer = ask(self.tally if rule.counts else self.join, items=edited)
         except AdapterParseError:

@@ -91,7 +91,7 @@ def ask_edits(
     mixed = has_both_cases(spaced([*letters, *named.values()]))
     if not form and mixed and step.has_demos_in(OWN_CASE, task):  # only the checked stage has them
         form = OWN_CASE
-    return step.ask(replies.read_edits, task=task, form=form, rule=rule_of(task).rule.format(**named), letters=text)
+    return step.ask(replies.read_edits, task=task, form=form, rule=rule_of(task).for_letters(**named), letters=text)
 
 
 def tally_step(shots: int) -> Step:

@@ -19,6 +19,10 @@ ANY_LETTER = "any letter"
 """One letter, which the rule may leave alone."""
 WORDS = "words"
 """Words in the place of letters."""
+COMMAS = "commas"
+"""`kiwi, walrus, ice`: a list whose commas belong to no word."""
+IN_PYTHON = "in Python"
+"""The same question as a Python expression."""
 
 
 def in_cyrillic(form: str | None) -> str:

@@ -12,14 +12,6 @@ class FindSignature(dspy.Signature):
     lines: str = dspy.OutputField()
 
 
-class ReverseSignature(dspy.Signature):
-    """Take the letters one at a time, and put each in front of those before it.
-    Write one line per letter: the letter, a colon, and the list so far."""
-
-    letters: str = dspy.InputField()
-    lines: str = dspy.OutputField()
-
-
 class NearerSignature(dspy.Signature):
     """You get the letters of a word and of two options. For each option, write the letters that it has in common with
     the word, in order. Then name the option that has more in common and fewer others. Meaning does not count."""
@@ -35,5 +27,28 @@ class FewerSignature(dspy.Signature):
     lines: str = dspy.OutputField()
 
 
+class TurnSignature(dspy.Signature):
+    """Write the same items in the opposite order, from the last to the first. Copy each exactly."""
+
+    items: str = dspy.InputField()
+    turned: str = dspy.OutputField()
+
+
+class NumberSignature(dspy.Signature):
+    """Number the items. Write a line for each: its number, a colon, and the item."""
+
+    start: str = dspy.InputField()
+    items: str = dspy.InputField()
+    lines: str = dspy.OutputField()
+
+
+class ArithmeticSignature(dspy.Signature):
+    """Write the result, in digits alone."""
+
+    problem: str = dspy.InputField()
+    result: str = dspy.OutputField()
+
+
+START, COUNTING = "From {}", "Count from {} to {}"
 SOUGHT = 'Find "{}"'
 SPELLINGS = "Word: {}\nOption {first}: {}\nOption {second}: {}"

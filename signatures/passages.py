@@ -19,6 +19,21 @@ class OneLineSignature(dspy.Signature):
     text: str = dspy.OutputField()
 
 
+class PiecesSignature(dspy.Signature):
+    """Cut the JSON string into a JSON list of its sentences and lines, and of the white space between them.
+    A tab, a line break or several spaces are always an item of their own. Leave nothing out."""
+
+    text: str = dspy.InputField()
+    pieces: str = dspy.OutputField()
+
+
+class ConcatenateSignature(dspy.Signature):
+    """Evaluate the Python expression, and write the string in double quotes. Never correct the spelling."""
+
+    expression: str = dspy.InputField()
+    text: str = dspy.OutputField()
+
+
 class EditRunsSignature(dspy.Signature):
     """Go through the letters from left to right. Write a line for each letter: the letter, then ->, then what it
     becomes. Letters that match the rule together share one line. Write "" for nothing. Write nothing else."""

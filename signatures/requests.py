@@ -1,32 +1,67 @@
-"""Reading a request in plain words into tasks."""
+"""Reading a request in plain words into a plan, and the two questions that check the reading."""
 
 import dspy
+
+from tocad.signatures.more_rules import CASES, KINDS
+from tocad.text import ANY_CASE, SAME_CASE
 
 
 class ReadRequestSignature(dspy.Signature):
     """Do not answer the request. Copy the text that it is about, then write what it asks for, one step to a line.
-    The steps are: delete A, insert B after A, replace A with B, swap A and B, count A, contains A, spell, reverse.
-    A and B are letters, digits or signs. One step covers every occurrence of A, so never repeat a step.
-    For whole words of a sentence, put "word" after the verb. Use spell only to list all the letters.
-    If no step fits, name what is asked in a word or two. If the request is about no text, write only: other"""
+    An example in the request is not its text. One step covers every occurrence, so never repeat a step.
+    If no step that you have seen fits, name what is asked in a few words. If there is no text, write only: other"""
 
     request: str = dspy.InputField()
     plan: str = dspy.OutputField()
 
 
+class TextOfRequestSignature(dspy.Signature):
+    """Which word or text is to be worked on? Copy all of it, and nothing else. An example is not the text."""
+
+    request: str = dspy.InputField()
+    text: str = dspy.OutputField()
+
+
+class FitsSignature(dspy.Signature):
+    """Does the plan do exactly what the request asks, no more and no less? Answer Yes or No."""
+
+    request_and_plan: str = dspy.InputField()
+    verdict: str = dspy.OutputField()
+
+
 TEXT_LABEL = "text: "
-STEPS = {
-    "deletion": "delete {target}",
-    "insertion": "insert {new} after {target}",
-    "substitution": "replace {target} with {new}",
-    "swap": "swap {target} and {new}",
-    "count": "count {target}",
-    "contains_char": "contains {target}",
-    "spell": "spell",
-    "reverse": "reverse",
-    "del_word": "delete word {item}",
-    "ins_word": "insert word {other} after {item}",
-    "sub_word": "replace word {item} with {other}",
-    "swap_word": "swap word {item} and {other}",
-    "contains_word": "contains word {item}",
+REQUEST_AND_PLAN = "Request: {}\nPlan: {}"
+STEPS: dict[str, dict[str, str]] = {
+    "delete every {kind}": {"task": "delete_kind"},
+    "replace every {kind} with {new}": {"task": "replace_kind"},
+    "double every {kind}": {"task": "double_kind"},
+    "count every {kind}": {"task": "count_kind"},
+    "count different letters": {"task": "distinct"},
+    "delete {target}": {"task": "deletion"},
+    "insert {new} after {target}": {"task": "insertion"},
+    "replace {target} with {new}": {"task": "substitution"},
+    "replace {table}": {"task": "replace_table"},
+    "swap {target} and {new}": {"task": "swap"},
+    "count {target}": {"task": "count", "matching": ANY_CASE},
+    "count {target}, minding case": {"task": "count", "matching": SAME_CASE},
+    "contains {target}": {"task": "contains_char"},
+    "shift {places} forward": {"task": "shift"},
+    "shift {places} back": {"task": "shift_back"},
+    "write in {case}": {"task": "recase"},
+    "take letter {place}": {"task": "nth_letter"},
+    "take the last letter": {"task": "nth_letter", "place": "last"},
+    "find the first {target}, counting from {start}": {"task": "first_place"},
+    "find the last {target}, counting from {start}": {"task": "last_place"},
+    "spell": {"task": "spell"},
+    "reverse": {"task": "reverse"},
+    "reverse each word": {"task": "reverse_each"},
+    "reverse the word order": {"task": "reverse_words"},
+    "delete word {item}": {"task": "del_word"},
+    "insert word {other} after {item}": {"task": "ins_word"},
+    "replace word {item} with {other}": {"task": "sub_word"},
+    "swap word {item} and {other}": {"task": "swap_word"},
+    "contains word {item}": {"task": "contains_word"},
 }
+"""Each line that a plan may have, with its task and the inputs that the line does not name."""
+VALUES = {"kind": "|".join(KINDS), "case": "|".join(CASES), "table": r"\S+ with \S+(?:, \S+ with \S+)+"}
+"""What a placeholder may hold, where that is not one run of characters."""

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import regex
 
@@ -13,6 +12,8 @@ from tocad.signatures.wording import WORDINGS, Kind, Wording, placeholders_in
 from tocad.text import checked_input, nfc
 
 _MOST_SINGLE_LETTERS = 6
+_LETTERS = ("target", "new")
+_NO_SETTINGS = {"word", *_LETTERS, "task", "answer", "label", "question", "sentence", "expected", "program", "id"}
 TAKEN_NAMES = {"all"}
 """Those of the built-in tasks join them, once these are all defined."""
 
@@ -24,6 +25,9 @@ class Example(NamedTuple):
     target: str = ""
     new: str = ""
     form: str | None = None
+    settings: Mapping[str, str] = {}
+    why: Mapping[str, str] = {}
+    """For some of its letters, the working that leads to the result."""
 
 
 class Rule(Wording, str):
@@ -34,12 +38,16 @@ class Rule(Wording, str):
     Args:
         name: In lower case. Rows and results call the task so.
         question: The whole task, with `{word}` and any of `{target}` and `{new}`. The baselines are asked this.
-        rule: The task for one letter at a time, with the same letters. Stage 2 is told this.
+            Any other placeholder, such as `{places}`, is a setting, which a program is given by that name.
+        rule: The task for one letter at a time, with the same letters and settings. Stage 2 is told this.
         examples: The demos. Each is a dict of `word`, any `target` and `new`, and `becomes`, such as `{"p": "pp"}`.
+            It may also have `settings`, and `why`, which shows the working for some letters.
         picks: `["target"]`, or with `"new"` too, if the rule changes those very letters and no other.
             ToCAD+ then finds them pair by pair, which small models do best.
         counts: Whether the answer is the number of letters in `becomes`, and all others are deleted.
         solved: Other demos for the baselines, each with the inputs and `answer`.
+        notes: What the model may look up while it works out a letter, such as a table.
+        undone_by: The name of a rule that gives each letter back. ToCAD+ checks a changed letter with it.
     """
 
     def __new__(cls, name: str, **_parts: Any) -> "Rule":
@@ -55,21 +63,30 @@ class Rule(Wording, str):
         picks: Iterable[str] = (),
         counts: bool = False,
         solved: Iterable[dict[str, str]] = (),
+        notes: str = "",
+        undone_by: str = "",
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_-]*", name) or name in TAKEN_NAMES:
             raise ToCADError(f"a rule needs a name of its own, of small letters, digits, _ and -, not {name!r}")
         self.question, self.rule, self.counts = question, rule, counts
+        self.notes, self.undone_by = notes, undone_by
+        self.chosen: dict[str, str] = {}
+        """The values of its settings, once `with_settings` has given them."""
         try:
             self.picks = tuple(picks)
-            letters, asked = set(placeholders_in(rule)), set(self.inputs)
+            named, asked = set(placeholders_in(rule)), set(self.inputs)
             self.examples = [one if isinstance(one, Example) else Example(**one) for one in examples]
-            if not letters <= {"target", "new"} or asked != {"word", *letters}:
-                raise ValueError("its question needs {word}, and the same of {target} and {new} as its rule has")
-            if not set(self.picks) <= letters:
+            if "word" in named or asked != {"word", *named}:
+                raise ValueError("its question needs {word}, and the same other placeholders as its rule has")
+            if unfit := [one for one in self.settings if one in _NO_SETTINGS or not one.isidentifier()]:
+                raise ValueError(f"a setting cannot be called {unfit[0]!r}")
+            if not set(self.picks) <= named.intersection(_LETTERS):
                 raise ValueError('its picks must be a list of those of "target" and "new" that its rule has')
             for example in self.examples:
                 for field in asked:
-                    checked_input(field, getattr(example, field))
+                    checked_input(field, _inputs_of(example).get(field))
+                if not set(example.why) <= set(_letters(example.word)):
+                    raise ValueError(f"the example {example.word!r} has a `why` for a letter that it lacks")
                 if self.picks and not set(example.becomes) <= {getattr(example, name) for name in self.picks}:
                     raise ValueError(f"the example {example.word!r} changes a letter that is not among its picks")
             own = [self._solved(example) for example in self.examples if example.form is None]
@@ -82,6 +99,23 @@ class Rule(Wording, str):
     def kind(self) -> Kind:
         return "number" if self.counts else "word"
 
+    @property
+    def settings(self) -> list[str]:
+        return [name for name in self.inputs if name not in ("word", *_LETTERS)]
+
+    def with_settings(self, given: Mapping[str, object]) -> "Rule":
+        """The same rule with values for its settings. A stage takes it as its `task`."""
+        if not self.settings:
+            return self
+        rule = str.__new__(Rule, self)
+        chosen = {name: checked_input(name, given.get(name, self.chosen.get(name))) for name in self.settings}
+        vars(rule).update(vars(self), chosen=chosen)
+        return rule
+
+    def for_letters(self, target: str, new: str) -> str:
+        """What stage 2 is told."""
+        return self._filled(self.rule, target=target, new=new)
+
     def results_of(self, example: Example) -> list[tuple[str, list[str]]]:
         """Each letter of an example's word, with the letters that it becomes."""
         return [(one, _letters(example.becomes.get(one, "" if self.counts else one))) for one in _letters(example.word)]
@@ -92,7 +126,7 @@ class Rule(Wording, str):
             {
                 **({"form": form} if form else {}),
                 "task": str(self),
-                "rule": self.rule.format(target=example.target, new=example.new),
+                "rule": self.rule.format_map(_inputs_of(example)),
                 "letters": " ".join(_letters(example.word)),
                 "lines": "\n".join(f"{one} -> {' '.join(items) or NOTHING}" for one, items in self.results_of(example)),
             }
@@ -100,17 +134,17 @@ class Rule(Wording, str):
             if example.form == form
         ]
 
-    def picked_demos(self) -> list[dict[str, str]]:
-        """For stage 2, on a letter that has been found."""
+    def letter_demos(self) -> list[dict[str, str]]:
+        """For stage 2 on one letter: one that has been found, or without `picks` any letter."""
         return [
             {
                 "form": form,
                 "task": str(self),
-                "rule": self.rule.format(target=example.target, new=example.new),
+                "rule": self.rule.format_map(_inputs_of(example)),
                 "letters": letter,
-                "lines": f"{letter} -> {result}",
+                "lines": f"{example.why.get(letter, letter)} -> {result}",
             }
-            for form, example, letter, result in self._single_letters(PICKED)
+            for form, example, letter, result in self._single_letters(PICKED if self.picks else ANY_LETTER)
         ]
 
     def becomes_demos(self) -> list[dict[str, str]]:
@@ -119,7 +153,7 @@ class Rule(Wording, str):
             {
                 "form": form,
                 "task": str(self),
-                "question": self.question_about(letter, example.target, example.new),
+                "question": self.with_settings(example.settings).question_about(letter, example.target, example.new),
                 "result": letter + BECOMES + result,
             }
             for form, example, letter, result in (*self._single_letters(PICKED), *self._single_letters(ANY_LETTER))
@@ -128,7 +162,10 @@ class Rule(Wording, str):
     def question_about(self, letter: str, target: str, new: str) -> str:
         """The whole task on a word of one letter. That of a count would ask for a number, so its rule stands in."""
         wording = f'{self.rule} in "{{word}}".' if self.counts else self.question
-        return wording.format(word=letter, target=target, new=new)
+        return self._filled(wording, word=letter, target=target, new=new)
+
+    def _filled(self, wording: str, **inputs: str) -> str:
+        return wording.format(**inputs, **self.with_settings({}).chosen)
 
     def _single_letters(self, form: str) -> Iterator[tuple[str, Example, str, str]]:
         """The form, example, letter and result of each changed letter, and for `ANY_LETTER` of an unchanged one too."""
@@ -136,22 +173,34 @@ class Rule(Wording, str):
         for example in self.examples:
             results = dict(self.results_of(example))
             left_alone = [one for one in results if one not in example.becomes and form == ANY_LETTER]
-            shown = [*(one for one in results if one in example.becomes), *left_alone[:1]]
+            shown = list(example.why) or [*(one for one in results if one in example.becomes), *left_alone[:1]]
             own = in_cyrillic(form) if example.form == in_cyrillic(None) else form
             by_form[own] += [(example, one, " ".join(results[one]) or NOTHING) for one in shown]
-        return ((own, *demo) for own, demos in by_form.items() for demo in demos[:_MOST_SINGLE_LETTERS])
+        most = None if any(example.why for example in self.examples) else _MOST_SINGLE_LETTERS
+        return ((own, *demo) for own, demos in by_form.items() for demo in demos[:most])
 
     def _solved(self, example: Example) -> dict[str, str]:
         items = [item for _, items in self.results_of(example) for item in items]
         answer = str(len(items)) if self.counts else "".join(items)
-        return {name: getattr(example, name) for name in self.inputs} | {"answer": answer}
+        return {name: _inputs_of(example)[name] for name in self.inputs} | {"answer": answer}
 
     def __deepcopy__(self, _memo: Any) -> "Rule":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = {name: getattr(self, name) for name in ("question", "rule", "examples", "picks", "counts", "solved")}
-        return (str if self in TAKEN_NAMES else partial(Rule, **parts)), (str(self),)
+        names = ("question", "rule", "examples", "picks", "counts", "solved", "notes", "undone_by")
+        parts = None if self in TAKEN_NAMES else {name: getattr(self, name) for name in names}
+        return _restored, (str(self), parts, self.chosen)
+
+
+def _restored(name: str, parts: dict[str, Any] | None, chosen: dict[str, str]) -> Rule:
+    """Our own rules are saved by their names alone."""
+    rule = cast("Rule", WORDINGS[name]) if parts is None else Rule(name, **parts)
+    return rule.with_settings(chosen) if chosen else rule
+
+
+def _inputs_of(example: Example) -> dict[str, str]:
+    return {"word": example.word, "target": example.target, "new": example.new, **example.settings}
 
 
 def _letters(text: str) -> list[str]:

@@ -24,5 +24,14 @@ class BecomesSignature(dspy.Signature):
     result: str = dspy.OutputField(desc="the text, the word becomes, and the results")
 
 
+class WorkOutSignature(dspy.Signature):
+    """Apply the rule to the one character. Work it out on one line, then write -> and what the character becomes.
+    Write "" if it is deleted."""
+
+    rule: str = dspy.InputField()
+    letters: str = dspy.InputField(desc="one character")
+    lines: str = dspy.OutputField(desc="the working, then ->, then the result")
+
+
 PAIR = '"{}" and "{}"'
 EXPRESSION = '"{}" == "{}"'

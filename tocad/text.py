@@ -12,6 +12,11 @@ SAME_CASE, ANY_CASE = "case-sensitive", "case-insensitive"
 _MAX_CODE_POINTS = 32 * MAX_LETTERS
 _WORD = regex.compile(rf"\X{{1,{MAX_LETTERS}}}")
 _LETTER = regex.compile(r"\X")
+_NUMBERS = {
+    "places": (r"[0-9]{1,9}", "a whole number from 0 up"),
+    "place": (r"[1-9][0-9]{0,8}|last", "a whole number from 1 up, or last"),
+    "start": (r"[01]", "0 or 1"),
+}
 _FORBIDDEN = regex.compile(r"[\s\p{Cc}\p{Cs}]")
 
 
@@ -21,6 +26,16 @@ def nfc(text: str) -> str:
 
 def is_letter(text: str) -> bool:
     return bool(_LETTER.fullmatch(text))
+
+
+def is_a_list(text: str) -> bool:
+    """Whether it is single words with commas between them."""
+    return bool(regex.fullmatch(r"[^\s,]++(, [^\s,]++)++", text))
+
+
+def scripts_in(text: str) -> set[str]:
+    """Of those that have letters which look alike."""
+    return {script for script in ("Latin", "Cyrillic", "Greek") if regex.search(rf"\p{{{script}}}", text)}
 
 
 def checked_word(word: object) -> str:
@@ -60,6 +75,11 @@ def checked_input(name: str, value: object) -> str:
         return checked_letter(value, name)
     if name == "matching" and value not in (SAME_CASE, ANY_CASE):
         raise ToCADError(f"the matching must be {SAME_CASE} or {ANY_CASE}, not {value!r:.40}")
+    if name in _NUMBERS and value not in (None, ""):
+        pattern, expected = _NUMBERS[name]
+        if not regex.fullmatch(pattern, str(value)):
+            raise ToCADError(f"the {name} must be {expected}, not {value!r:.40}")
+        return str(value)
     if not isinstance(value, str) or not value:
         raise ToCADError(f"the {name} is missing, or is not text")
     if len(value) > MAX_TEXT:

@@ -7,16 +7,14 @@ import os
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.request import urlretrieve
 
-import pooch
 import regex
 
+from tocad.data.benchmarks.download import downloaded
 from tocad.data.rows import Record, at, checked_row
 from tocad.data.tasks import TASKS, Row, solved_row
 from tocad.errors import ToCADError
 from tocad.files import cache_folder
-from tocad.terminal import say
 from tocad.text import nfc
 
 CREDIT = "CUTE (Edman, Schmid and Fraser 2024; MIT licence; github.com/Leukas/CUTE)"
@@ -90,21 +88,7 @@ def downloaded_file(task: str, of: str = "cute") -> Path:
     name = _FILES[task].name + NAMES[of]
     path = cache_folder() / "cute" / f"{name}.tsv"
     url = f"{os.environ.get('TOCAD_CUTE_URL', _URL).rstrip('/')}/{path.name}"
-    if not path.is_file():
-        say(f"Downloading {path.name} of {CREDIT}")
-    fetch = _copy if url.startswith("file:") else pooch.HTTPDownloader(timeout=30)
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.retrieve(url, _SHA256[name], path.name, path.parent, downloader=fetch)
-    except OSError as error:
-        raise ToCADError(f"cannot download {url} ({error}); with a copy on disk, use --data FOLDER") from error
-    except ValueError as error:
-        raise ToCADError(f"{url} does not have the expected SHA-256 hash, so it was not used") from error
-    return path
-
-
-def _copy(url: str, destination: str, _pooch: object) -> None:
-    urlretrieve(url, destination)
+    return downloaded(url, _SHA256[name], path, CREDIT, "with a copy on disk, use --data FOLDER")
 
 
 def file_in(folder: Path, task: str) -> Path:

@@ -31,13 +31,14 @@ _PART_OF_A_QUESTION = re.compile(
 def refuse_ignored_task(source: object, top: Sequence[Record], columns: Columns) -> None:
     """`top` is the table's first records."""
     records = [cells for _, cells in top]
+    is_about_words = "word" in records[0] and not records[0].get("question")
     if is_a_question(records[0]):
         if lost := list(_parts_of_questions(records, columns)):
             raise ToCADError(
                 f"{source}: only the question would be sent, without {', '.join(lost):.200}. Write all that the model "
                 f"needs into the question, or give --columns ignore={'+'.join(lost):.200}"
             )
-    elif "word" in records[0] and not records[0].get("question") and (roles := dict(_roles_of_ignored(columns))):
+    elif is_about_words and (roles := dict(_roles_of_ignored(records, columns))):
         mapped = ",".join(f"{role}={name}" for name, role in roles.items() if role != "position")
         remedy = f"give --columns {mapped:.200}, or" if mapped else "a task here applies to every occurrence, so give"
         raise ToCADError(
@@ -72,10 +73,12 @@ def _listed(texts: Sequence[str]) -> str:
     return ", ".join(repr(text if len(text) <= 30 else f"{text[:27]}...") for text in texts[:_SHOWN])
 
 
-def _roles_of_ignored(columns: Columns) -> Iterator[tuple[str, str]]:
+def _roles_of_ignored(records: Sequence[dict[str, str]], columns: Columns) -> Iterator[tuple[str, str]]:
     """Each ignored column that, by its header or its cells, holds something that the table otherwise lacks."""
     taken = {"answer" if name == "label" else name for name in columns.used}
-    for name, cells in columns.unexplained().items():
+    # "kind" is one of our settings, and also a likely header for the kind of edit.
+    kinds = {"kind": [one.get("kind", "") for one in records]} if columns.used.get("kind") == "kind" else {}
+    for name, cells in (columns.unexplained() | kinds).items():
         header = re.split(r"[\W_]+", name)
         roles = [role for role, words in _OTHER_NAMES.items() if any(re.fullmatch(words, word) for word in header)]
         if (filled := list(filter(None, cells))) and all(_AN_EDIT.fullmatch(cell.lower()) for cell in filled):

@@ -8,7 +8,7 @@ from tocad.data.tasks import task_of
 from tocad.data.words import language_of
 from tocad.errors import ToCADError
 from tocad.programs.calls import replies
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import WORDINGS, worded_as
 
 ERROR_TYPES = ("auto-correction", "missed occurrence", "unreadable reply", "other")
 STAGES = ("atomize", "manipulate", "reconstruct")
@@ -17,7 +17,8 @@ _REAL_WORD_ZIPF = 3.0  # once in a million words; below that, wordfreq lists typ
 
 def diagnosed(record: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """A run's record with its `question` in words and, if it is wrong, its `error_type` and `failed_stage`."""
-    wording, language = WORDINGS.get(record["task"]), language_of(settings["data"].get("words", "frequent"))
+    wording = WORDINGS.get(worded_as(record["task"], record))
+    language = language_of(settings["data"].get("words", "frequent"))
     wrong = record["correct"] is False and settings["kind"] != "stages"
     return {
         **record,

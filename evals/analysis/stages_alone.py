@@ -11,6 +11,7 @@ from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.analysis.diagnosis import STAGES, true_edit
 from tocad.programs.checked import Checked
+from tocad.programs.inputs import rule_of
 
 
 class StageAlone(dspy.Module):
@@ -20,9 +21,10 @@ class StageAlone(dspy.Module):
         super().__init__()
         self.stage = stage
 
-    def forward(self, word: str, task: str, target: str, new: str) -> dspy.Prediction:
+    def forward(self, word: str, task: str, target: str, new: str, **settings: str) -> dspy.Prediction:
+        row = {"word": word, "task": rule_of(task).with_settings(settings), "target": target, "new": new, **settings}
         try:
-            result = self.stage(**self.inputs({"word": word, "task": task, "target": target, "new": new}))
+            result = self.stage(**self.inputs(row))
         except AdapterParseError:
             return dspy.Prediction(answer=None)
         output = getattr(result, self.output)

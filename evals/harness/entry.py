@@ -19,12 +19,12 @@ from tocad.importing import find
 from tocad.programs.base import Program
 from tocad.programs.calls.step import Step
 from tocad.programs.checked import Checked
-from tocad.programs.inputs import question_for, worded_as
+from tocad.programs.inputs import question_for
 from tocad.programs.plus import ToCADPlus
 from tocad.programs.registry import PROGRAMS, build_program
 from tocad.programs.tasks.requests import Requests
 from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, is_rule
+from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, is_rule, worded_as
 from tocad.terminal import describe_with_type
 
 

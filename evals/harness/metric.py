@@ -11,7 +11,7 @@ from tocad.errors import ToCADError
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.inputs import source_of
 from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import WORDINGS, worded_as
 from tocad.terminal import describe_with_type
 
 Metric = Callable[[Any, Any], Any]
@@ -51,7 +51,7 @@ def answer_in(prediction: Any, example: Any) -> str | None:
     if _is_right(answer, example):
         return answer
     row = {"task": "", **example}
-    task, kind = row["task"] if row["task"] in WORDINGS else QUESTION, kind_of(row)
+    task, kind = _task_in(row), kind_of(row)
     completions = getattr(prediction, "completions", None)
     if completions is not None and "answer" in completions and completions["answer"][0] is answer:
         return read_answer(answer, source_of(task, row), kind)
@@ -62,4 +62,9 @@ def answer_in(prediction: Any, example: Any) -> str | None:
 
 
 def _is_right(answer: str, example: Any) -> bool:
-    return TASKS.get(example.get("task"), TASKS[QUESTION]).scorer(answer, example.answer)
+    return TASKS.get(_task_in(example), TASKS[QUESTION]).scorer(answer, example.answer)
+
+
+def _task_in(example: Any) -> str:
+    task = worded_as(example.get("task", ""), example)
+    return task if task in WORDINGS else QUESTION

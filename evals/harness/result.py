@@ -174,6 +174,7 @@ def _cells(result: Json) -> dict[str, str]:
         "repeats": str(result["repeats"]) if result["repeats"] > 1 else "",
         **{name.replace("_", " "): str(result[name] or "") for name in _SETBACKS},
         "verified": f"{verified['n']} ({verified['correct']} right)" if verified else "",
+        "no plan": "{n} ({correct} right)".format_map(direct) if (direct := result["answered_directly"])["n"] else "",
         "calls/row": f"{result['requests'] / runs:.1f}",
         "tokens in+out/row": f"{result['tokens_in'] / runs:.0f}+{result['tokens_out'] / runs:.0f}"
         if counted

@@ -127,6 +127,7 @@ def _outcomes(records: Iterable[Record], planned: list[int]) -> Json:
         right_by_repeat[record["repeat"]] += right
         tallies["repeated_target", right] += has_repeated_target(record)
         tallies["verified", right] += record["verified"] is True
+        tallies["directly", right] += record["stages"].get("understood") == []
         tallies["checked", True] += record["verified"] is not None
         if record["correct"] is not None:
             marks.append((record["id"], right))
@@ -147,6 +148,7 @@ def _outcomes(records: Iterable[Record], planned: list[int]) -> Json:
         **{status: statuses[status] for status in STATUSES},
         "not_run": sum(planned) - statuses.total(),
         "repeated_target": tally("repeated_target"),
+        "answered_directly": tally("directly"),
         "verified": tally("verified") if tallies["checked", True] else None,
     }
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tocad.programs.inputs import question_for, worded_as
-from tocad.signatures.tasks import WORDINGS
+from tocad.programs.inputs import question_for
+from tocad.signatures.tasks import WORDINGS, worded_as
 
 
 def is_solved_row(demo: Mapping[str, Any]) -> bool:

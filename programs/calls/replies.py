@@ -4,6 +4,7 @@
 No pattern here reads a stretch of text twice, so a reader's time grows with the reply's length alone.
 """
 
+import json
 import re
 from itertools import takewhile
 
@@ -16,6 +17,7 @@ from tocad.text import is_letter, nfc
 _LABELLED_ITEM = re.compile(r"(?<!\S)(?:(?P<number>\d++)[.):]|[-*•])\s++(?P<item>\S++)(?:\s++|$)")
 _LIST_ITEM = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s,'"]++))\s*+(?:,|$)""")
 _EDIT_LINE = re.compile(r"(?:[-*•]\s++|\d++[.)]\s++)??(\S+?)\s*+(?:->|→)(.*)")
+_NUMBERED_LINE = re.compile(r"([0-9]++)[:.] (\S++)")
 _VERDICT = re.compile(r": (?:yes|no)(?= (?:->|→))", re.IGNORECASE)
 _NOTE = re.compile(r"[(*_]{0,3}(?:note|explanation)\*{0,2}:\*{0,2} \S++ \S", re.IGNORECASE)
 _REMARK = re.compile(r"(?<!\S)\([^\s()]{2}[^()]*+\)\.?$")  # "o -> o (no change)"; a bracket as a letter stands alone
@@ -105,6 +107,27 @@ def read_results(reply: str) -> list[str] | None:
     return [item for result in results for item in _items(result)] if results else None
 
 
+def read_worked(reply: str) -> list[str] | None:
+    """The items after the arrow that ends a line of working."""
+    results = [line.rpartition(" -> ")[2] for line in lines_of(reply) if " -> " in line]
+    return _items(results[-1]) if results else None
+
+
+def read_numbered(reply: str) -> list[tuple[str, str]] | None:
+    """The number and the item of each `1: h` line."""
+    matches = (_NUMBERED_LINE.fullmatch(line) for line in lines_of(reply))
+    return [(match[1], _item(match[2])) for match in matches if match] or None
+
+
+def read_json_text(reply: str) -> str | None:
+    return nfc(text) if isinstance(text := _json_in(reply), str) else None
+
+
+def read_json_texts(reply: str) -> list[str] | None:
+    texts = _json_in(reply)
+    return list(map(nfc, texts)) if isinstance(texts, list) and all(isinstance(one, str) for one in texts) else None
+
+
 def read_last_step(reply: str, source: str = "", kind: Kind = "word") -> str | None:
     """The value on the last `letter: value` line, or the answer in a reply that shows no steps."""
     values = [value for line in _before_note(lines_of(reply)) if (value := line.partition(": ")[2].strip())]
@@ -121,6 +144,13 @@ def read_last_list(reply: str) -> list[str] | None:
     """The items on the last `letter: items` line."""
     lines = _before_note(lines_of(reply))
     return (_items(lines[-1].partition(": ")[2]) or None) if lines else None
+
+
+def _json_in(reply: str) -> object:
+    try:
+        return json.loads(reply, strict=False)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _before_note(lines: list[str]) -> list[str]:

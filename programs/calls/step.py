@@ -11,12 +11,12 @@ import regex
 
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
 from tocad.programs.calls.demos import is_solved_row, solved_demo
-from tocad.programs.inputs import rule_of, worded_as
+from tocad.programs.inputs import rule_of
 from tocad.programs.migrate import FORMAT, upgrade_step
 from tocad.signatures.forms import in_cyrillic
 from tocad.signatures.rule import Rule
 from tocad.signatures.stages import SOLVED_HEADING
-from tocad.signatures.tasks import BUILT_IN_TASKS, is_rule
+from tocad.signatures.tasks import is_rule, worded_as
 from tocad.threads import in_thread
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Step(dspy.Predict):
         """`reply_limit` gives the most tokens for a question of so many bytes. It only ends runaway
         replies: one that is cut off is unreadable, so a limit can never make an answer right.
 
-        `rule_demos` gives the demos for a rule of the user's, of which `options["shots"]` are shown in each form.
+        `rule_demos` gives the demos for a rule that `examples` lacks, of which each form shows `options["shots"]`.
         """
         super().__init__(signature)
         self.label, self.examples, self._reply_limit = label, list(examples), reply_limit
@@ -91,7 +91,7 @@ class Step(dspy.Predict):
     def examples_for(self, task: str | None) -> list[dict[str, str]]:
         """The built-in demos of every form, for this task."""
         own = [demo for demo in self.examples if demo.get("task", task) == task]
-        if self._rule_demos and task and task not in BUILT_IN_TASKS and is_rule(task):
+        if self._rule_demos and task and is_rule(task) and not any("task" in demo for demo in own):
             shown: Counter[str | None] = Counter()
             for demo in self._rule_demos(rule_of(task)):
                 shown[demo.get("form")] += 1

@@ -19,7 +19,7 @@ from tocad.programs.lines import Letters, halves_of
 from tocad.signatures import checks
 from tocad.signatures.demos import demos_of
 from tocad.signatures.forms import ALTERNATING, NOTHING, OWN_CASE, PARTS, PARTS_IN_A_LIST
-from tocad.text import is_letter
+from tocad.text import is_letter, scripts_in
 
 _LONGEST_HALF = 12  # letters; a longer one is halved again
 _EASILY_SPELT = 5  # letters
@@ -74,15 +74,17 @@ class Joiner:
             yield Route("halves", partial(self._glue, halves, " ".join, form))
 
     def check(self, text: str, /, letters: Letters) -> bool:
+        if not scripts_in(text) <= scripts_in(spaced(letters)):
+            return False  # a model spells a Latin e in a Russian word back as the Cyrillic one that it looks like
         if self._has_parts(letters):
             return self._cuts_back(text, letters)
         return self._spells_back(next(casing_of(letters, self.stage.without).to_spell_back(text)), letters)
 
     def confirm(self, text: str, /, letters: Letters) -> bool:
-        if self._has_parts(letters):
-            return self._spelt(text) == letters
         if any(one == other for one, other in pairwise(letters)):
             return False  # a model that miscounts a doubled letter does so in every case, so a second join must agree
+        if self._has_parts(letters):
+            return self._spelt(text) == letters
         _, *others = casing_of(letters, self.stage.without).to_spell_back(text)
         return any(self._spells_back(view, letters) for view in others)
 

@@ -1,6 +1,7 @@
 """Stage 2, checked: the model finds the target pair by pair, and says in two ways what it becomes."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import dspy
 
@@ -9,6 +10,7 @@ from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
 from tocad.programs.checked import Route
 from tocad.programs.checked_stages.effort import EffortName, OurStage
+from tocad.programs.checked_stages.one_letter import OneLetter
 from tocad.programs.editing import Editing
 from tocad.programs.inputs import rule_of, spaced, task_letters
 from tocad.programs.lines import Edits, Letters, results_in
@@ -17,7 +19,7 @@ from tocad.programs.verdicts import Verdicts
 from tocad.signatures.forms import ANY_LETTER, OWN_CASE, PICKED, in_cyrillic
 from tocad.signatures.rule import Rule
 from tocad.signatures.tasks import RULES, TaskName
-from tocad.signatures.verdicts import BecomesSignature
+from tocad.signatures.verdicts import BecomesSignature, WorkOutSignature
 
 
 class CheckedManipulate(OurStage):
@@ -29,13 +31,16 @@ class CheckedManipulate(OurStage):
     output, check_name = "edits", "edit check"
 
     def __init__(self, *, effort: EffortName = "medium", recase: bool = True) -> None:
-        edit = manipulate_step(MAX_SHOTS, lambda rule: [*rule.edit_demos(), *rule.picked_demos()])
+        edit = manipulate_step(MAX_SHOTS, lambda rule: [*rule.edit_demos(), *rule.letter_demos()])
         for rule in RULES:
-            edit.examples += [*rule.edit_demos(OWN_CASE), *rule.edit_demos(in_cyrillic(None)), *rule.picked_demos()]
+            edit.examples += [*rule.edit_demos(OWN_CASE), *rule.edit_demos(in_cyrillic(None)), *rule.letter_demos()]
         super().__init__(effort, recase, edit=edit)
         demos = [demo for rule in RULES for demo in rule.becomes_demos()]
         self.verdicts = Verdicts()
-        self.frozen = Frozen(becomes=Step(BecomesSignature, "check", demos, lambda size: 8 + size, Rule.becomes_demos))
+        self.frozen = Frozen(
+            becomes=Step(BecomesSignature, "check", demos, lambda size: 8 + size, Rule.becomes_demos),
+            work_out=Step(WorkOutSignature, "manipulate", (), lambda size: 96, Rule.letter_demos),
+        )
 
     def forward(  # type: ignore[override]
         self, letters: Sequence[str], task: TaskName, target: str = "", new: str | None = None
@@ -46,6 +51,9 @@ class CheckedManipulate(OurStage):
         return self._prediction(best, edited=None if best.value is None else results_in(best.value))
 
     def routes(self, letters: Letters, **edit: str) -> Iterator[Route[Edits]]:
+        if each := self._each_alone(**edit):
+            yield Route("each letter alone", partial(each.edits_of, letters))
+            return
         editing = self._editing(letters, **edit)
         if editing.sought:
             yield Route("verdicts", editing.by_verdicts)
@@ -54,10 +62,15 @@ class CheckedManipulate(OurStage):
             yield Route("one by one", editing.one_by_one)
 
     def check(self, edits: Edits, /, letters: Letters, **edit: str) -> bool:
-        return self._editing(letters, **edit).holds(edits)
+        each = self._each_alone(**edit)
+        return each.holds(edits, letters) if each else self._editing(letters, **edit).holds(edits)
 
     def confirm(self, edits: Edits, /, letters: Letters, **edit: str) -> bool:
         return self._editing(letters, **edit).holds_again(edits)
+
+    def _each_alone(self, task: str, **named: str) -> OneLetter | None:
+        rule = rule_of(task)
+        return None if rule.picks else OneLetter(self, rule, named)
 
     def _editing(self, letters: Letters, task: str, **named: str) -> Editing:
         rule = rule_of(task)

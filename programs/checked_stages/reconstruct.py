@@ -1,6 +1,7 @@
 """Stage 3, checked: an answer holds if the model spells it back as the very letters that it was made from."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import dspy
@@ -11,11 +12,14 @@ from tocad.programs.checked import Attempt, Route, attempt, first_verified
 from tocad.programs.checked_stages.effort import EffortName, OurStage
 from tocad.programs.checked_stages.joining import Joiner, joining_steps
 from tocad.programs.inputs import rule_of, spaced
-from tocad.programs.lines import Letters
+from tocad.programs.lines import Letters, halves_of
 from tocad.programs.stages import MAX_SHOTS, tally_step
+from tocad.programs.sums import Sums
 from tocad.signatures.checks import CountSignature
 from tocad.signatures.demos import demos_of
 from tocad.signatures.tasks import TaskName
+
+_EASILY_COUNTED = 5  # letters
 
 
 class CheckedReconstruct(OurStage):
@@ -25,12 +29,12 @@ class CheckedReconstruct(OurStage):
 
     def __init__(self, *, effort: EffortName = "medium", recase: bool = True) -> None:
         count = Step(CountSignature, "check", demos_of("count"), lambda size: 8)
-        super().__init__(effort, recase, **joining_steps(), tally=tally_step(MAX_SHOTS), count=count)
+        super().__init__(effort, recase, **joining_steps(), tally=tally_step(MAX_SHOTS), count=count, sums=Sums())
 
     def forward(self, letters: Sequence[str], task: TaskName | None = None) -> dspy.Prediction:  # type: ignore[override]
         with self.asking():
             if task and rule_of(task).counts:
-                return self._prediction(self._count(spaced(letters)))
+                return self._prediction(self._count(letters))
             best, answer = Joiner(self).rebuild(letters, self.tries.answer_samples, ways=self)
         return self._prediction(best, answer=answer)
 
@@ -43,7 +47,14 @@ class CheckedReconstruct(OurStage):
     def confirm(self, answer: str, /, letters: Letters) -> bool:
         return Joiner(self).confirm(answer, letters)
 
-    def _count(self, letters: str) -> Attempt[str]:
-        """Counting step by step and counting at once must agree."""
-        tallied = attempt("tally", partial(self.tally.ask, replies.read_count, letters=letters))
-        return first_verified([tallied], lambda count: self.count.ask(replies.read_count, letters=letters) == count)
+    def _count(self, letters: Sequence[str]) -> Attempt[str]:
+        """Counting step by step and counting at once must agree. A longer list is counted in halves."""
+        text = spaced(letters)
+        if len(letters) > _EASILY_COUNTED:
+            first, second = map(self._count, halves_of(list(letters)))
+            if first.value and second.value:
+                add, adds_up = self.sums.addition(first.value, second.value)
+                added = first_verified([attempt("halves", add)], adds_up)
+                return replace(added, verified=added.verified and first.verified and second.verified)
+        tallied = attempt("tally", partial(self.tally.ask, replies.read_count, letters=text))
+        return first_verified([tallied], lambda count: self.count.ask(replies.read_count, letters=text) == count)

@@ -1,7 +1,7 @@
 """ToCAD's stages put to the tasks that are no single edit of a word's letters."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import dspy
@@ -11,17 +11,23 @@ from tocad.programs.calls import replies
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.step import Step
 from tocad.programs.checked import attempt
-from tocad.programs.inputs import spaced
-from tocad.programs.lines import Letters
+from tocad.programs.inputs import rule_of, spaced, task_letters
+from tocad.programs.lines import Letters, all_read
+from tocad.programs.tasks.places import Places
 from tocad.programs.tasks.sentences import EditSentence
 from tocad.programs.tasks.texts import EditText
+from tocad.programs.tasks.turning import Turning
 from tocad.programs.verdicts import Verdicts
 from tocad.programs.walk import Walk
 from tocad.signatures import lists, meanings, sentences
 from tocad.signatures.demos import demos_of
+from tocad.signatures.forms import COMMAS
+from tocad.signatures.more_rules import COUNT_KIND
 from tocad.signatures.other_tasks import TEXT_TASKS
 from tocad.signatures.tasks import is_rule
-from tocad.text import is_word
+from tocad.text import is_a_list, is_word
+
+_KEEP_LETTERS = COUNT_KIND.with_settings({"kind": "letter"})
 
 
 class Solve(dspy.Module):
@@ -31,9 +37,7 @@ class Solve(dspy.Module):
         super().__init__()
         self.direct, self.sentences, self.texts = FewShot(shots=shots), EditSentence(), EditText()
         self.find = Step(lists.FindSignature, "manipulate", demos_of("find"), lambda size: 16 + 3 * size)
-        self.reverse = Step(
-            lists.ReverseSignature, "manipulate", demos_of("reverse"), lambda size: 16 + 3 * size + size**2 // 4
-        )
+        self.turning, self.places = Turning(), Places()
         self.nearer = Step(lists.NearerSignature, "answer", demos_of("nearer"), lambda size: 16 + size)
         self.fewer = Step(lists.FewerSignature, "answer", demos_of("fewer"), lambda size: 16 + size)
         self.verdicts = Verdicts()
@@ -45,13 +49,23 @@ class Solve(dspy.Module):
             "spell": self._spell,
             "spell_inverse": self._join,
             "reverse": self._reverse,
+            "reverse_each": self._reverse_each,
+            "reverse_words": self._reverse_words,
+            "nth_letter": self._nth_letters,
+            "first_place": partial(self._place_of, which="1"),
+            "last_place": partial(self._place_of, which="last"),
+            "distinct": self._count_distinct,
             "contains_char": self._contains_letter,
             "contains_word": self._contains_word,
             "orth": self._nearer,
             "sem": self._related,
         }
         if is_rule(task):
-            return walk.edit_word(task=task, **inputs)
+            rule = rule_of(task).with_settings(inputs)
+            letters = task_letters(rule, inputs.get("target", ""), inputs.get("new"))
+            if "word" in inputs:
+                return walk.edit_word(word=inputs["word"], task=rule, **letters)
+            return walk.prediction(self.texts.by_rule(walk, rule, inputs["sentence"], **letters))
         if task == "mixed_char":
             return walk.prediction(self._three_edits(walk, **inputs))
         if getattr(editor, "has_words_for_other_tasks", True):
@@ -60,7 +74,7 @@ class Solve(dspy.Module):
             if task in sentences.RULES:
                 return self.sentences(walk, task=task, **inputs)
             if task in TEXT_TASKS.values():
-                return self.texts(walk, task=task, **inputs)
+                return walk.prediction(self.texts(walk, task=task, **inputs))
         return walk.prediction(self.direct(task=task, **inputs).answer)
 
     def _spell(self, walk: Walk, word: str) -> str | None:
@@ -74,14 +88,38 @@ class Solve(dspy.Module):
         return walk.reconstruct(None if listed is None else listed.split())
 
     def _reverse(self, walk: Walk, word: str) -> str | None:
-        if (letters := walk.atomize(word)) is None:
-            return None
+        return walk.reconstruct(self.turning.backwards(walk, walk.atomize(word)))
 
-        def backwards(items: Letters) -> Letters:
-            return self.reverse.ask(replies.read_last_list, letters=spaced(items))
+    def _reverse_each(self, walk: Walk, sentence: str) -> str | None:
+        return self.texts.rewritten(walk, sentence, cache(partial(self._reverse, walk)))
 
-        turned = walk.ask("manipulate", partial(backwards, letters), lambda items: backwards(items) == letters)
-        return walk.reconstruct(turned)
+    def _reverse_words(self, walk: Walk, sentence: str) -> str | None:
+        form = COMMAS if is_a_list(sentence) else None
+        words = self.turning.backwards(walk, self.texts.words_of(walk, sentence, form))
+        return None if words is None else self.texts.line_of(walk, words, form)
+
+    def _nth_letters(self, walk: Walk, sentence: str, place: str) -> str | None:
+        """Marks and digits are no letters: the last letter of `ice,` is `e`."""
+
+        @cache
+        def picked(word: str) -> Letters | None:
+            return self.places.at(walk, self._letters_alone(walk, word), place)
+
+        words = self.texts.words_of(walk, sentence)
+        letters = words and all_read(map(picked, words))
+        return walk.reconstruct(letters and [letter for its in letters for letter in its])
+
+    def _place_of(self, walk: Walk, word: str, target: str, start: str, which: str) -> str | None:
+        """Empty for a letter that the word lacks."""
+        places = self.places.at(walk, self.places.of(walk, target, walk.atomize(word), start), which)
+        return None if places is None else next(iter(places), "")
+
+    def _count_distinct(self, walk: Walk, word: str) -> str | None:
+        return walk.reconstruct(self.places.distinct(walk, self._letters_alone(walk, word)), "count")
+
+    def _letters_alone(self, walk: Walk, word: str) -> Letters | None:
+        items = walk.atomize(word)
+        return items if word.isalpha() else walk.manipulate(items, task=_KEEP_LETTERS, target="", new="")
 
     def _contains_letter(self, walk: Walk, word: str, target: str) -> str | None:
         return self._find(walk, "contains_char", target, walk.atomize(word), self.verdicts)

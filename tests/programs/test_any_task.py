@@ -4,16 +4,16 @@ import dspy
 import pytest
 
 import tocad
-from tests.support.able import Able
+from tests.support.able import Able, faulty, scored, without_w
 from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import TASKS, solved_row
 from tocad.evals.harness.entry import Entry, entries_for, most_demos
 from tocad.programs.inputs import question_for
-from tocad.programs.tasks.requests import read_plan
+from tocad.programs.tasks.plans import read_plan
 from tocad.signatures import sentences
 from tocad.signatures.demos import demos_of
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.signatures.tasks import LETTER_TASKS, WORDINGS, is_rule
 
 SENTENCE = "A cat met a dog, and a cat left."
 ROWS = {
@@ -36,10 +36,6 @@ ROWS = {
         ),
     ]
 }
-
-
-def scored(program, row, script):
-    return tocad.evaluate(program, [row], lm=scripted_lm(script)).rows[0]
 
 
 @pytest.mark.parametrize("task", ROWS)
@@ -91,19 +87,6 @@ def test_a_program_is_simply_called_with_any_tasks_inputs():
             program(sentence="We left.", task="del_word")
 
 
-def faulty(**wrong):
-    """Each named skill has its reply changed."""
-
-    def changed(name, change):
-        return lambda self, *args, **named: change(getattr(Able, name)(self, *args, **named))
-
-    return type("Faulty", (Able,), {name: changed(name, change) for name, change in wrong.items()})()
-
-
-def without_w(letters):
-    return [letter for letter in letters if letter not in "wW"]
-
-
 @pytest.mark.parametrize(
     ("task", "script", "answer"),
     [
@@ -111,7 +94,7 @@ def without_w(letters):
         ("spell_inverse", faulty(split=lambda text: text[:-2]), "yello"),
         ("spell_inverse", faulty(joined=lambda text: text.lower().replace("w", "")), "yello"),
         ("reverse", faulty(letters=without_w), "olley"),
-        ("reverse", faulty(reverse=lambda text: "x: a b"), "ab"),
+        ("reverse", faulty(turned=lambda items: items[::-1]), "yellow"),
         ("contains_char", faulty(letters=without_w), "No"),
         ("contains_char", faulty(find=lambda text: "Found: No"), "No"),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox")), "No"),
@@ -134,7 +117,6 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
     ("task", "script"),
     [
         ("spell_inverse", faulty(split=lambda text: text[:-2])),
-        ("reverse", faulty(reverse=lambda text: "x: a b")),
         ("orth", type("TakesTheFirst", (Able,), {"nearer": lambda _, text: text.split("Option ")[1].split(":")[0]})()),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
         ("sub_word", faulty(edit_words=lambda text: text.replace("We: yes -> up", "We: no -> We"))),
@@ -153,7 +135,7 @@ def test_a_model_that_contradicts_itself_is_not_verified(task, script):
     assert scored("tocad-plus", ROWS[task], script)["verified"] is False
 
 
-@pytest.mark.parametrize("task", [task for task in TASKS if task not in LETTER_TASKS and task != "mixed_char"])
+@pytest.mark.parametrize("task", [task for task in TASKS if not is_rule(task) and task != "mixed_char"])
 def test_every_baseline_and_the_papers_protocol_ask_directly(task):
     row = {"task": task, **WORDINGS[task].solved[0]}
 
@@ -216,11 +198,8 @@ def test_a_choice_by_meaning_is_the_models_and_never_verified(script, answer):
 
 
 def test_letters_that_the_model_calls_a_word_are_letters_in_a_single_word():
-    assert read_plan("text: mandarin\ndelete word an", "mandarin") == (
-        "mandarin",
-        [{"task": "deletion", "target": "an"}],
-    )
-    assert read_plan("text: an ant\ndelete word an", "an ant") == ("an ant", [{"task": "del_word", "item": "an"}])
+    assert read_plan("text: mandarin\ndelete word an", "mandarin").steps == [{"task": "deletion", "target": "an"}]
+    assert read_plan("text: an ant\ndelete word an", "an ant").steps == [{"task": "del_word", "item": "an"}]
 
 
 def test_a_demo_without_a_task_is_shown_as_it_stands():
@@ -242,7 +221,7 @@ def test_the_demos_are_true():
     assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in demos_of("find"))
     assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in demos_of("edit_runs"))
     for demo in demos_of("read_request"):
-        fits_no_step = demo["plan"].endswith(("other", "letter", "length", "case", "before t"))
+        fits_no_step = demo["plan"].endswith(("other", "before t", "one p", "of words"))
         assert (read_plan(demo["plan"], demo["request"]) is None) == fits_no_step
 
 
@@ -314,4 +293,4 @@ def test_a_table_of_questions_runs_under_its_own_task_names(serve, tocad_command
 
 def test_all_tasks_get_a_mean(serve, tocad_command):
     shown = tocad_command("run", "--task", "all", "--limit", 1, "--program", "tocad", *serve(script=Able()).flags).out
-    assert "tocad: a mean of 1.000 over 9 tasks" in shown
+    assert "tocad: a mean of 1.000 over 20 tasks" in shown

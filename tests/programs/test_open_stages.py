@@ -185,11 +185,11 @@ def test_the_other_tasks_steps_follow_set_lm_and_are_tuned_on_request(lm):
         3,
         [],
     )
-    train = tocad.as_examples(tocad.load_dataset(tasks=["reverse"], limit=1)["train"])
+    train = tocad.as_examples(tocad.load_dataset(tasks=["contains_char"], limit=1)["train"])
     optimizer = dspy.BootstrapFewShot(tocad.exact_match, max_labeled_demos=0)
     optimizer.compile(ToCAD().tune_other_tasks(), trainset=train).save("tuned.json")
     (loaded := ToCAD()).load("tuned.json")
-    assert (len(loaded.others.solve.reverse.demos), len(ToCAD().predictors())) == (1, 4)
+    assert (len(loaded.others.solve.find.demos), len(ToCAD().predictors())) == (1, 4)
 
 
 @pytest.mark.parametrize("is_async_program", [False, True])

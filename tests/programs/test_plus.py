@@ -234,6 +234,39 @@ def test_a_doubled_letter_that_is_miscounted_both_ways_is_not_verified():
     assert (prediction.answer, prediction.verified) == ("eence", True)
 
 
+def test_a_latin_look_alike_in_a_cyrillic_word_is_not_verified():
+    class LooksAlike(Truthful):
+        def joined(self, items):
+            text = super().joined(items)
+            return text if "к" in text.lower() else text.replace("е", "e").replace("Е", "E")
+
+        def spell_back(self, text):
+            return super().spell_back(text.lower().replace("e", "е"))
+
+    prediction, _, _ = run(LooksAlike(), word="река", target="к")
+    assert (prediction.answer, prediction.verified) == ("рeа", False)
+
+
+def test_a_doubled_mark_found_after_a_failed_try_must_be_given_twice():
+    class Doubles(Truthful):
+        """It cuts and spells one underscore as two, but only its second way to glue writes one."""
+
+        def glue(self, text):
+            return "_ab" if text.startswith('"".join') and "c" not in text else self.join(text)
+
+        def join(self, text):
+            return super().join(text) + "x" * ("_" in text and "c" not in text)
+
+        def cut(self, text):
+            return "_\n_\nab" if text == "_ab" else super().cut(text)
+
+        def spell_back(self, text):
+            return "_ _ a b" if text == "_ab" else super().spell_back(text)
+
+    prediction, _, _ = run(Doubles(), word="__abc", target="c")
+    assert (prediction.answer, prediction.verified) == ("_ab", False)
+
+
 def test_the_frozen_steps_follow_set_lm():
     (program := ToCADPlus()).set_lm(scripted_lm())
     with dspy.context(lm=None):

@@ -1,8 +1,10 @@
 """A scripted model that also plays the steps of the tasks beyond a word's letters."""
 
+import json
 import re
 
-from tests.support.scripted import Truthful
+import tocad
+from tests.support.scripted import Truthful, scripted_lm
 from tocad.signatures import sentences
 from tocad.signatures.tasks import WORDINGS
 
@@ -11,7 +13,11 @@ ROUTES = {
     "one line per word or mark": "edit_words",
     "Copy the words exactly": "join_words",
     "Go through the items": "find",
-    "put each in front": "reverse",
+    "in the opposite order, from": "turn",
+    "Number the items": "number",
+    "Cut the JSON": "pieces",
+    "is to be worked on": "text_of",
+    "Does the plan do": "fits",
     "of two options": "nearer",
     "that has fewer": "fewer",
     "each option mean": "related",
@@ -26,6 +32,8 @@ ROUTES = {
 class Able(Truthful):
     def __call__(self, turns):
         route = next((route for words, route in ROUTES.items() if words in turns[0]["content"]), None)
+        if route in ("list_words", "one_line") and "kiwi, The" in str(turns):  # only the demos tell a list's form
+            route += "_with_commas"
         return getattr(self, route)(turns[-1]["content"]) if route else super().__call__(turns)
 
     def split(self, text):
@@ -58,8 +66,20 @@ class Able(Truthful):
         sought, items = re.fullmatch(r'Find "(\S+)": (.*)', question).groups()
         return f"Found: {'Yes' if sought in items.split() else 'No'}"
 
-    def reverse(self, text):
-        return "x: " + " ".join(reversed(text.split()))
+    def turned(self, items):
+        return items[::-1]
+
+    def turn(self, text):
+        if text.endswith("[::-1]"):
+            return json.dumps(self.turned(json.loads(text.removesuffix("[::-1]"))))
+        return "\n".join(self.turned(text.splitlines()))
+
+    def number(self, question):
+        start, items = re.fullmatch(r"From (\d): (.*)", question).groups()
+        return "\n".join(f"{place}: {item}" for place, item in enumerate(items.split(), int(start)))
+
+    def pieces(self, text):
+        return json.dumps([one for one in re.split(r"(\s*[^\S ]\s*|  +|^ | $|(?<=\.) )", json.loads(text)) if one])
 
     def nearer(self, text):
         word, *options = [set(line.partition(": ")[2].split()) for line in text.splitlines()]
@@ -71,6 +91,12 @@ class Able(Truthful):
 
     def one_line(self, words):
         return " ".join(words.split())
+
+    def list_words_with_commas(self, text):
+        return text.replace(", ", "\n")
+
+    def one_line_with_commas(self, words):
+        return words.replace("\n", ", ")
 
     def edit_runs(self, question):
         rule, _, letters = question.partition(": ")
@@ -91,5 +117,28 @@ class Able(Truthful):
             "Drop each e from cheese, then reverse it": "text: cheese\ndelete e\nreverse",
         }.get(request, "other")
 
+    def text_of(self, request):
+        return self.plan(request).partition("\n")[0].removeprefix("text: ")
+
+    def fits(self, _request_and_plan):
+        return "Yes"
+
     def directly(self, _question):
         return '"my own answer"'
+
+
+def scored(program, row, script):
+    return tocad.evaluate(program, [row], lm=scripted_lm(script)).rows[0]
+
+
+def faulty(**wrong):
+    """Each named skill has its reply changed."""
+
+    def changed(name, change):
+        return lambda self, *args, **named: change(getattr(Able, name)(self, *args, **named))
+
+    return type("Faulty", (Able,), {name: changed(name, change) for name, change in wrong.items()})()
+
+
+def without_w(letters):
+    return [letter for letter in letters if letter not in "wW"]

@@ -89,6 +89,11 @@ class WrongAlike(Script):
     def counted(self, items):
         return {None: len(items), "near": len(items) + 1, "far": 77}[self.joining]
 
+    def compute(self, problem):
+        """A long list is counted in halves. Their sum has the same mistake, once."""
+        result = int(super().compute(problem))
+        return str({None: result, "near": result + (-1 if "+" in problem else 1), "far": 77}[self.joining])
+
 
 def check_truthful(build, task, case):
     prediction = predict(build, Truthful(), task, case)

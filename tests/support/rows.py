@@ -12,5 +12,5 @@ def load_rows(*args, **options):
     return load_split(*args, **options).to_list()
 
 
-def edited_letters(word, task, target, new):
-    return TASKS[task].edited({"word": word, "target": target, "new": new})
+def edited_letters(word, task, target, new, **settings):
+    return TASKS[task].edited({"word": word, "target": target, "new": new, **settings})

@@ -1,6 +1,7 @@
 """A scripted model that plays every part of every program, truthfully or with one planted fault."""
 
 import ast
+import json
 import re
 import threading
 
@@ -12,11 +13,15 @@ from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
 from tocad.programs.checked_stages.joining import runs_in
+from tocad.signatures.requests import VALUES
 from tocad.signatures.tasks import WORDINGS, is_rule
 
 ROUTES = {
     "two strings are exactly the same": "same",
+    "write the string in double quotes": "concatenate",
     "Evaluate the Python": "equal",
+    "Work it out on one line": "work_out",
+    "Write the result, in digits": "compute",
     "Say what the text becomes": "becomes",
     "Cut the text": "cut",
     "Spell the word": "spell",
@@ -55,11 +60,12 @@ def items_of(text):
 
 
 def match_task(kind, text):
-    for task in filter(is_rule, list(WORDINGS)):
+    # "Delete every vowel" fits the rule for a target too.
+    for task in sorted(filter(is_rule, list(WORDINGS)), key=lambda task: "kind" not in WORDINGS[task].inputs):
         wording = WORDINGS[task]
         pattern = re.escape(wording.rule) + ": (?P<letters>.*)" if kind == "rule" else re.escape(wording.question)
-        for name in ("target", "new", "word"):
-            pattern = pattern.replace(rf"\{{{name}\}}", rf"(?P<{name}>\S+)")
+        for name in wording.inputs:
+            pattern = pattern.replace(rf"\{{{name}\}}", "(?P<{}>{})".format(name, VALUES.get(name, r"\S+")))
         if match := regex.fullmatch(pattern, text):
             return {"task": task, "target": "", "new": "", **match.groupdict()}
     raise AssertionError(f"no task's {kind} matches {text!r}")
@@ -83,8 +89,8 @@ class Truthful:
     def letters(self, word):
         return letters_of(word)
 
-    def edits(self, letter, task, target, new):
-        return edited_letters(letter, task, target, new)
+    def edits(self, letter, task, target, new, **settings):
+        return edited_letters(letter, task, target, new, **settings)
 
     def joined(self, items):
         return "".join(items)
@@ -106,6 +112,18 @@ class Truthful:
     def steps(self, text):
         items = items_of(text)
         return "\n".join(f'{x}: "{self.joined(items[: n + 1])}"' for n, x in enumerate(items)) or '""'
+
+    def work_out(self, question):
+        return self.edit(question)
+
+    def compute(self, problem):
+        if ends := re.fullmatch(r"Count from (\d+) to (\d+)", problem):
+            return " ".join(map(str, range(int(ends[1]), int(ends[2]) + 1)))
+        return str(sum(map(int, problem.replace("- ", "-").replace("+ ", "").split())))
+
+    def concatenate(self, expression):
+        pieces = map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression))
+        return json.dumps("".join(pieces))
 
     def join(self, text):
         return self.joined(items_of(text)) or '""'

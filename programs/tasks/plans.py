@@ -1,0 +1,105 @@
+"""A request in plain words, read by the model into a text and the steps to take on it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from tocad.errors import ToCADError
+from tocad.programs.base import Frozen
+from tocad.programs.calls import replies
+from tocad.programs.calls.markup import lines_of, unquoted
+from tocad.programs.calls.step import Step
+from tocad.programs.inputs import question_for, wording_of
+from tocad.signatures import requests
+from tocad.signatures.demos import demos_of
+from tocad.signatures.other_tasks import TEXT_TASKS
+from tocad.text import ANY_CASE, SAME_CASE, is_word
+
+Inputs = dict[str, str]
+_MUST_COME_LAST = ("contains_char", "contains_word", "spell")
+
+
+class Plan(NamedTuple):
+    text: str
+    lines: list[str]
+    steps: list[Inputs]
+    """Each has a `task`, and that task's inputs but for its text."""
+
+
+class PlanCheck(Frozen):
+    def __init__(self) -> None:
+        super().__init__(
+            text=Step(requests.TextOfRequestSignature, "check", demos_of("text_of_request"), lambda size: 16 + size),
+            fits=Step(requests.FitsSignature, "check", demos_of("fits"), lambda size: 8),
+        )
+
+    def holds(self, plan: Plan, request: str) -> bool:
+        """Asked for the text alone, the model copies the same one. And it says that the steps do what was asked."""
+        text = self.text.ask(str.strip, request=request)
+        if plan.text.strip() not in (text, unquoted(text)):
+            return False
+        both = requests.REQUEST_AND_PLAN.format(request, ", then ".join(plan.lines))
+        return bool(self.fits.ask(partial(replies.read_either, yes="yes", no="no"), request_and_plan=both))
+
+
+def read_plan(reply: str, request: str, known: Mapping[str, Inputs] = requests.STEPS) -> Plan | None:
+    """None unless the text was copied from the request, and each line after it is a `known` step that can be taken."""
+    first, *lines = lines_of(reply) or [""]
+    text = first.removeprefix(requests.TEXT_LABEL)
+    # The text may have several lines.
+    while lines and (longer := re.search(rf"{re.escape(text)}\s+{re.escape(lines[0])}", request)):
+        text, lines = longer[0], lines[1:]
+    if is_word(text):  # a model calls any group of letters that it knows a word
+        lines = [re.sub(r"^(\S+) word ", r"\1 ", line) for line in lines]
+    steps = [step for line in lines for step in _steps_in(line, text, known)]
+    if not (first.startswith(requests.TEXT_LABEL) and text in request and lines and all(steps)):
+        return None
+    if any(step["task"] in _MUST_COME_LAST or wording_of(step["task"]).kind == "number" for step in steps[:-1]):
+        return None
+    return Plan(text, lines, steps) if inputs_for(steps[0], text) and all(map(_is_possible, steps)) else None
+
+
+def inputs_for(step: Inputs, text: str | None) -> Inputs | None:
+    """None if the step cannot take this text or its own letters."""
+    for inputs in _ways_to_take(step, text or ""):
+        with suppress(ToCADError):
+            question_for(inputs["task"], inputs)
+            return inputs
+    return None
+
+
+def line_for(task: str) -> str:
+    """A plan's line for a task that has none of ours: its name, and its inputs but for the text."""
+    named = (f"{{{name}}}" for name in wording_of(task).inputs if name not in ("word", "sentence"))
+    return " ".join([task.replace("_", " "), *named])
+
+
+def _is_possible(step: Inputs) -> bool:
+    return inputs_for(step, "x") is not None
+
+
+def _steps_in(line: str, text: str, known: Mapping[str, Inputs]) -> list[Inputs]:
+    """An empty step stands for a line that is unknown."""
+    for wording, fixed in known.items():
+        if match := re.fullmatch(re.sub(r"\\{(\w+)\\}", _value_pattern, re.escape(wording)), line):
+            if fixed["task"] == "reverse" and not is_word(text):
+                return [{"task": "reverse_each"}, {"task": "reverse_words"}]
+            return [fixed | match.groupdict()]
+    return [{}]
+
+
+def _value_pattern(placeholder: re.Match[str]) -> str:
+    return "(?P<{}>{})".format(placeholder[1], requests.VALUES.get(placeholder[1], r"\S+"))
+
+
+def _ways_to_take(step: Inputs, text: str) -> Iterator[Inputs]:
+    task, own = step["task"], {name: value for name, value in step.items() if name != "matching"}
+    case_matters = step.get("matching") == ANY_CASE and (both := text + step["target"]) != both.lower()
+    if not case_matters:
+        yield own | {"word" if "word" in wording_of(task).inputs else "sentence": text}
+        yield own | {"sentence": text}
+    if task in TEXT_TASKS:
+        letters = {"item": step["target"], "other": step.get("new", ""), "matching": step.get("matching", SAME_CASE)}
+        yield {"task": TEXT_TASKS[task], "sentence": text, **letters}

@@ -1,0 +1,209 @@
+"""Our rules that name no letter, or have settings. Each is written as a user's would be."""
+
+from string import ascii_lowercase
+
+from tocad.signatures.rule import Example, Rule
+
+KINDS = ("letter", "vowel", "consonant", "capital letter", "small letter", "digit", "punctuation mark")
+CASES = ("upper case", "lower case", "the other case")
+_ALPHABET = "The alphabet: " + ", ".join(f"{letter} = {place}" for place, letter in enumerate(ascii_lowercase))
+_VOWELS = "The vowels are a, e, i, o and u, in either case. All other letters, y too, are consonants."
+
+
+def _example(word: str, becomes: dict[str, str], why: dict[str, str], new: str = "", **settings: str) -> Example:
+    return Example(word, becomes, new=new, settings=settings, why=why)
+
+
+SHIFT = Rule(
+    "shift",
+    question='Shift every letter of "{word}" {places} places forward in the alphabet.',
+    rule="Shift forward by {places}",
+    notes=_ALPHABET,
+    undone_by="shift_back",
+    examples=[
+        _example(
+            "zebra",
+            {"z": "c", "e": "h", "b": "e", "r": "u", "a": "d"},
+            {"z": "z = 25, 25 + 3 = 28, 28 - 26 = 2, 2 = c", "e": "e = 4, 4 + 3 = 7, 7 = h"},
+            places="3",
+        ),
+        _example(
+            "Otto's",
+            {"O": "V", "t": "a", "o": "v", "s": "z"},
+            {
+                "O": "O is capital o, o = 14, 14 + 7 = 21, 21 = v, capital V",
+                "t": "t = 19, 19 + 7 = 26, 26 - 26 = 0, 0 = a",
+                "'": "' is not in the alphabet",
+                "s": "s = 18, 18 + 7 = 25, 25 = z",
+            },
+            places="7",
+        ),
+        _example(
+            "Kiwi7",
+            {"K": "E", "i": "c", "w": "q"},
+            {
+                "7": "7 is not in the alphabet",
+                "K": "K is capital k, k = 10, 10 + 20 = 30, 30 - 26 = 4, 4 = e, capital E",
+                "w": "w = 22, 22 + 20 = 42, 42 - 26 = 16, 16 = q",
+            },
+            places="20",
+        ),
+        _example(
+            "hello",
+            {"h": "p", "e": "m", "l": "t", "o": "w"},
+            {"h": "h = 7, 7 + 60 = 67, 67 - 52 = 15, 15 = p"},
+            places="60",
+        ),
+    ],
+)
+
+SHIFT_BACK = Rule(
+    "shift_back",
+    question='Shift every letter of "{word}" {places} places back in the alphabet.',
+    rule="Shift back by {places}",
+    notes=_ALPHABET,
+    undone_by="shift",
+    examples=[
+        _example(
+            "cheud",
+            {"c": "z", "h": "e", "e": "b", "u": "r", "d": "a"},
+            {"c": "c = 2, 2 - 3 = -1, -1 + 26 = 25, 25 = z", "h": "h = 7, 7 - 3 = 4, 4 = e"},
+            places="3",
+        ),
+        _example(
+            "Vaav'h",
+            {"V": "O", "a": "t", "v": "o", "h": "a"},
+            {
+                "V": "V is capital v, v = 21, 21 - 7 = 14, 14 = o, capital O",
+                "a": "a = 0, 0 - 7 = -7, -7 + 26 = 19, 19 = t",
+                "'": "' is not in the alphabet",
+                "h": "h = 7, 7 - 7 = 0, 0 = a",
+            },
+            places="7",
+        ),
+        _example(
+            "Ecqc7",
+            {"E": "K", "c": "i", "q": "w"},
+            {
+                "7": "7 is not in the alphabet",
+                "E": "E is capital e, e = 4, 4 - 20 = -16, -16 + 26 = 10, 10 = k, capital K",
+                "q": "q = 16, 16 - 20 = -4, -4 + 26 = 22, 22 = w",
+            },
+            places="20",
+        ),
+        _example(
+            "pmttw",
+            {"p": "h", "m": "e", "t": "l", "w": "o"},
+            {"p": "p = 15, 15 - 60 = -45, -45 + 52 = 7, 7 = h"},
+            places="60",
+        ),
+    ],
+)
+
+REPLACE_TABLE = Rule(
+    "replace_table",
+    question='In "{word}", replace {table}, all at once.',
+    rule="Replace {table}",
+    examples=[
+        _example(
+            "pepper",
+            {"p": "r", "r": "9"},
+            {"p": "the table has p with r", "e": "the table has no line for e", "r": "the table has r with 9"},
+            table="p with r, r with 9",
+        ),
+        _example(
+            "Otto",
+            {"t": "ch", "o": "u"},
+            {"O": "the table has no line for O", "t": "the table has t with ch"},
+            table="o with u, k with b, t with ch",
+        ),
+        _example(
+            "walrus",
+            {"w": "s", "u": "!"},
+            {"s": "the table has no line for s", "u": "the table has u with !"},
+            table="w with s, u with !",
+        ),
+        _example("kiwi-7", {"i": "y"}, {"-": "the table has no line for -"}, table="m with n, i with y"),
+    ],
+)
+
+RECASE = Rule(
+    "recase",
+    question='Write "{word}" in {case}.',
+    rule="Write in {case}",
+    examples=[
+        _example(
+            "Kiwi7",
+            {"i": "I", "w": "W"},
+            {"K": "K is a capital", "i": "i is small", "7": "7 has no case"},
+            case="upper case",
+        ),
+        _example("McDufé2", {"M": "m", "D": "d"}, {"D": "D is a capital", "u": "u is small"}, case="lower case"),
+        _example(
+            "Otto's",
+            {"O": "o", "t": "T", "o": "O", "s": "S"},
+            {"O": "O is a capital", "t": "t is small", "'": "' has no case"},
+            case="the other case",
+        ),
+        _example("elves", {"e": "E", "l": "L", "v": "V", "s": "S"}, {"v": "v is small"}, case="upper case"),
+    ],
+)
+
+# For each word: a kind, the word's letters of that kind, and the working for some of its letters.
+_OF_A_KIND = [
+    ("walrus", "vowel", "au", {"a": "a is a small vowel: yes", "l": "l is a small consonant: no"}),
+    (
+        "Otto's",
+        "consonant",
+        "ts",
+        {"O": "O is a capital vowel: no", "t": "t is a small consonant: yes", "'": "' is a punctuation mark: no"},
+    ),
+    ("Kiwi7", "letter", "Kiw", {"K": "K is a capital consonant: yes", "7": "7 is a digit: no"}),
+    ("Elves!", "vowel", "Ee", {"E": "E is a capital vowel: yes", "!": "! is a punctuation mark: no"}),
+    ("McDufé2", "digit", "2", {"2": "2 is a digit: yes", "u": "u is a small vowel: no"}),
+    ("Zebra", "capital letter", "Z", {"e": "e is a small vowel: no", "Z": "Z is a capital consonant: yes"}),
+    ("e.g.", "punctuation mark", ".", {".": ". is a punctuation mark: yes"}),
+    ("hello", "letter", "helo", {"o": "o is a small vowel: yes"}),
+]
+
+
+def _of_a_kind(result: str, news: str = "") -> list[Example]:
+    """`result` is what a letter of the kind becomes, with a place for the `letter` and the `new` one."""
+    return [
+        _example(word, {one: result.format(letter=one, new=new) for one in found}, why, new, kind=kind)
+        for place, (word, kind, found, why) in enumerate(_OF_A_KIND)
+        for new in [news[place] if news else ""]
+    ]
+
+
+DELETE_KIND = Rule(
+    "delete_kind",
+    question='Delete every {kind} in "{word}".',
+    rule="Delete every {kind}",
+    notes=_VOWELS,
+    examples=_of_a_kind(""),
+)
+REPLACE_KIND = Rule(
+    "replace_kind",
+    question='Replace every {kind} with "{new}" in "{word}".',
+    rule="Replace every {kind} with {new}",
+    notes=_VOWELS,
+    examples=_of_a_kind("{new}", news="k#b5jy-m"),
+)
+DOUBLE_KIND = Rule(
+    "double_kind",
+    question='Double every {kind} in "{word}".',
+    rule="Double every {kind}",
+    notes=_VOWELS,
+    examples=_of_a_kind("{letter}{letter}"),
+)
+COUNT_KIND = Rule(
+    "count_kind",
+    question='Count every {kind} in "{word}". Answer in digits.',
+    rule="Keep every {kind} and delete all other characters",
+    notes=_VOWELS,
+    counts=True,
+    examples=_of_a_kind("{letter}"),
+)
+
+MORE_RULES = (SHIFT, SHIFT_BACK, REPLACE_TABLE, RECASE, DELETE_KIND, REPLACE_KIND, DOUBLE_KIND, COUNT_KIND)
