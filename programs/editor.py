@@ -35,7 +35,7 @@ class Editor(Program):
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
     ) -> dspy.Prediction:
         with nullcontext() if self.samples is None else asking_once():
-            if is_rule(task) and (word or "sentence" not in others):
+            if is_rule(task) and (word or not (others.get("sentence") or others.get("question"))):
                 rule = rule_of(task).with_settings(others)
                 return self.edit_word(checked_word(word), rule, **task_letters(task, target, new))
             with with_its_lm(self):

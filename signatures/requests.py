@@ -15,21 +15,20 @@ class ReadRequestSignature(dspy.Signature):
     plan: str = dspy.OutputField()
 
 
-class TextOfRequestSignature(dspy.Signature):
-    """Which word or text is to be worked on? Copy all of it, and nothing else. An example is not the text."""
-
-    request: str = dspy.InputField()
-    text: str = dspy.OutputField()
-
-
 class FitsSignature(dspy.Signature):
-    """Does the plan do exactly what the request asks, no more and no less? Answer Yes or No."""
+    """Does the plan do exactly what the request asks, no more and no less?
+    Say in a few words what is wanted and what the plan does. Then say whether those are the same: Yes or No."""
 
     request_and_plan: str = dspy.InputField()
     verdict: str = dspy.OutputField()
 
 
 TEXT_LABEL = "text: "
+NO_TEXT = "other"
+REMINDER = "{}\n\n(Do not answer that. Write text: and the text, and then the steps.)"
+STAND_INS = ("walrus", "ripe kiwi")
+"""For a word and for a longer text, while a reading is checked."""
+IT_FITS = "Wanted: {0}\nPlan: {0}\nSame: Yes"
 REQUEST_AND_PLAN = "Request: {}\nPlan: {}"
 STEPS: dict[str, dict[str, str]] = {
     "delete every {kind}": {"task": "delete_kind"},
@@ -65,3 +64,17 @@ STEPS: dict[str, dict[str, str]] = {
 """Each line that a plan may have, with its task and the inputs that the line does not name."""
 VALUES = {"kind": "|".join(KINDS), "case": "|".join(CASES), "table": r"\S+ with \S+(?:, \S+ with \S+)+"}
 """What a placeholder may hold, where that is not one run of characters."""
+
+
+class RestateSignature(dspy.Signature):
+    step: str = dspy.InputField()
+    restated: str = dspy.OutputField()
+
+
+RestateSignature.instructions = "\n".join(
+    [
+        "Write the step in the exact words of one of these forms. If none means the very same, write: none",
+        *(form.replace("{", "<").replace("}", ">") for form in STEPS),
+        f"A <kind> is one of: {', '.join(KINDS)}. A <case> is one of: {', '.join(CASES)}.",
+    ]
+)

@@ -1,5 +1,6 @@
 """Continuous batching: which tokens each step computes, and in which cache slots. No tensors."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 from weakref import WeakValueDictionary
@@ -54,8 +55,9 @@ class Plan(Generic[J]):
 
 
 class Scheduler(Generic[J]):
-    def __init__(self, capacity: int) -> None:
-        self._tree = PrefixTree(capacity)
+    def __init__(self, capacity: int, find_prefix: Callable[[J], None] = lambda _job: None) -> None:
+        """`find_prefix` may `adopt` the shared start of a job that is admitted without it."""
+        self._tree, self._find_prefix = PrefixTree(capacity), find_prefix
         self._paths: dict[J, Path] = {}
         self._drafted: list[Path] = []
         self._latest_with: WeakValueDictionary[tuple[int, ...], J] = WeakValueDictionary()  # by shared start
@@ -121,6 +123,8 @@ class Scheduler(Generic[J]):
             self._tree.release(path)
             return False
         self._paths[job], self._latest_with[job.shared] = path, job
+        if len(path) < len(job.shared):
+            self._find_prefix(job)
         return True
 
     def _make_room(self, job: J) -> bool:

@@ -35,12 +35,10 @@ class TreeDecoder:
 
     def reset(self) -> None:
         """Forget the cache. Jobs keep their tokens, so they go on where they were."""
-        self._scheduler: Scheduler[Job] = Scheduler(self._cache.capacity)
+        self._scheduler: Scheduler[Job] = Scheduler(self._cache.capacity, self._read_prefix)
         self._on_disk: dict[int, bool] = {}  # by hash, for each shared prefix that has been looked for
 
     def step(self, jobs: list[Job], max_rows: int) -> None:
-        for job in jobs:
-            self._read_prefix(job)
         plan = self._scheduler.plan(jobs, max_rows * _TOKENS_PER_ROW)
         if plan.ready and (length := min(_LONGEST_DRAFT, self.draft_room // len(jobs) - 1)) > 0:
             for job in plan.ready:
@@ -62,7 +60,8 @@ class TreeDecoder:
                 job.append(token)
 
     def _read_prefix(self, job: Job) -> None:
-        if not (self._files and job.shared) or job.generated or hash(job.shared) in self._on_disk:
+        """Also for one that was evicted: a run may have more prompts than the cache holds."""
+        if not self._files or self._on_disk.get(hash(job.shared)) is False:
             return
         layers = self._files.read(job.shared)
         self._on_disk[hash(job.shared)] = layers is not None

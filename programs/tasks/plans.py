@@ -1,21 +1,16 @@
 """A request in plain words, read by the model into a text and the steps to take on it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 from tocad.errors import ToCADError
-from tocad.programs.base import Frozen
-from tocad.programs.calls import replies
-from tocad.programs.calls.markup import lines_of, unquoted
-from tocad.programs.calls.step import Step
+from tocad.programs.calls.markup import lines_of
 from tocad.programs.inputs import question_for, wording_of
 from tocad.signatures import requests
-from tocad.signatures.demos import demos_of
 from tocad.signatures.other_tasks import TEXT_TASKS
-from tocad.text import ANY_CASE, SAME_CASE, is_word
+from tocad.text import ANY_CASE, SAME_CASE, is_letter, is_word
 
 Inputs = dict[str, str]
 _MUST_COME_LAST = ("contains_char", "contains_word", "spell")
@@ -28,33 +23,25 @@ class Plan(NamedTuple):
     """Each has a `task`, and that task's inputs but for its text."""
 
 
-class PlanCheck(Frozen):
-    def __init__(self) -> None:
-        super().__init__(
-            text=Step(requests.TextOfRequestSignature, "check", demos_of("text_of_request"), lambda size: 16 + size),
-            fits=Step(requests.FitsSignature, "check", demos_of("fits"), lambda size: 8),
-        )
+def read_plan(
+    reply: str, request: str, known: Mapping[str, Inputs] = requests.STEPS, restate: Callable[[str], str] = str
+) -> Plan | None:
+    """None unless the text was copied from the request, and each line after it is a `known` step that can be taken.
 
-    def holds(self, plan: Plan, request: str) -> bool:
-        """Asked for the text alone, the model copies the same one. And it says that the steps do what was asked."""
-        text = self.text.ask(str.strip, request=request)
-        if plan.text.strip() not in (text, unquoted(text)):
-            return False
-        both = requests.REQUEST_AND_PLAN.format(request, ", then ".join(plan.lines))
-        return bool(self.fits.ask(partial(replies.read_either, yes="yes", no="no"), request_and_plan=both))
-
-
-def read_plan(reply: str, request: str, known: Mapping[str, Inputs] = requests.STEPS) -> Plan | None:
-    """None unless the text was copied from the request, and each line after it is a `known` step that can be taken."""
+    `restate` gives another wording for a line that is none.
+    """
     first, *lines = lines_of(reply) or [""]
     text = first.removeprefix(requests.TEXT_LABEL)
     # The text may have several lines.
     while lines and (longer := re.search(rf"{re.escape(text)}\s+{re.escape(lines[0])}", request)):
         text, lines = longer[0], lines[1:]
+    if not (first.startswith(requests.TEXT_LABEL) and text in request and lines):
+        return None
+    lines = [_in_known_words(line, text, known, restate) for line in lines]
     if is_word(text):  # a model calls any group of letters that it knows a word
         lines = [re.sub(r"^(\S+) word ", r"\1 ", line) for line in lines]
     steps = [step for line in lines for step in _steps_in(line, text, known)]
-    if not (first.startswith(requests.TEXT_LABEL) and text in request and lines and all(steps)):
+    if not all(steps):
         return None
     if any(step["task"] in _MUST_COME_LAST or wording_of(step["task"]).kind == "number" for step in steps[:-1]):
         return None
@@ -74,6 +61,14 @@ def line_for(task: str) -> str:
     """A plan's line for a task that has none of ours: its name, and its inputs but for the text."""
     named = (f"{{{name}}}" for name in wording_of(task).inputs if name not in ("word", "sentence"))
     return " ".join([task.replace("_", " "), *named])
+
+
+def _in_known_words(line: str, text: str, known: Mapping[str, Inputs], restate: Callable[[str], str]) -> str:
+    """A line that seems to name several letters is restated too: "count vowels" is not about v, o, w, e, l and s."""
+    steps = _steps_in(line, text, known)
+    if all(step and is_letter(step.get("target", "x")) for step in steps):
+        return line
+    return restate(line)
 
 
 def _is_possible(step: Inputs) -> bool:

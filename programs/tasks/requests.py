@@ -1,5 +1,6 @@
 """A request in plain words: the model reads it into a plan, and the plan's steps are taken."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -7,17 +8,19 @@ from typing import Any
 import dspy
 
 from tocad.errors import ToCADError
-from tocad.programs.base import Program
+from tocad.programs.base import Frozen, Program
+from tocad.programs.calls import replies
+from tocad.programs.calls.markup import lines_of
 from tocad.programs.calls.step import Step
-from tocad.programs.checked import Route, attempts_of, first_verified
+from tocad.programs.checked import Route, attempt, attempts_of, first_verified
 from tocad.programs.inputs import checked_inputs, question_for
-from tocad.programs.tasks.plans import Plan, PlanCheck, inputs_for, line_for, read_plan
+from tocad.programs.tasks.plans import Plan, inputs_for, line_for, read_plan
 from tocad.programs.tasks.solve import Solve
 from tocad.signatures import requests
 from tocad.signatures.demos import demos_of
 from tocad.signatures.other_tasks import QUESTION
 from tocad.signatures.tasks import worded_as
-from tocad.text import SAME_CASE
+from tocad.text import SAME_CASE, is_word
 
 
 class Requests(Program):
@@ -26,7 +29,11 @@ class Requests(Program):
     def __init__(self, shots: int) -> None:
         super().__init__()
         self.read = Step(requests.ReadRequestSignature, "read", demos_of("read_request"), lambda size: 32 + size)
-        self.check, self.solve = PlanCheck(), Solve(shots)
+        self.frozen = Frozen(
+            restate=Step(requests.RestateSignature, "read", demos_of("restate"), lambda size: 16 + size),
+            fits=Step(requests.FitsSignature, "check", demos_of("fits"), lambda size: 64),
+        )
+        self.solve = Solve(shots)
         self._known = dict(requests.STEPS)
 
     def forward(self, editor: Any, task: str, given: Mapping[str, Any]) -> dspy.Prediction:
@@ -47,7 +54,7 @@ class Requests(Program):
             self._known[line] = {"task": example["task"]}
             self.read.examples.append({"request": request, "plan": f"{requests.TEXT_LABEL}{text}\n{step}"})
             both = requests.REQUEST_AND_PLAN.format(request, step)
-            self.check.fits.examples.append({"request_and_plan": both, "verdict": "Yes"})
+            self.frozen.fits.examples.append({"request_and_plan": both, "verdict": requests.IT_FITS.format(step)})
 
     def _answer(self, editor: Any, question: str) -> dspy.Prediction:
         plan, is_confirmed = self._plan(question, checked=getattr(editor, "samples", None) is not None)
@@ -66,7 +73,30 @@ class Requests(Program):
 
     def _plan(self, question: str, *, checked: bool) -> tuple[Plan | None, bool]:
         """A reading is never sampled: sooner or later, a sample would force any request into some plan."""
-        reading = Route("read", lambda: read_plan(self.read(request=question).plan, question, self._known))
-        check = partial(self.check.holds, request=question) if checked else lambda _plan: False
+
+        def restate(line: str) -> str:
+            return str(self.frozen.restate.ask(str.strip, step=line))
+
+        reading = Route("read", lambda: read_plan(self._reading(question), question, self._known, restate))
+        check = partial(self._holds, question) if checked else lambda _plan: False
         best = first_verified(attempts_of([reading]), check).keep()
         return best.value, best.verified
+
+    def _reading(self, request: str) -> str:
+        """A request with instructions of its own can make a model forget ours, and answer it."""
+        reply = attempt("read", lambda: self.read(request=request).plan).keep().value or ""
+        if reply.startswith((requests.TEXT_LABEL, requests.NO_TEXT)):
+            return reply
+        return str(self.read(request=requests.REMINDER.format(request)).plan)
+
+    def _holds(self, request: str, plan: Plan) -> bool:
+        """With another text in the place of the plan's, the model finds just that, and says that the steps fit.
+
+        So no part of the text was left behind. And rows that differ only in their text share both replies.
+        """
+        stand_in = requests.STAND_INS[not is_word(plan.text)]
+        masked = re.sub(rf"(?<!\w){re.escape(plan.text)}(?!\w)", stand_in, request)
+        if lines_of(self._reading(masked))[:1] != [requests.TEXT_LABEL + stand_in]:
+            return False
+        both = requests.REQUEST_AND_PLAN.format(masked, ", then ".join(plan.lines))
+        return self.frozen.fits.ask(partial(replies.read_last_step, kind="verdict"), request_and_plan=both) == "Yes"

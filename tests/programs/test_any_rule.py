@@ -206,15 +206,41 @@ def test_a_rule_of_ones_own_has_settings_and_can_be_asked_for():
     assert set(result.accuracy.values()) == set(tocad.load_run("run").accuracy.values()) == {1}
 
     ask = tocad.Ask(requests=[{"request": "Triple ox", "text": "ox", "task": rule, "times": "3"}])
-    asked, _ = call(faulty(plan=lambda _: "text: go on\nrepeat 2"), ask, question="Stutter go on")
+    asked, _ = call(
+        faulty(plan=lambda plan: plan.replace("other", "text: go on\nrepeat 2")), ask, question="Stutter go on"
+    )
     assert (asked.answer, asked.verified) == ("ggoo oonn", True)
     assert asked.understood == ['Write each letter of "go on" 2 times.']
 
 
-@pytest.mark.parametrize("script", [faulty(fits=lambda _: "No"), faulty(text_of=lambda _: "r's")])
+@pytest.mark.parametrize(
+    "script", [faulty(fits=lambda _: "No"), faulty(plan=lambda plan: plan.replace("walrus", "in walrus"))]
+)
 def test_a_reading_that_the_model_does_not_confirm_is_not_verified(script):
     result, _ = call(script, question="How many r's are in strawberry?")
     assert (result.answer, result.verified) == ("3", False)
+
+
+def test_a_step_in_other_words_is_restated_by_the_model():
+    question, script = "How many r's are in strawberry?", {"plan": lambda plan: plan.replace("count", "tally each")}
+    result, _ = call(faulty(**script), question=question)
+    assert (result.answer, result.verified) == ("3", True)
+    assert call(faulty(**script, restate=lambda _: "count s"), question=question)[0].answer == "1"
+
+
+def test_a_model_that_answers_the_request_is_reminded_to_read_it():
+    class Answers(Able):
+        def plan(self, request):
+            return super().plan(request.partition("\n")[0]) if "Do not answer that" in request else "2"
+
+    result, _ = call(Answers(), question="How many r's are in strawberry?")
+    assert (result.answer, result.verified) == ("3", True)
+
+
+def test_a_kind_of_letter_is_not_taken_for_its_own_spelling():
+    plan = read_plan("text: otter\ncount vowels", "otter", restate=lambda _: "count every vowel")
+    assert plan.steps == [{"task": "count_kind", "kind": "vowel"}]
+    assert read_plan("text: otter\ndelete tt", "otter", restate=lambda _: "none").lines == ["delete tt"]
 
 
 def test_a_wrong_reading_comes_through():

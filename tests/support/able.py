@@ -16,7 +16,7 @@ ROUTES = {
     "in the opposite order, from": "turn",
     "Number the items": "number",
     "Cut the JSON": "pieces",
-    "is to be worked on": "text_of",
+    "in the exact words of": "restate",
     "Does the plan do": "fits",
     "of two options": "nearer",
     "that has fewer": "fewer",
@@ -111,14 +111,16 @@ class Able(Truthful):
         return "\n".join(lines)
 
     def plan(self, request):
+        if stand_in := re.search("walrus|ripe kiwi", request):
+            return f"text: {stand_in[0]}"
         return {
             "How many r's are in strawberry?": "text: strawberry\ncount r",
             "Take the e out of New York": "text: New York\ndelete e",
             "Drop each e from cheese, then reverse it": "text: cheese\ndelete e\nreverse",
         }.get(request, "other")
 
-    def text_of(self, request):
-        return self.plan(request).partition("\n")[0].removeprefix("text: ")
+    def restate(self, step):
+        return {"tally each r": "count r"}.get(step, "none")
 
     def fits(self, _request_and_plan):
         return "Yes"

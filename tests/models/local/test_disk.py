@@ -74,6 +74,22 @@ def test_demos_are_computed_once_and_change_no_reply(tiny_model, tmp_path, dtype
     assert after_demos(tiny_model, "yes", "second?", dtype=dtype) == (expected, all_tokens)
 
 
+def test_demos_that_left_the_memory_are_read_from_disk_again(tiny_model):
+    backend = load_lm(tiny_model, cache=True).engine.backend
+
+    def tokens_for(demo, question):
+        turns = [("user", f"{demo} " * 100), ("assistant", "yes"), ("user", question)]
+        backend.load()
+        earlier = backend.loaded.batcher.tokens_computed
+        backend.complete(ChatRequest([{"role": role, "content": text} for role, text in turns], max_tokens=1))
+        return backend.loaded.batcher.tokens_computed - earlier
+
+    first = tokens_for("a", "first?")
+    (decoder, *_) = backend.loaded.batcher.decoders
+    decoder._scheduler.adopt([0] * decoder._cache.capacity)  # evicts all else
+    assert tokens_for("a", "second?") < first / 4
+
+
 def test_the_oldest_prefixes_make_room(tiny_model, tmp_path, monkeypatch):
     def largest():
         return max((tmp_path / "cache/prefixes").iterdir(), key=lambda file: file.stat().st_size)
