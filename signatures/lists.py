@@ -34,6 +34,9 @@ class TurnSignature(dspy.Signature):
     turned: str = dspy.OutputField()
 
 
+LABELS = ("A: ", "B: ", "C: ", "D: ")
+
+
 class NumberSignature(dspy.Signature):
     """Number the items. Write a line for each: its number, a colon, and the item."""
 

@@ -6,7 +6,10 @@ from tocad.signatures.rule import Example, Rule
 
 KINDS = ("letter", "vowel", "consonant", "capital letter", "small letter", "digit", "punctuation mark")
 CASES = ("upper case", "lower case", "the other case")
-_ALPHABET = "The alphabet: " + ", ".join(f"{letter} = {place}" for place, letter in enumerate(ascii_lowercase))
+_ALPHABET = "\n".join(
+    heading + ", ".join(pair.format(letter=letter, place=place) for place, letter in enumerate(ascii_lowercase))
+    for heading, pair in (("To numbers: ", "{letter} = {place}"), ("To letters: ", "{place} = {letter}"))
+)
 _VOWELS = "The vowels are a, e, i, o and u, in either case. All other letters, y too, are consonants."
 
 
@@ -149,31 +152,31 @@ RECASE = Rule(
     ],
 )
 
-# For each word: a kind, the word's letters of that kind, and the working for some of its letters.
+# For each word: a kind, the word's letters of that kind, and what some of its letters are.
 _OF_A_KIND = [
-    ("walrus", "vowel", "au", {"a": "a is a small vowel: yes", "l": "l is a small consonant: no"}),
-    (
-        "Otto's",
-        "consonant",
-        "ts",
-        {"O": "O is a capital vowel: no", "t": "t is a small consonant: yes", "'": "' is a punctuation mark: no"},
-    ),
-    ("Kiwi7", "letter", "Kiw", {"K": "K is a capital consonant: yes", "7": "7 is a digit: no"}),
-    ("Elves!", "vowel", "Ee", {"E": "E is a capital vowel: yes", "!": "! is a punctuation mark: no"}),
-    ("McDufé2", "digit", "2", {"2": "2 is a digit: yes", "u": "u is a small vowel: no"}),
-    ("Zebra", "capital letter", "Z", {"e": "e is a small vowel: no", "Z": "Z is a capital consonant: yes"}),
-    ("e.g.", "punctuation mark", ".", {".": ". is a punctuation mark: yes"}),
-    ("hello", "letter", "helo", {"o": "o is a small vowel: yes"}),
+    ("walrus", "vowel", "au", {"a": "small vowel", "l": "small consonant"}),
+    ("Otto's", "consonant", "ts", {"O": "capital vowel", "t": "small consonant", "'": "punctuation mark"}),
+    ("Kiwi7", "letter", "Kiw", {"K": "capital consonant", "7": "digit"}),
+    ("Elves!", "vowel", "Ee", {"E": "capital vowel", "v": "small consonant", "!": "punctuation mark"}),
+    ("McDufé2", "digit", "2", {"2": "digit", "f": "small consonant"}),
+    ("Zebra", "capital letter", "Z", {"e": "small vowel", "Z": "capital consonant"}),
+    ("e.g.", "punctuation mark", ".", {".": "punctuation mark"}),
+    ("hello", "letter", "helo", {"o": "small vowel"}),
 ]
 
 
 def _of_a_kind(result: str, news: str = "") -> list[Example]:
     """`result` is what a letter of the kind becomes, with a place for the `letter` and the `new` one."""
-    return [
-        _example(word, {one: result.format(letter=one, new=new) for one in found}, why, new, kind=kind)
-        for place, (word, kind, found, why) in enumerate(_OF_A_KIND)
-        for new in [news[place] if news else ""]
-    ]
+    examples = []
+    for place, (word, kind, found, shown) in enumerate(_OF_A_KIND):
+        new = news[place] if news else ""
+        why = {
+            one: f"{one} is a {what}. Is a {what} a {kind}? {'Yes' if one in found else 'No'}"
+            for one, what in shown.items()
+        }
+        becomes = {one: result.format(letter=one, new=new) for one in found}
+        examples.append(_example(word, becomes, why, new, kind=kind))
+    return examples
 
 
 DELETE_KIND = Rule(

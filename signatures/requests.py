@@ -35,6 +35,7 @@ STEPS: dict[str, dict[str, str]] = {
     "replace every {kind} with {new}": {"task": "replace_kind"},
     "double every {kind}": {"task": "double_kind"},
     "count every {kind}": {"task": "count_kind"},
+    "count {kind}s": {"task": "count_kind"},
     "count different letters": {"task": "distinct"},
     "delete {target}": {"task": "deletion"},
     "insert {new} after {target}": {"task": "insertion"},

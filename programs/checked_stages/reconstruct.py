@@ -48,13 +48,16 @@ class CheckedReconstruct(OurStage):
         return Joiner(self).confirm(answer, letters)
 
     def _count(self, letters: Sequence[str]) -> Attempt[str]:
-        """Counting step by step and counting at once must agree. A longer list is counted in halves."""
-        text = spaced(letters)
-        if len(letters) > _EASILY_COUNTED:
-            first, second = map(self._count, halves_of(list(letters)))
-            if first.value and second.value:
-                add, adds_up = self.sums.addition(first.value, second.value)
-                added = first_verified([attempt("halves", add)], adds_up)
-                return replace(added, verified=added.verified and first.verified and second.verified)
-        tallied = attempt("tally", partial(self.tally.ask, replies.read_count, letters=text))
-        return first_verified([tallied], lambda count: self.count.ask(replies.read_count, letters=text) == count)
+        """Counting step by step and counting at once must agree. Otherwise, and for a long list, halves are added."""
+        text, tallied = spaced(letters), None
+        if len(letters) <= _EASILY_COUNTED:
+            tally = attempt("tally", partial(self.tally.ask, replies.read_count, letters=text))
+            tallied = first_verified([tally], lambda count: self.count.ask(replies.read_count, letters=text) == count)
+            if tallied.verified or len(letters) < 2:
+                return tallied
+        first, second = map(self._count, halves_of(list(letters)))
+        if not (first.value and second.value):
+            return tallied or Attempt("halves", None, [])
+        add, adds_up = self.sums.addition(first.value, second.value)
+        added = first_verified([attempt("halves", add)], adds_up)
+        return replace(added, verified=added.verified and first.verified and second.verified)

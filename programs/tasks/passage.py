@@ -54,13 +54,19 @@ class Passage(dspy.Module):
         return self._glued(walk, pieces and all_read(map(rewrite, pieces)))
 
     def line_of(self, walk: Walk, words: Words, form: str | None = None) -> str | None:
+        gap = ", " if form == COMMAS else " "
         if len(words) > _MOST_WORDS:
             lines = all_read(self.line_of(walk, group, form) for group in groups_of(words, _MOST_WORDS // 2))
-            gap = ", " if form == COMMAS else " "
             return self._glued(walk, lines and [piece for line in lines for piece in (gap, line)][1:])
         if len(words) < 2:
             return words[0] if words else ""
-        return walk.ask("reconstruct", partial(self._join, words, form), lambda text: self._list(text, form) == words)
+        join, in_python = partial(self._join, words, form), partial(self._from_a_list, words, gap)
+
+        def holds(text: str) -> bool:
+            """A model may cut a word that it does not know in two. Then two ways of joining must agree."""
+            return self._list(text, form) == words or join() == text == in_python()
+
+        return walk.ask("reconstruct", join, holds, in_python)
 
     def _words(self, walk: Walk, text: str, form: str | None = None) -> Words | None:
         if is_word(text) or not text:
@@ -84,8 +90,8 @@ class Passage(dspy.Module):
         added = partial(self.pieces.glue.ask, replies.read_json_text, expression=" + ".join(map(_quoted, pieces)))
         return walk.ask("reconstruct", partial(self._from_a_list, pieces), lambda text: added() == text)
 
-    def _from_a_list(self, pieces: list[str]) -> str:
-        return str(self.pieces.glue.ask(replies.read_json_text, expression=f'"".join({_quoted(pieces)})'))
+    def _from_a_list(self, pieces: list[str], gap: str = "") -> str:
+        return str(self.pieces.glue.ask(replies.read_json_text, expression=f"{_quoted(gap)}.join({_quoted(pieces)})"))
 
     def _list(self, text: str, form: str | None) -> Words:
         return self.split.ask(str.split, text=spaced([text]), form=form)

@@ -15,12 +15,12 @@ from tocad.signatures import lists
 from tocad.signatures.demos import demos_of
 from tocad.signatures.forms import IN_PYTHON
 
-_MOST_AT_ONCE = 4
+_MOST_AT_ONCE = len(lists.LABELS)
 
 
 class Turning(Frozen):
     def __init__(self) -> None:
-        super().__init__(turn=Step(lists.TurnSignature, "manipulate", demos_of("turn"), lambda size: 16 + 2 * size))
+        super().__init__(turn=Step(lists.TurnSignature, "manipulate", demos_of("turn"), lambda size: 24 + 2 * size))
 
     def backwards(self, walk: Walk, items: list[str] | None) -> list[str] | None:
         if items is None or len(items) < 2:
@@ -39,7 +39,9 @@ class Turning(Frozen):
         return result and [item for line in result for item in line.split()]
 
     def _as_lines(self, lines: list[str]) -> list[str]:
-        return list(self.turn.ask(lines_of, items="\n".join(lines)))
+        """Labels keep the groups apart. Those of the reply are dropped unread: its order is the model's."""
+        labelled = "\n".join(label + line for label, line in zip(lists.LABELS, lines, strict=False))
+        return [line.partition(": ")[2] for line in self.turn.ask(lines_of, items=labelled)]
 
     def _in_python(self, lines: list[str]) -> list[str]:
         expression = f"{json.dumps(lines, ensure_ascii=False)}[::-1]"

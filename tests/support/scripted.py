@@ -122,8 +122,9 @@ class Truthful:
         return str(sum(map(int, problem.replace("- ", "-").replace("+ ", "").split())))
 
     def concatenate(self, expression):
-        pieces = map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression))
-        return json.dumps("".join(pieces))
+        pieces = list(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression)))
+        gap = pieces.pop(0) if expression.endswith("])") else ""
+        return json.dumps(gap.join(pieces))
 
     def join(self, text):
         return self.joined(items_of(text)) or '""'
