@@ -1,6 +1,8 @@
 """Why a row is wrong: the first stage that failed, and the kind of error."""
 
+import re
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from tocad.data.letters import letters_of
@@ -9,6 +11,7 @@ from tocad.data.words import language_of
 from tocad.errors import ToCADError
 from tocad.programs.calls import replies
 from tocad.signatures.tasks import WORDINGS, worded_as
+from tocad.signatures.verdicts import PAIR
 
 ERROR_TYPES = ("auto-correction", "missed occurrence", "unreadable reply", "other")
 STAGES = ("atomize", "manipulate", "reconstruct")
@@ -59,7 +62,10 @@ def true_output(row: Mapping[str, Any], stage: str | None) -> list[str] | str:
 
 
 def first_wrong_call(row: Mapping[str, Any]) -> int | None:
-    """For a wrong row: the place of the call whose reply the failed stage passed on, or else of that stage's first."""
+    """For a wrong row: the place of the call whose reply the failed stage passed on.
+
+    An output may be put together from several replies. Then it is the first that is known to be wrong, if one is.
+    """
     stage, calls = first_failed_stage(row), row["calls"]
     if stage is None:
         return 0 if len(calls) == 1 else None
@@ -70,10 +76,20 @@ def first_wrong_call(row: Mapping[str, Any]) -> int | None:
     passed_on = {"atomize": row["stages"].get("letters"), "manipulate": row["stages"].get("edited")}.get(
         stage, row["answer"]
     )
-    if passed_on is not None:
-        text = "".join(map(str, passed_on)).lower()
-        places.sort(key=lambda place: _output_of(calls[place]["reply"], stage).lower() != text)
-    return places[0] if places else None
+    if passed_on is None:
+        return next(iter(places), None)
+    text = "".join(map(str, passed_on)).lower()
+    whole = (place for place in places if _output_of(calls[place]["reply"], stage).lower() == text)
+    parts = (place for place in places if stage == "manipulate" and _edits_wrongly(calls[place], row))
+    return next(chain(whole, parts), None)
+
+
+def _edits_wrongly(call: Mapping[str, Any], row: Mapping[str, Any]) -> bool:
+    """By a verdict on a pair of letters, or by a letter's line."""
+    if pair := re.fullmatch(PAIR.format("(.+)", "(.+)"), call.get("question", "")):
+        return replies.read_either(call["reply"], "same", "different") != (pair[1] == pair[2])
+    lines = [] if "becomes" in row else replies.read_edits(call["reply"]) or []
+    return any("".join(items) != "".join(true_edit({**row, "word": letter})) for letter, items in lines)
 
 
 def _output_of(reply: str, stage: str) -> str:

@@ -1,7 +1,7 @@
 """Intervals and paired tests."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from statistics import NormalDist
 from typing import NamedTuple
@@ -29,13 +29,27 @@ def evidence(marks: Iterable[tuple[str, bool]]) -> tuple[float, int]:
     return sum(hits[row] / count for row, count in runs.items()), len(runs)
 
 
-def wilson(hits: float, n: int) -> tuple[float, float]:
+def effective_size(values: Sequence[float], groups: Sequence[Hashable]) -> float:
+    """How many independent rows these are worth, if those of a group may go wrong together (Kish's design effect).
+
+    Where all values are equal, nothing shows how far they do, so each group counts as one row.
+    """
+    n, sums, mean = len(values), dict.fromkeys(groups, 0.0), sum(values) / len(values)
+    if len(sums) == n or len(set(values)) == 1:
+        return len(sums)
+    for value, group in zip(values, groups, strict=True):
+        sums[group] += value - mean
+    apart, together = sum((value - mean) ** 2 for value in values), sum(total**2 for total in sums.values())
+    return max(len(sums), n * apart / max(apart, together))
+
+
+def wilson(hits: float, n: float) -> tuple[float, float]:
     """The 95% Wilson interval. In closed form, since importing scipy would add a second to each run."""
     centre, spread = hits + _Z**2 / 2, _Z * (hits * (n - hits) / n + _Z**2 / 4) ** 0.5
     return max(0.0, (centre - spread) / (n + _Z**2)), min(1.0, (centre + spread) / (n + _Z**2))
 
 
-def share(hits: float, n: int) -> str:
+def share(hits: float, n: float) -> str:
     places = 3 if 0 < hits < n and rounded(hits / n, 2) in ("0.00", "1.00") else 2  # 299 of 300 is not all
     return "{} [{}, {}]".format(*(rounded(value, places) for value in (hits / n, *wilson(hits, n))))
 
@@ -66,17 +80,18 @@ def slope_interval(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, flo
     return float(line.slope), float(line.slope - margin), float(line.slope + margin)
 
 
-def paired(first: Sequence[bool], second: Sequence[bool]) -> Paired:
+def paired(first: Sequence[bool], second: Sequence[bool], groups: Sequence[Hashable] | None = None) -> Paired:
     """First minus second on the same rows, by Tango's score method (Statistics in Medicine 17, 1998).
 
     The 95% interval holds the differences that the test does not reject, and at 0 the test is McNemar's.
+    With `groups`, the rows count for their `effective_size`.
     """
     from scipy.optimize import brentq
 
-    wins = sum(a and not b for a, b in zip(first, second, strict=True))
-    losses = sum(b and not a for a, b in zip(first, second, strict=True))
-    n = len(first)
-    seen = (wins - losses) / n
+    leads = [a - b for a, b in zip(first, second, strict=True)]
+    counts, seen = (len(leads), leads.count(1), leads.count(-1)), sum(leads) / len(leads)
+    weight = effective_size(leads, groups) / len(leads) if groups else 1
+    n, wins, losses = (weight * count for count in counts)
 
     def score(difference: float) -> float:
         linear = (2 * n - wins + losses) * difference - wins - losses
@@ -87,4 +102,4 @@ def paired(first: Sequence[bool], second: Sequence[bool]) -> Paired:
 
     low = -1.0 if seen == -1 else brentq(lambda difference: score(difference) - _Z, -1, seen)
     high = 1.0 if seen == 1 else brentq(lambda difference: score(difference) + _Z, seen, 1)
-    return Paired(seen, low, high, n, wins, losses, 2 * NormalDist().cdf(-abs(score(0))))
+    return Paired(seen, low, high, *counts, 2 * NormalDist().cdf(-abs(score(0))))

@@ -37,6 +37,8 @@ class Entry:
     kind: str = "programs"
     """Of the run: `programs`, `stages` or `ablation`."""
     expected: Callable[[Row], str] = lambda row: row["answer"]
+    tuning_calls: int | None = None
+    """How many the optimizer spent."""
 
     def arguments(self, row: Row) -> Row:
         """Those of the row's inputs that the program takes. `question` is the whole task in words."""
@@ -67,7 +69,8 @@ class Entry:
             for name, default in (getattr(type(module).__init__, "__kwdefaults__", None) or {}).items()
             if name in ("effort", "recase") and getattr(module, name, default) != default
         }
-        return described | ({"options": options} if options else {})
+        more = {"options": options, "tuning_calls": self.tuning_calls}
+        return described | {name: value for name, value in more.items() if value}
 
     def leaked_words(self, rows: Sequence[Row]) -> list[str]:
         """The rows' words that a demo asks about, whole or spelt out."""

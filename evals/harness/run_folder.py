@@ -57,6 +57,7 @@ class ProgramSettings(TypedDict):
     prompts: str
     options: NotRequired[Json]
     metric: NotRequired[str]
+    tuning_calls: NotRequired[int]
     rows: dict[str, Annotated[list[pydantic.PositiveInt], pydantic.Field(min_length=1)]]
     """For each task, how many rows each repeat has."""
 

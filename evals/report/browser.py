@@ -11,8 +11,8 @@ from tocad.signatures.tasks import LETTER_TASKS
 
 _OUTPUTS = {"atomize": "letters", "manipulate": "edited"}
 _CHECKS = {
-    "atomize": "The model joins its spelling back into the word, or spells the word alike however it is shown",
-    "manipulate": "The model's lines repeat its letters, and it edits the changed ones alike when it is asked again",
+    "atomize": "The model joins its spelling back into the word",
+    "manipulate": "The model edits the letters alike when it is asked in another way",
     "reconstruct": "The model spells its answer back as the edited letters",
 }
 _COUNT_CHECK = "The model counts alike one by one and at once"
@@ -20,6 +20,8 @@ _COUNT_CHECK = "The model counts alike one by one and at once"
 
 def line_of(series: Series, row: Json) -> dict[str, Any]:
     line = {
+        "key": row["key"],
+        "data": series.source,
         "word": subject_of(row),
         "model": series.model,
         "program": series.name,

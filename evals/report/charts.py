@@ -13,6 +13,7 @@ from tocad.evals.report.cells import accuracy
 from tocad.evals.report.latex import COLUMN, PAGE
 from tocad.evals.report.series import Series
 from tocad.evals.report.tables import by_length
+from tocad.terminal import printable
 
 Spec = dict[str, Any]
 Labelled = dict[str, Series]
@@ -49,7 +50,7 @@ def paper_figures(series: Sequence[Series]) -> dict[str, Spec]:
 def _labelled(series: Sequence[Series]) -> Labelled:
     shown = [one for one in series if one.kind != "stages" and one.complete_rows()]
     one_model = len({one.model for one in shown}) == 1
-    return {one.name if one_model else f"{one.name}, {one.model}": one for one in shown}
+    return {printable(one.name if one_model else f"{one.name}, {one.model}"): one for one in shown}
 
 
 def _finished(chart: Any, font_size: int, label_limit: float = 320) -> Spec:
@@ -76,7 +77,7 @@ def _point(name: str, rows: Sequence[Json], **more: Any) -> Json:
 
 def _by_task(series: Labelled) -> list[Json]:
     return [
-        _point(name, rows, task=task)
+        _point(name, rows, task=printable(task))
         for name, one in series.items()
         for task in one.results
         if (rows := one.complete_rows(task))

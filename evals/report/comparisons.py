@@ -1,15 +1,27 @@
 """Which program leads, and by how much: always on the very same rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from tocad.evals.analysis.statistics import Paired, paired
-from tocad.evals.report.cells import BLANK, Cell, Table, accuracy, difference, number, p_value, proportion
+from tocad.evals.harness.run_folder import Json
+from tocad.evals.report.cells import (
+    BLANK,
+    POOLING,
+    Cell,
+    Figure,
+    Table,
+    accuracy,
+    count,
+    difference,
+    p_value,
+    words_shared_by,
+)
 from tocad.evals.report.series import Series
 
 _COLUMNS = ["difference", "rows", "only first right", "only second right", "p"]
-_METHOD = (
+METHOD = (
     "Brackets hold Tango's 95% interval. p is the chance of so uneven a split if neither were better, by McNemar's "
     "test; it is under 0.05 exactly when the interval leaves out 0. Neither allows for how many comparisons there are."
 )
@@ -24,9 +36,12 @@ class Finding:
     """The most accurate first."""
     leads: list[Paired]
     """Of the first over each of the others."""
-    right: int
-    """How many of the rows the first got right."""
-    n: int
+    rows: list[Json]
+    """The first's."""
+
+    @property
+    def score(self) -> Figure:
+        return replace(count(self.rows), text=f"{_right(self.rows)} of {len(self.rows)} right")
 
     @property
     def is_clear(self) -> bool:
@@ -34,7 +49,7 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        first, *others = (one.name for one in self.ranked)
+        first, *others = (one.short_name for one in self.ranked)
         if not others:
             return f"Only {first} ran on these rows."
         if self.is_clear:
@@ -50,7 +65,8 @@ def findings_in(series: Sequence[Series]) -> list[Finding]:
     for task in dict.fromkeys(task for one in series for task in one.results):
         groups: dict[object, list[Series]] = {}
         for one in filter(lambda one: one.complete_rows(task), series):
-            groups.setdefault((one.model, tuple(one.outcomes(task))), []).append(one)
+            group = groups.setdefault((one.model, tuple(one.outcomes(task))), [])
+            group += [] if any(map(one.repeats, group)) else [one]
         for group in groups.values():
             for one in series:
                 if one.model == group[0].model and one.covers(group[0], task) and not any(map(one.repeats, group)):
@@ -62,19 +78,30 @@ def findings_in(series: Sequence[Series]) -> list[Finding]:
 def _finding(task: str, group: Sequence[Series]) -> Finding:
     """On the rows of the group's first program, which the others cover."""
     rows = group[0].outcomes(task)
-    marks = {one.name: [one.outcomes(task)[row] for row in rows] for one in group}
-    first, *others = ranked = sorted(group, key=lambda one: -sum(marks[one.name]))
-    leads = [paired(marks[first.name], marks[one.name]) for one in others]
-    return Finding(task, ranked, leads, sum(marks[first.name]), len(rows))
+    own = {one.name: [one.outcomes(task)[row] for row in rows] for one in group}
+    first, *others = ranked = sorted(group, key=lambda one: -_right(own[one.name]))
+    return Finding(task, ranked, [_paired(own[first.name], own[one.name]) for one in others], own[first.name])
+
+
+def _right(rows: Sequence[Json]) -> int:
+    return sum(row["correct"] for row in rows)
+
+
+def _paired(ours: Sequence[Json], theirs: Sequence[Json]) -> Paired:
+    return paired([row["correct"] for row in ours], [row["correct"] for row in theirs], words_shared_by(ours))
 
 
 def compared(first: Series, second: Series, task: str | None = None) -> Paired | None:
     """On the smaller sample. None unless one covers the other."""
     if not (first.covers(second, task) or second.covers(first, task)):
         return None
+    return _paired(*_shared_rows(first, second, task))
+
+
+def _shared_rows(first: Series, second: Series, task: str | None) -> tuple[list[Json], list[Json]]:
     ours, theirs = first.outcomes(task), second.outcomes(task)
     rows = min(ours, theirs, key=len)
-    return paired([ours[row] for row in rows], [theirs[row] for row in rows])
+    return [ours[row] for row in rows], [theirs[row] for row in rows]
 
 
 def findings_table(findings: Sequence[Finding]) -> Table:
@@ -83,11 +110,11 @@ def findings_table(findings: Sequence[Finding]) -> Table:
         first = finding.ranked[0]
         lead: list[Cell] = ["", BLANK, BLANK]
         if finding.leads:
-            lead = [finding.ranked[1].name, difference(finding.leads[0]), p_value(finding.leads[0])]
+            lead = [finding.ranked[1].short_name, difference(finding.leads[0]), p_value(finding.leads[0])]
         clear = "yes" if finding.is_clear else "no" if finding.leads else ""
-        lines.append([first.model, finding.task, first.name, proportion(finding.right, finding.n), *lead, clear])
-    header = ["model", "task", "first", "accuracy", "second", "lead", "p", "more than noise"]
-    note = f"The lead is over the second. A larger sample also counts on each smaller one inside it. {_METHOD}"
+        lines.append([first.model, first.source, finding.task, first.short_name, accuracy(finding.rows), *lead, clear])
+    header = ["model", "data", "task", "first", "accuracy", "second", "lead", "p", "more than noise"]
+    note = f"The lead is over the second. A larger sample also counts on each smaller one inside it. {METHOD}"
     return Table("findings", "Which program leads", note, header, lines)
 
 
@@ -96,10 +123,10 @@ def paired_table(series: Sequence[Series]) -> Table:
     unpaired = 0
     for first, second, task, test in _tests(pair for pair in combinations(series, 2) if _are_rivals(*pair)):
         if test:
-            lines.append([first.model, first.name, second.name, task, *_cells(test)])
+            lines.append([first.model, first.name, second.name, task, *_cells(first, second, task, test)])
         else:
             unpaired += 1
-    note = f"The first program's accuracy minus the second's, with one model. {_METHOD}"
+    note = f"The first program's accuracy minus the second's, with one model. {METHOD}"
     if unpaired:
         note += f" Not paired: {unpaired} comparisons whose rows differ or are incomplete."
     return Table("paired", "Program against program", note, ["model", "first", "second", "task", *_COLUMNS], lines)
@@ -107,14 +134,16 @@ def paired_table(series: Sequence[Series]) -> Table:
 
 def models_table(series: Sequence[Series]) -> Table:
     pairs = (
-        pair for pair in combinations(series, 2) if pair[0].model != pair[1].model and pair[0].name == pair[1].name
+        (first, second)
+        for first, second in combinations(series, 2)
+        if first.model != second.model and (first.program, first.optimizer) == (second.program, second.optimizer)
     )
     lines: list[list[Cell]] = [
-        [first.name, first.model, second.model, task, *_cells(test)]
+        [first.name, first.model, second.model, task, *_cells(first, second, task, test)]
         for first, second, task, test in _tests(pairs)
         if test
     ]
-    note = f"The model's accuracy minus the other model's, with one program. {_METHOD}"
+    note = f"The model's accuracy minus the other model's, with one program. {METHOD}"
     return Table("models", "Model against model", note, ["program", "model", "other model", "task", *_COLUMNS], lines)
 
 
@@ -124,32 +153,20 @@ def overall_table(series: Sequence[Series]) -> Table:
     for place, one in enumerate(whole):
         comparisons: Iterator[list[Cell]] = (
             [earlier.name, difference(test), p_value(test)]
-            for earlier in (_untuned(one.untuned_name, one, whole) if one.optimizer else whole[:place])
-            if earlier.model == one.model and earlier.covers(one) and (test := compared(one, earlier))
+            for earlier in (untuned(one.untuned_name, one, whole) if one.optimizer else whole[:place])
+            if _are_rivals(earlier, one) and earlier.covers(one) and (test := compared(one, earlier))
         )
         lines.append([one.model, one.name, accuracy(one.complete_rows()), *next(comparisons, ["", BLANK, BLANK])])
     note = (
         "The difference is the program's accuracy minus that of the first program that ran its rows with its model; "
         "for a tuned program, minus that of its untuned self. "
-        f"Tasks may share their words, so these intervals can be a little narrow. {_METHOD}"
+        f"{POOLING} {METHOD}"
     )
     header = ["model", "program", "accuracy", "against", "difference", "p"]
     return Table("overall", "All tasks together", note, header, lines)
 
 
-def optimizers_table(series: Sequence[Series]) -> Table:
-    lines: list[list[Cell]] = []
-    for one in filter(lambda one: one.optimizer and all(map(one.complete_rows, one.results)), series):
-        own, *methods = (_untuned(name, one, series)[:1] for name in (one.untuned_name, "tocad", "tocad-plus"))
-        tests = (rivals and compared(one, rivals[0]) for rivals in (own, *methods))
-        lines.append([one.model, one.name, own[0].name if own else "not run", accuracy(one.complete_rows())])
-        lines[-1] += [difference(test) if test else BLANK for test in tests]
-    header = ["model", "program", "untuned", "accuracy", "minus untuned", "minus tocad", "minus tocad-plus"]
-    note = f"Each tuned program against untuned ones, on its own rows of all tasks. {_METHOD}"
-    return Table("optimizers", "What tuning adds", note, header, lines)
-
-
-def _untuned(program: str, tuned: Series, series: Sequence[Series]) -> list[Series]:
+def untuned(program: str, tuned: Series, series: Sequence[Series]) -> list[Series]:
     """Those that ran the tuned program's rows. One that was kept beside it is likeliest to be what it started from."""
     alike = (one for one in series if (one.model, one.program, one.optimizer) == (tuned.model, program, None))
     return sorted(
@@ -158,14 +175,18 @@ def _untuned(program: str, tuned: Series, series: Sequence[Series]) -> list[Seri
     )
 
 
-def _cells(test: Paired) -> list[Cell]:
-    return [difference(test), number(test.n), number(test.wins), number(test.losses), p_value(test)]
+def _cells(first: Series, second: Series, task: str, test: Paired) -> list[Cell]:
+    """A count of rows on which they differ opens those of the program that was wrong."""
+    pairs = list(zip(*_shared_rows(first, second, task), strict=True))
+    wins = [theirs for ours, theirs in pairs if ours["correct"] > theirs["correct"]]
+    losses = [ours for ours, theirs in pairs if ours["correct"] < theirs["correct"]]
+    return [difference(test), count([ours for ours, _ in pairs]), count(wins), count(losses), p_value(test)]
 
 
 def _are_rivals(first: Series, second: Series) -> bool:
     if "ablation" in (first.kind, second.kind):
         return first.run is second.run and first.program == "tocad-plus"
-    return first.model == second.model
+    return first.model == second.model and not first.repeats(second)
 
 
 def _tests(pairs: Iterable[tuple[Series, Series]]) -> Iterator[tuple[Series, Series, str, Paired | None]]:

@@ -10,12 +10,15 @@ from tocad.evals.report.cells import Figure, Table
 
 
 def as_markdown(table: Table) -> str:
+    return f"## {table.title}\n\n{table.note}\n\n{markdown_grid(table)}\n"
+
+
+def markdown_grid(table: Table) -> str:
     def escape(text: str) -> str:
         return re.sub(r"[\\`*_<>&~$]|\](?=[(\[])", r"\\\g<0>", " ".join(text.split())).replace("|", r"\|")
 
     lines = [[escape(str(cell)) for cell in line] for line in table.lines]
-    body = tabulate(lines, list(map(escape, table.header)), "github", disable_numparse=True)
-    return f"## {table.title}\n\n{table.note}\n\n{body}\n"
+    return tabulate(lines, list(map(escape, table.header)), "github", disable_numparse=True)
 
 
 def as_csv(table: Table) -> str:

@@ -35,7 +35,8 @@
     const wanted = filters.map(({ id }) => id).concat("word").filter((name) => values[name]);
     const search = folded(values.search).trim();
     const rows = data("rows");
-    const places = [...rows.keys()].filter((place) => {
+    const among = values.counted ? (data("counted")[values.counted] ?? []) : [...rows.keys()];
+    const places = among.filter((place) => {
       const row = rows[place];
       const found = !search || folded(row.word).includes(search) || folded(row.answer).includes(search);
       return found && wanted.every((name) => row[name] === values[name]);
@@ -55,7 +56,7 @@
 
   function lineOf(place) {
     const row = data("rows")[place];
-    const word = element("a", { href: address("row", { number: place + 1 }) }, row.word);
+    const word = element("a", { href: address("row", { key: row.key }) }, row.word);
     const terms = ["outcome", "verification", "stage", "error"].map((kind) => term(kind, row[kind]));
     const cells = [word, row.expected, answerOf(row), row.program, row.task, ...terms, row.model];
     const isLong = (cell) => (cell.textContent ?? cell).length > 30;
@@ -71,6 +72,7 @@
       select.value = values[select.id] ?? "";
     }
     if (byId("search").value !== (values.search ?? "")) byId("search").value = values.search ?? "";
+    byId("counted").hidden = !values.counted;
     byId("one-word").hidden = !values.word;
     byId("one-word").querySelector("b").textContent = values.word ?? "";
 
@@ -80,8 +82,9 @@
     const start = (page - 1) * PAGE_SIZE;
     const shown = matching.slice(start, start + PAGE_SIZE);
     byId("list").replaceChildren(...shown.map(lineOf));
+    const none = values.counted && !data("counted")[values.counted] ? "Those rows are not in this report" : "No rows match";
     for (const output of all(".pager output")) {
-      output.value = shown.length ? `${start + 1} to ${start + shown.length} of ${matching.length} rows` : "No rows match";
+      output.value = shown.length ? `${start + 1} to ${start + shown.length} of ${matching.length} rows` : none;
     }
     for (const button of all(".pager button")) {
       const next = page + Number(button.dataset.step);
@@ -134,9 +137,9 @@
   }
 
   function showRow(section, values) {
-    const place = Number(values.number) - 1;
+    const place = data("rows").findIndex(({ key }) => key === values.key);
     const row = data("rows")[place];
-    if (!row) return section.replaceChildren(element("h2", { tabIndex: -1 }, "There is no such row"));
+    if (!row) return section.replaceChildren(element("h2", { tabIndex: -1 }, "That row is not in this report"));
     const { question, outputs, checks, mistake, wrongCall, failure, calls } = data("details").rows[place];
     const explained = (name, kind) => (row[kind] ? [[name, `${row[kind]}. ${data("terms")[kind][row[kind]] ?? ""}`]] : []);
     const parts = {
@@ -189,9 +192,20 @@
     if (name === "rows") showRows(values);
     if (name === "row") showRow(section, values);
     all("[data-chart]:empty", section).forEach(draw);
-    if (shownView && shownView !== name) section.querySelector("h2").focus();
+    const left = all("a", section)[history.state?.link];
+    if (left) {
+      left.focus();
+      scrollTo(0, history.state.scroll);
+    } else if (shownView && shownView !== name) section.querySelector("h2").focus();
     shownView = name;
   }
+
+  // Back returns to the link that was followed.
+  history.scrollRestoration = "manual";
+  addEventListener("click", ({ target }) => {
+    const [link, section] = [target.closest("a"), target.closest("[data-view]")];
+    if (link && section) history.replaceState({ link: all("a", section).indexOf(link), scroll: scrollY }, "");
+  });
 
   addEventListener("hashchange", show);
   show();

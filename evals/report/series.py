@@ -11,12 +11,13 @@ from pathlib import Path
 from tocad.errors import ToCADError
 from tocad.evals.analysis.diagnosis import diagnosed
 from tocad.evals.harness.result import label
-from tocad.evals.harness.run_folder import Json, Run, read_run
+from tocad.evals.harness.run_folder import Json, Record, Run, read_run
 from tocad.evals.harness.summary import Review, summarize
+from tocad.files import digest
 from tocad.models.describe import model_label, model_names
 from tocad.models.secrets import without_addresses
 
-Outcomes = dict[tuple[str, str], bool]
+Outcomes = dict[tuple[str, str], Json]
 
 
 @dataclass
@@ -28,11 +29,21 @@ class Series:
     """Of the whole run."""
     model: str
     """With `name`, it tells the series from every other."""
+    other_seeds: list["Series"] = field(default_factory=list)
+    """Runs that differ in nothing but their seed. Their rows count among its own."""
     _outcomes: dict[str | None, Outcomes] = field(default_factory=dict, repr=False)
 
     @property
+    def described(self) -> Json:
+        return dict(self.run.settings["programs"][self.program])
+
+    @property
+    def all_seeds(self) -> list["Series"]:
+        return [self, *self.other_seeds]
+
+    @property
     def shots(self) -> int:
-        return int(self.run.settings["programs"][self.program]["shots"])
+        return int(self.described["shots"])
 
     @property
     def kind(self) -> str:
@@ -44,8 +55,13 @@ class Series:
 
     @property
     def optimizer(self) -> str | None:
-        optimizer: str | None = self.run.settings["programs"][self.program]["optimizer"]
+        optimizer: str | None = self.described["optimizer"]
         return optimizer
+
+    @property
+    def short_name(self) -> str:
+        """Under a heading that names the data."""
+        return self.name.replace(f", {self.source}", "", 1)
 
     @property
     def untuned_name(self) -> str:
@@ -58,9 +74,15 @@ class Series:
 
     @cached_property
     def rows(self) -> list[Json]:
-        """In order, with `error_type` and `failed_stage` for those that are not right."""
-        rows = (diagnosed(record, self.run.settings) for record in self.run.records_of(self.program))
-        return [row | {"error": row["error"] and self._to_pass_on(row["error"])} for row in rows]
+        """In order, with their `seed` and `key`, and `error_type` and `failed_stage` for those that are not right."""
+        return [one._row(record) for one in self.all_seeds for record in one.run.records_of(one.program)]
+
+    def _row(self, record: Record) -> Json:
+        """Its key is the same in every report that has it, so that a link to it lasts."""
+        row, settings = diagnosed(record, self.run.settings), self.run.settings
+        whose = [self.run.folder.resolve().name, settings["model"]["name"], self.program, self.described["prompts"]]
+        key = digest([whose, settings["seed"], row["id"], row["repeat"], row["answer"]])
+        return row | {"error": row["error"] and self._to_pass_on(row["error"]), "seed": settings["seed"], "key": key}
 
     @property
     def notes(self) -> list[str]:
@@ -70,8 +92,9 @@ class Series:
 
     @cached_property
     def warning(self) -> str:
-        review = Review(self.run, self.program)
-        return "not the model's score: see the notes" if review.problem() or review.other_models else ""
+        reviews = (Review(one.run, one.program) for one in self.all_seeds)
+        is_spoilt = any(review.problem() or review.other_models for review in reviews)
+        return "not the model's score: see the notes" if is_spoilt else ""
 
     def _to_pass_on(self, text: str) -> str:
         return without_addresses(text, self.run.settings["model"].get("server"))
@@ -81,37 +104,66 @@ class Series:
         return [row for name, rows in self._finished_tasks.items() if task in (None, name) for row in rows]
 
     def outcomes(self, task: str | None = None) -> Outcomes:
-        """Whether each finished row is right on its first run, in an order that depends on the rows alone."""
+        """The first run of each finished row, in an order that depends on the rows alone."""
         if task not in self._outcomes:
-            first = (row for row in self.complete_rows(task) if row["repeat"] == 0)
-            self._outcomes[task] = dict(sorted(((row["id"], row["expected"]), row["correct"]) for row in first))
+            rows = reversed(self.complete_rows(task))
+            first = {(row["id"], row["expected"]): row for row in rows if row["repeat"] == 0}
+            self._outcomes[task] = dict(sorted(first.items()))
         return self._outcomes[task]
 
     def covers(self, other: "Series", task: str | None = None) -> bool:
         """Whether it finished the other's rows: the very same, or as part of a larger sample of the same data.
         Any other part may have been picked for its outcome, such as the rows that this program got wrong."""
         ours, theirs = self.outcomes(task).keys(), other.outcomes(task).keys()
-        return bool(theirs) and (ours == theirs or (ours > theirs and self._draw == other._draw))
+        is_larger_sample = self._draw == other._draw and self._seeds >= other._seeds
+        return bool(theirs) and (ours == theirs or (ours > theirs and is_larger_sample))
 
     def repeats(self, other: "Series") -> bool:
-        """Whether it is the same program with the same prompts and options."""
-        ours, theirs = ({**one.run.settings["programs"][one.program], "rows": None} for one in (self, other))
-        return self.program == other.program and ours == theirs
+        """Whether it is the same program with the same prompts and options.
+
+        Prompts differ with a run's tasks, so two runs that made the same calls for the rows they share count too.
+        """
+        if self.program != other.program:
+            return False
+        ours, theirs = self.outcomes(), other.outcomes()
+        alike = [_asked(ours[row]) == _asked(theirs[row]) for row in ours.keys() & theirs.keys()]
+        is_described_alike = self.described | {"rows": None} == other.described | {"rows": None}
+        return is_described_alike or (self.results.keys() != other.results.keys() and bool(alike) and all(alike))
+
+    def is_another_seed_of(self, other: "Series") -> bool:
+        ours, theirs = ((one.model, one.kind, one.program, one.described, one._draw) for one in (self, other))
+        is_finished = self.summary["complete"] and other.summary["complete"]
+        return bool(is_finished) and ours == theirs and self._seeds.isdisjoint(other._seeds)
 
     def spent(self, *keys: str, per: float = 1) -> float | None:
         """The sum of these figures of the summary, over finished tasks. None if one is unknown."""
-        values = [self.results[task][key] for task in self._finished_tasks for key in keys]
+        values = [one.results[task][key] for one in self.all_seeds for task in self._finished_tasks for key in keys]
         return None if None in values or not values else float(sum(values)) / per
 
     @property
     def _draw(self) -> Json:
-        """What decides a sample, but for its size and tasks."""
-        return {**self.run.settings["data"], "available": None, "seed": self.run.settings["seed"]}
+        """With the seed, it decides a sample but for its size and tasks."""
+        return {**self.run.settings["data"], "available": None}
+
+    @property
+    def _seeds(self) -> set[int]:
+        return {one.run.settings["seed"] for one in self.all_seeds}
 
     @cached_property
     def _finished_tasks(self) -> dict[str, list[Json]]:
         finished = [name for name, result in self.results.items() if result["interval"]]
         return {name: [row for row in self.rows if row["task"] == name] for name in finished}
+
+
+def _asked(row: Json) -> list[object]:
+    return [(call["prompt"], call["question"]) for call in row["calls"][:1]] + [row["answer"]]
+
+
+def by_model_and_data(series: Sequence[Series]) -> dict[tuple[str, str], list[Series]]:
+    groups: dict[tuple[str, str], list[Series]] = {}
+    for one in series:
+        groups.setdefault((one.model, one.source), []).append(one)
+    return groups
 
 
 @dataclass
@@ -158,7 +210,7 @@ def _read_probe(path: Path) -> ProbeResult:
 
 
 def _named_series(runs: list[Run]) -> list[Series]:
-    series, models = [], _model_names(runs)
+    series, models = list[Series](), _model_names(runs)
     for run in runs:
         try:
             summary = summarize(run)
@@ -166,9 +218,11 @@ def _named_series(runs: list[Run]) -> list[Series]:
             raise ToCADError(f"{run.folder} is damaged: cannot read {error}") from None
         model = models[model_label(run.settings["model"])]
         for program, described in run.settings["programs"].items():
-            series.append(Series(label({"program": program, **described}), program, run, summary, model))
+            new = Series(label({"program": program, **described}), program, run, summary, model)
+            next((one.other_seeds for one in series if new.is_another_seed_of(one)), series).append(new)
     # Say only as much as it takes to tell two series of one model apart.
     for detail in (
+        lambda one: one.source,
         lambda one: f"{one.shots} shots",
         lambda one: one.run.folder.resolve().name,
         lambda one: str(one.run.folder),

@@ -107,6 +107,7 @@ def _load(entry: Entry, file: Path, state: State, tasks: Sequence[str]) -> None:
             predictor.load_state(prompts | {"lm": None})
             predictor.lm = own_lm
         entry.shots = most_demos(entry.program, tasks)
+        entry.tuning_calls = int(_outcome(state).get("spent", {}).get("calls", 0))
     except (KeyError, TypeError, ValueError, AttributeError):
         raise ToCADError(f"{file} is damaged: it is not a whole saved {entry.name} program") from None
     entry.optimizer = _optimizer(state)

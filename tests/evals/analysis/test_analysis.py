@@ -1,3 +1,6 @@
+from random import Random
+from statistics import fmean
+
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -5,7 +8,7 @@ from scipy.stats import binomtest, chi2, norm
 
 from tests.support.rows import make_row
 from tocad.evals.analysis.diagnosis import error_type, first_failed_stage, first_wrong_call, first_wrong_letter
-from tocad.evals.analysis.statistics import median_interval, paired, rounded, wilson
+from tocad.evals.analysis.statistics import effective_size, median_interval, paired, rounded, wilson
 
 
 @pytest.mark.parametrize(
@@ -98,3 +101,22 @@ def test_the_wrong_call_is_the_one_whose_reply_was_passed_on():
     assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": list("ey")}}) == 4
     assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": None}}) == 2
     assert first_wrong_call(row | {"stages": {}}) is None
+
+
+@pytest.mark.parametrize(("second_line", "place"), [("e -> e", 3), ('e -> ""', None)])
+def test_of_a_stage_that_is_put_together_only_a_wrong_call_is_marked(second_line, place):
+    asked = [('"e" and "e"', "same"), ('"e" and "h"', "different"), ("h", "h -> h"), ("e", second_line)]
+    calls = [{"stage": "manipulate", "question": question, "reply": reply} for question, reply in asked]
+    row = make_row("hey", "deletion", "e") | {"answer": "hey", "calls": calls}
+    assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": list("hey")}}) == place
+
+
+def test_pooled_intervals_hold_when_rows_go_wrong_by_the_word():
+    random, covered, naive = Random(0), 0, 0
+    for _ in range(400):
+        marks = [right for _ in range(60) for right in [random.random() < 0.7] * 3]
+        size = effective_size(marks, [place // 3 for place in range(180)])
+        (low, high), (narrow_low, narrow_high) = wilson(fmean(marks) * size, size), wilson(sum(marks), 180)
+        covered, naive = covered + (low < 0.7 < high), naive + (narrow_low < 0.7 < narrow_high)
+    assert (covered > 368, naive < 330) == (True, True)
+    assert effective_size([1, 0, 1, 0], "aabb") == 4

@@ -9,7 +9,8 @@ import pytest
 
 from tests.conftest import ROOT
 from tests.support.able import Able
-from tocad.evals.report.cells import Table, proportion
+from tocad.evals.analysis.statistics import share
+from tocad.evals.report.cells import Figure, Table
 from tocad.evals.report.latex import as_latex
 
 RUNS = ("all", "cute-protocol", "cute-tocad", "contest/cot-mipro", "cot", "stages", "granite-baselines")
@@ -41,7 +42,7 @@ def test_the_published_runs_tables_fit_a_page(tocad):
 @needs_latex
 def test_long_names_and_many_columns_fit_and_a_wide_box_would_be_found():
     names = ["W" * 80, "a/b_c" * 20, r"\input{x} 5% & #1", "\x07bell"]
-    lines = [[name, *(proportion(n, 1000) for n in range(20))] for name in names * 15]
+    lines = [[name, *(Figure(f"{share(n, 1000)} n=1000") for n in range(20))] for name in names * 15]
     Path("big.tex").write_text(
         as_latex(Table("big", "T", "M" * 200, ["name", *(f"task {n}" for n in range(20))], lines))
     )

@@ -92,10 +92,57 @@ def test_a_row_says_what_went_wrong_and_leads_to_its_word_by_keyboard(report):
     expect(row).to_contain_text("spells its answer back as the edited letters: yes.")
 
 
+def test_it_opens_with_each_programs_mean_under_its_model_and_data(report):
+    page = report()
+    expect(page.locator("section:visible h2").first).to_have_text("Each program's mean")
+    lines = ["openai/mock on rows.csv", "fs4", "tocad", f"openai/{MARKUP} on rows.csv"]
+    expect(page.locator("[data-table=means] tbody tr")).to_contain_text(lines)
+
+
+def test_a_count_opens_its_own_rows(serve, tocad, open_report):
+    common = ["run", *serve(script=DropsTheLastLetter()).flags, "--task", "insertion"]
+    tocad(*common, "--program", "fs4", "--limit", 9, "--out", "a")
+    tocad(*common, "--program", "tocad", "--limit", 5, "--out", "b")
+    tocad("report", "a", "b")
+    page = open_report()
+    page.get_by_role("link", name="5 of 5 right").click()  # of the nine that it ran
+    counted(page).to_have_text("1 to 5 of 5 rows")
+    for view, table in (("Errors", "errors"), ("Comparisons", "paired")):
+        page.get_by_role("link", name=view, exact=True).click()
+        page.locator(f"[data-table={table}] a").last.click()
+        expect(page.locator("#list td:nth-child(6)")).to_have_text(["wrong"] * 5)
+
+
+def test_a_link_leads_to_the_same_row_in_another_report_or_to_none(report, tocad):
+    page = report("#rows?program=tocad-plus")
+    page.get_by_role("link", name="river").click()
+    address, shown = "#" + page.url.partition("#")[2], page.inner_text("[data-view=row]")
+    tocad("report", "b")
+    report(address).reload()
+    assert page.inner_text("[data-view=row]") == shown
+    tocad("report", "a")
+    page.reload()
+    expect(page.locator("[data-view=row]")).to_have_text("That row is not in this report")
+
+
+def test_back_keeps_the_place_in_the_list_and_the_focus(report):
+    page = report("#rows")
+    page.set_viewport_size({"width": 900, "height": 300})
+    link = page.locator("#list a").last
+    link.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    link.click()
+    expect(page.locator("[data-view=row] h2")).to_be_focused()
+    page.go_back()
+    expect(link).to_be_focused()
+    assert page.evaluate("scrollY") == place > 300
+
+
 def test_no_view_is_wider_than_a_phone(report):
     page = report()
     page.set_viewport_size({"width": 360, "height": 700})
-    for view in ("findings", "comparisons", "cost", "errors", "runs", "rows", "row?number=21"):
+    row = page.evaluate("""() => `row?key=${JSON.parse(document.getElementById("rows-data").textContent)[20].key}`""")
+    for view in ("findings", "comparisons", "cost", "errors", "runs", "rows", row):
         page.evaluate("view => { location.hash = view }", view)
         page.reload()
         expect(page.locator("section:visible [data-chart]:not(:has(svg))")).to_have_count(0)

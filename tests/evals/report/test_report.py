@@ -1,11 +1,16 @@
 import csv
 import gzip
+import json
 import shutil
 from pathlib import Path
+from statistics import fmean, stdev
 
-from tests.conftest import ROOT, saved_rows
+import pytest
+
+from tests.conftest import ROOT, saved_rows, start_python
 from tests.support.scripted import DropsTheLastLetter
-from tocad.evals.report.cells import Table, number
+from tocad.evals.analysis.statistics import Paired, wilson
+from tocad.evals.report.cells import Table, difference, dollars, number
 from tocad.evals.report.formats import as_csv, as_markdown
 from tocad.evals.report.latex import as_latex
 
@@ -91,6 +96,56 @@ def test_a_tuned_program_is_compared_with_its_untuned_self(tocad):
     assert tuned["tocad (gepa)"] == ["tocad", "0.0", "0.0"]  # that optimizer changed nothing
     assert (tuned["cot (mipro)"][0], round(float(tuned["cot (mipro)"][2]), 2)) == ("cot", -0.36)
     assert dict(table("overall", "program", "against"))["tocad (gepa)"] == "tocad"
+    assert dict(table("optimizers", "program", "calls spent"))["tocad (gepa)"] == "853"
+    changes = table("prompts", "program", "new instructions", "demos added")
+    assert {tuple(line[1:]) for line in changes if line[0] == "tocad (gepa)"} == {("unchanged", "0")}
+    assert ["cot (mipro)", "unchanged", "3"] in changes
+    assert any("camera" in line[1] for line in changes if line[0] == "direct (mipro)")
+
+
+def test_seeds_are_one_line_with_a_mean_and_a_spread(serve, tocad):
+    common = ["run", *serve(script=DropsTheLastLetter()).flags, "--task", "deletion", "--program", "tocad", "fs4"]
+    for seed in range(3):
+        tocad(*common, "--limit", 8, "--seed", seed, "--out", f"runs/{seed}")
+    rows = [[row for row in saved_rows(f"runs/{seed}") if row["program"] == "tocad"] for seed in range(3)]
+    rows[0][0] |= {"correct": True, "status": "correct"}
+    others = [row for row in saved_rows("runs/0") if row["program"] == "fs4"]
+    Path("runs/0/rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows[0] + others))
+    shares = [fmean(row["correct"] for row in its) for its in rows]
+    tocad("report", "runs")
+    (name, *figures), _ = table("accuracy", "program", "deletion", "deletion spread", "deletion n")
+    assert (name, list(map(float, figures))) == ("tocad", pytest.approx([fmean(shares), stdev(shares), 24]))
+    assert (stdev(shares) > 0, table("paired", "rows"), len(table("runs", "seed"))) == (True, [["24"]], 3)
+
+
+def test_rows_that_share_a_word_and_its_fate_count_once_when_pooled(serve, tocad):
+    flags = ["--task", "insertion", "substitution", "--limit", 6, "--program", "fs4", "tocad", "--out", "a"]
+    tocad("run", *serve(script=DropsTheLastLetter()).flags, *flags)
+    tocad("report", "a")
+    (low, n, _), (_, _, lead) = table("overall", "accuracy low", "accuracy n", "difference high")
+    assert (float(low), n) == (pytest.approx(wilson(6, 6)[0]), "12")
+    assert float(lead) == pytest.approx(-float(table("paired", "difference low")[0][0]))
+
+
+def test_the_published_runs_are_grouped_by_data_and_none_is_its_own_rival(tocad):
+    tocad("report", *(ROOT / "results" / name for name in ("cute", "all", "cute-fs4", "granite", "absent")))
+    assert {data for (data,) in table("means", "data")} == {"cute", "absent words, test split"}
+    assert {(first[:3], second[:3]) for first, second in table("paired", "first", "second")} == {("toc", "fs4")}
+    assert len(table("models", "task")) == 3
+    assert ["swap", "0.04", "0.131"] in table("published-cute", "task", "accuracy", "published")
+    assert "four examples and a prefilled answer" in Path("report/published-cute.tex").read_text()
+
+
+def test_a_control_character_in_a_tasks_name_is_shown_as_text(serve, tocad):
+    Path("rows.csv").write_text("question,task,answer\nSay ok,easy\x0bones,ok\n")
+    tocad("run", *serve(script=lambda turns: "ok").flags, "--program", "direct", "--data", "rows.csv", "--out", "a")
+    assert start_python("-m", "tocad", "report", "a").wait() == 0  # it could abort this process
+    assert r"easy\x0bones" in Path("report/accuracy.svg").read_text()
+
+
+def test_money_and_small_differences_are_legible():
+    assert [str(dollars(value)) for value in (12.345, 0.803867, 0.00021, 0)] == ["$12.35", "$0.80", "$0.00021", "$0.00"]
+    assert str(difference(Paired(0.0, -0.003, 0.17, 1, 0, 0, 1))) == "0.00 [-0.003, +0.17]"
 
 
 def test_no_file_names_a_server(serve, tocad):

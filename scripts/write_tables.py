@@ -1,0 +1,47 @@
+"""Writes the tables of the README and the docs from the rows in `results/`: python -m scripts.write_tables
+
+A page asks for one of the report's tables, by its name, in a comment. The table stands below it:
+
+    <!-- accuracy of cute cute-fs4: program, deletion, insertion -->
+
+After `of` come folders of `results/`. After the colon come the columns to keep; without it, all are kept.
+"""
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from tocad.evals.report.cells import Table
+from tocad.evals.report.comparisons import findings_in
+from tocad.evals.report.formats import markdown_grid
+from tocad.evals.report.scores import score_tables
+from tocad.evals.report.series import gather
+from tocad.evals.report.tables import all_tables
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+REQUEST = re.compile(r"(?P<comment><!-- (?P<name>\S+) of (?P<runs>[^:\n]+)(?:: (?P<columns>.+))? -->\n)(?:\|.*\n)*")
+
+
+def with_current_tables(page: str) -> str:
+    return REQUEST.sub(lambda request: f"{request['comment']}{markdown_grid(_table_for(request))}\n", page)
+
+
+def _table_for(request: re.Match[str]) -> Table:
+    table = _tables_of(request["runs"])[request["name"]]
+    header = request["columns"].split(", ") if request["columns"] else table.header
+    places = list(map(table.header.index, header))
+    return replace(table, header=header, lines=[[line[place] for place in places] for line in table.lines])
+
+
+@cache
+def _tables_of(runs: str) -> dict[str, Table]:
+    series, _ = gather([ROOT / "results" / name for name in runs.split()])
+    findings = findings_in([one for one in series if one.kind != "stages"])
+    return {table.name: table for table in (*score_tables(series), *all_tables(series, findings))}
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        path.write_text(with_current_tables(path.read_text("utf-8")), "utf-8")
