@@ -1,6 +1,6 @@
 """Whether a server still has the model that gave some stored replies. It cannot be trusted to name its weights.
 
-docs/use.md gives the measurements behind the numbers here.
+docs/commands.md gives the measurements behind the numbers here.
 """
 
 import bisect

@@ -111,7 +111,7 @@ def also_dspys_format(turns):
 
 
 def test_the_tutorial_leads_to_a_report(tocad_command, serve):
-    text, server = (ROOT / "docs/tutorial.md").read_text("utf-8").replace("\\\n", " "), serve(script=also_dspys_format)
+    text, server = (ROOT / "docs/program.md").read_text("utf-8").replace("\\\n", " "), serve(script=also_dspys_format)
     Path("mine.py").write_text(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1])
     for command in re.findall(r"^tocad (.*)", text.replace("http://localhost:8000/v1", server.url), re.MULTILINE):
         assert tocad_command(*command.split()).status == 0
@@ -146,8 +146,15 @@ def test_documented_commands_parse(monkeypatch):
 
 @every_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def is_there(file, heading):
+        path = page.parent / file if file else page
+        if not (heading and path.exists()):
+            return path.exists()
+        titles = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.MULTILINE)
+        return heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+    targets = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    assert [target for target in targets if not is_there(*target)] == []
 
 
 def test_module_commands():

@@ -1,4 +1,4 @@
-"""Finding the answer in a reply, by the kind of answer that was asked for. docs/use.md states the rule."""
+"""Finding the answer in a reply, by the kind of answer that was asked for. docs/commands.md states the rule."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
