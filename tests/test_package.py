@@ -1,5 +1,6 @@
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 
 import tocad
 from tests.conftest import ROOT, saved_rows, start_python
+from tests.support.able import Able
 from tests.support.scripted import Truthful, scripted_lm
 from tocad.cli import _COMMANDS
 from tocad.command import Parser
@@ -98,11 +100,28 @@ def scripted_default(monkeypatch):
     ],
 )
 def test_examples(script, printed, scripted_default, capsys, monkeypatch):
-    import runpy
-
     monkeypatch.setattr(sys, "argv", [script])
     runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
     assert capsys.readouterr().out.splitlines()[-1] == printed
+
+
+def test_pig_latin_is_built_from_the_public_parts():
+    def script(turns):
+        asked = dict(re.findall(r"<(\w+)>\n(.*)\n", turns[-1]["content"].partition("Output format")[0]))
+        if "rest" in asked:
+            return f"<moved>{asked['rest']} {asked['opening'].strip('-')} a y</moved>"
+        if "moved" in asked:
+            return f"<rest>{asked['moved'].removesuffix(' a y').removesuffix(' ' + asked['opening'])}</rest>"
+        if letter := re.fullmatch(r'Keep every consonant.*(?:: | in ")(\w)(?:"\.)?', turns[-1]["content"]):
+            result = '""' if letter[1] in "aeiou" else letter[1]
+            return f"{letter[1]} {'becomes' if turns[-1]['content'].endswith('.') else '->'} {result}"
+        if "Do not answer the request" in turns[0]["content"]:
+            return "text: {}\ninto pig latin".format(turns[-1]["content"].split("'")[1])
+        return Able()(turns)
+
+    with dspy.context(lm=scripted_lm(script)):
+        result = runpy.run_path(str(ROOT / "examples/pig_latin.py"))["build"]()(question="Pig Latin: 'strong apples'")
+    assert (result.answer, result.verified) == ("ongstray applesay", True)
 
 
 def also_dspys_format(turns):

@@ -1,9 +1,9 @@
 """ToCAD on the words of a sentence: split it, edit word by word, and write it again."""
 
-import re
 from functools import partial
 
 import dspy
+import regex
 
 from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
@@ -18,7 +18,7 @@ from tocad.signatures.forms import WORDS
 from tocad.signatures.verdicts import BecomesSignature
 
 Words = list[str]
-_UNSPLIT = re.compile(r"\w[,.!?;:]$")  # it would be joined back all the same, and not be found
+_UNSPLIT = regex.compile(r"\w[,.!?;:]$")
 
 
 class EditSentence(dspy.Module):
@@ -43,7 +43,7 @@ class EditSentence(dspy.Module):
 
     def words_of(self, walk: Walk, sentence: str) -> Words | None:
         def holds(words: Words) -> bool:
-            return not any(map(_UNSPLIT.search, words)) and self._join(words) == sentence
+            return all(_is_whole(word, sentence) for word in words) and self._join(words) == sentence
 
         return walk.ask("atomize", partial(self._split, sentence), holds)
 
@@ -67,3 +67,11 @@ class EditSentence(dspy.Module):
 
     def _join(self, words: Words) -> str:
         return self.join.ask(replies.read_line, words=spaced(words))
+
+
+def _is_whole(item: str, sentence: str) -> bool:
+    """`ice,` and the parts of `Otto's` would be joined back all the same, but the word would not be found."""
+    # Scripts without case may have no spaces between their words.
+    as_a_word = rf"(?<!\p{{Cased}}['\u2019-]?){regex.escape(item)}(?!['\u2019-]?\p{{Cased}})"
+    is_cut = item.lower() != item.upper() and not regex.search(as_a_word, sentence)
+    return not is_cut and not _UNSPLIT.search(item)

@@ -84,7 +84,11 @@ def as_z(results):
         ("reverse_each", faulty(pieces=lambda text: text.replace('"  "', '"\\t"')), "a wolley\twob"),
         ("reverse_each", faulty(concatenate=lambda text: text.replace("  ", " ")), "a wolley wob"),
         ("reverse_words", faulty(turned=lambda items: items[::-1]), "a, yellow, bow, or, a, red, one"),
-        ("reverse_words", faulty(one_line_with_commas=str.upper), "ONE, RED, A, OR, BOW, YELLOW, A"),
+        (
+            "reverse_words",
+            faulty(one_line_with_commas=str.upper, concatenate=str.upper),
+            "ONE, RED, A, OR, BOW, YELLOW, A",
+        ),
         ("nth_letter", faulty(letters=without_w), "aoo"),
         ("nth_letter", faulty(number=from_the_next), "oo"),
         ("first_place", faulty(number=lambda lines: lines.replace("2: l", "7: l")), "7"),
@@ -238,9 +242,9 @@ def test_a_model_that_answers_the_request_is_reminded_to_read_it():
 
 
 def test_a_kind_of_letter_is_not_taken_for_its_own_spelling():
-    plan = read_plan("text: otter\ncount vowels", "otter", restate=lambda _: "count every vowel")
-    assert plan.steps == [{"task": "count_kind", "kind": "vowel"}]
-    assert read_plan("text: otter\ndelete tt", "otter", restate=lambda _: "none").lines == ["delete tt"]
+    plan = read_plan("text: otter\ndelete vowels", "otter", restate=lambda _: "delete every vowel")
+    assert plan.steps == [{"task": "delete_kind", "kind": "vowel"}]
+    assert read_plan("text: otter\ndelete tt", "otter", restate=str).lines == ["delete tt"]
 
 
 def test_a_wrong_reading_comes_through():

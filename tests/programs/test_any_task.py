@@ -105,7 +105,7 @@ def test_a_program_is_simply_called_with_any_tasks_inputs():
         ("mixed_char", faulty(letters=without_w), "elalaa"),
         ("del_text", faulty(letters=without_w), "a yeo bo"),
         ("del_text", faulty(list_words=lambda text: text.replace("bow", "box")), "a yeow box"),
-        ("del_text", faulty(one_line=lambda text: text.replace(" ", "")), "ayeowbow"),
+        ("del_text", faulty(one_line=str.upper, concatenate=str.upper), "A YEOW BOW"),
     ],
 )
 @pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
@@ -221,7 +221,7 @@ def test_the_demos_are_true():
     assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in demos_of("find"))
     assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in demos_of("edit_runs"))
     for demo in demos_of("read_request"):
-        fits_no_step = demo["plan"].endswith(("other", "before t", "one p", "of words"))
+        fits_no_step = demo["plan"].endswith(("other", "before t", "one p", "of words", "rarest letter"))
         assert (read_plan(demo["plan"], demo["request"]) is None) == fits_no_step
 
 
@@ -294,3 +294,13 @@ def test_a_table_of_questions_runs_under_its_own_task_names(serve, tocad_command
 def test_all_tasks_get_a_mean(serve, tocad_command):
     shown = tocad_command("run", "--task", "all", "--limit", 1, "--program", "tocad", *serve(script=Able()).flags).out
     assert "tocad: a mean of 1.000 over 20 tasks" in shown
+
+
+@pytest.mark.parametrize(("word", "parts"), [("Mia's", "Mia 's"), ("didn't", "did n't"), ("well-fed", "well - fed")])
+def test_a_word_that_is_split_in_two_is_not_verified_as_absent(word, parts):
+    model = Able()
+    model.split = lambda text: text.replace(word, parts)
+    model.join_words = lambda text: text.replace(parts, word)
+    row = solved_row("del_word", {"sentence": f"a {word} cat", "item": word, "answer": "a cat"})
+    record = scored("tocad-plus", row, model)
+    assert (record["correct"], record["verified"]) == (False, False)
