@@ -108,7 +108,10 @@ TASKS = {
         LetterRule(lambda letter, target, new: [new if letter == target else letter], other_letter)
     ),
     "swap": _by_letter(
-        LetterRule(lambda letter, target, new: [{target: new, new: target}.get(letter, letter)], letter_of_the_word)
+        LetterRule(
+            lambda letter, target, new: [new if letter == target else target if letter == new else letter],
+            letter_of_the_word,
+        )
     ),
     "count": _by_letter(LetterCount(lambda letter, target, new: [letter] if letter == target else [])),
     **{name: _by_letter(truth) for name, truth in MORE_TRUTHS.items()},

@@ -156,7 +156,7 @@ class Series:
 
 
 def _asked(row: Json) -> list[object]:
-    return [(call["prompt"], call["question"]) for call in row["calls"][:1]] + [row["answer"]]
+    return [row["answer"], *((call["prompt"], call["question"]) for call in row["calls"][:1])]
 
 
 def by_model_and_data(series: Sequence[Series]) -> dict[tuple[str, str], list[Series]]:

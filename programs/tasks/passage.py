@@ -82,11 +82,11 @@ class Passage(dspy.Module):
         if not pieces or max(map(len, pieces)) >= len(text):
             return [text]  # its words may still be listed
         smaller = all_read(self._pieces(walk, piece) for piece in pieces if piece)
-        return smaller and [piece for its in smaller for piece in its]
+        return None if smaller is None else [piece for its in smaller for piece in its]
 
     def _glued(self, walk: Walk, pieces: list[str] | None) -> str | None:
         if pieces is None or len(pieces) == 1:
-            return pieces and pieces[0]
+            return pieces[0] if pieces else None
         added = partial(self.pieces.glue.ask, replies.read_json_text, expression=" + ".join(map(_quoted, pieces)))
         return walk.ask("reconstruct", partial(self._from_a_list, pieces), lambda text: added() == text)
 

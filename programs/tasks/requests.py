@@ -99,4 +99,5 @@ class Requests(Program):
         if lines_of(self._reading(masked))[:1] != [requests.TEXT_LABEL + stand_in]:
             return False
         both = requests.REQUEST_AND_PLAN.format(masked, ", then ".join(plan.lines))
-        return self.frozen.fits.ask(partial(replies.read_last_step, kind="verdict"), request_and_plan=both) == "Yes"
+        verdict: str = self.frozen.fits.ask(partial(replies.read_last_step, kind="verdict"), request_and_plan=both)
+        return verdict == "Yes"

@@ -106,8 +106,8 @@ class Solve(dspy.Module):
             return self.places.at(walk, self._letters_alone(walk, word), place)
 
         words = self.texts.words_of(walk, sentence)
-        letters = words and all_read(map(picked, words))
-        return walk.reconstruct(letters and [letter for its in letters for letter in its])
+        letters = all_read(picked(word) for word in words) if words else None
+        return None if letters is None else walk.reconstruct([letter for its in letters for letter in its])
 
     def _place_of(self, walk: Walk, word: str, target: str, start: str, which: str) -> str | None:
         """Empty for a letter that the word lacks."""
