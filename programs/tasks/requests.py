@@ -74,12 +74,19 @@ class Requests(Program):
     def _plan(self, question: str, *, checked: bool) -> tuple[Plan | None, bool]:
         """A reading is never sampled: sooner or later, a sample would force any request into some plan."""
 
-        def restate(line: str) -> str:
-            return str(self.frozen.restate.ask(str.strip, step=line))
+        def plan_in(reply: str) -> Plan | None:
+            return read_plan(reply, question, self._known, lambda line: self.frozen.restate.ask(str.strip, step=line))
 
-        reading = Route("read", lambda: read_plan(self._reading(question), question, self._known, restate))
+        def with_the_checks_steps() -> Plan | None:
+            """A text can lead its reading astray, and the stand-in for it does not."""
+            if not checked or (first := plan_in(self._reading(question))) is None:
+                return None
+            _, *steps = lines_of(self._reading(_masked(question, first.text))) or [""]
+            return plan_in("\n".join([requests.TEXT_LABEL + first.text, *steps]))
+
+        routes = [Route("read", lambda: plan_in(self._reading(question))), Route("stand-in", with_the_checks_steps)]
         check = partial(self._holds, question) if checked else lambda _plan: False
-        best = first_verified(attempts_of([reading]), check).keep()
+        best = first_verified(attempts_of(routes), check).keep()
         return best.value, best.verified
 
     def _reading(self, request: str) -> str:
@@ -94,10 +101,17 @@ class Requests(Program):
 
         So no part of the text was left behind. And rows that differ only in their text share both replies.
         """
-        stand_in = requests.STAND_INS[not is_word(plan.text)]
-        masked = re.sub(rf"(?<!\w){re.escape(plan.text)}(?!\w)", stand_in, request)
-        if lines_of(self._reading(masked))[:1] != [requests.TEXT_LABEL + stand_in]:
+        masked = _masked(request, plan.text)
+        if lines_of(self._reading(masked))[:1] != [requests.TEXT_LABEL + _stand_in(plan.text)]:
             return False
         both = requests.REQUEST_AND_PLAN.format(masked, ", then ".join(plan.lines))
         verdict: str = self.frozen.fits.ask(partial(replies.read_last_step, kind="verdict"), request_and_plan=both)
         return verdict == "Yes"
+
+
+def _stand_in(text: str) -> str:
+    return requests.STAND_INS[not is_word(text)]
+
+
+def _masked(request: str, text: str) -> str:
+    return re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", _stand_in(text), request)

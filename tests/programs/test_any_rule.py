@@ -247,6 +247,14 @@ def test_a_kind_of_letter_is_not_taken_for_its_own_spelling():
     assert read_plan("text: otter\ndelete tt", "otter", restate=str).lines == ["delete tt"]
 
 
+def test_a_reading_that_fails_its_check_gives_way_to_that_of_the_stand_in_unverified():
+    model = Able()
+    model.plan = lambda request: "text: ripe kiwi\ndelete e" if "kiwi" in request else "text: New York\ndelete word e"
+    model.fits = lambda both: "No" if "word" in both else "Yes"
+    result, _ = call(model, question="Take the e out of New York")
+    assert (result.answer, result.verified) == ("Nw York", False)
+
+
 def test_a_wrong_reading_comes_through():
     result, _ = call(
         faulty(plan=lambda plan: plan.replace("count r", "count s")), question="How many r's are in strawberry?"
