@@ -5,6 +5,7 @@ A page asks for one of the report's tables, by its name, in a comment. The table
     <!-- accuracy of cute cute-fs4: program, deletion, insertion -->
 
 After `of` come folders of `results/`. After the colon come the columns to keep; without it, all are kept.
+`output of RUN` fills the block of text below it with the table that the run printed.
 """
 
 import re
@@ -12,6 +13,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from tocad.evals.harness.result import load_run
 from tocad.evals.report.cells import Table
 from tocad.evals.report.comparisons import findings_in
 from tocad.evals.report.formats import markdown_grid
@@ -21,11 +23,19 @@ from tocad.evals.report.tables import all_tables
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-REQUEST = re.compile(r"(?P<comment><!-- (?P<name>\S+) of (?P<runs>[^:\n]+)(?:: (?P<columns>.+))? -->\n)(?:\|.*\n)*")
+_OUTPUT = re.compile(r"(?P<comment><!-- output of (?P<run>\S+) -->\n```text\n)[^`]*")
+_TABLE = re.compile(
+    r"(?P<comment><!-- (?!output)(?P<name>\S+) of (?P<runs>[^:\n]+)(?:: (?P<columns>.+))? -->\n)(?:\|.*\n)*"
+)
 
 
 def with_current_tables(page: str) -> str:
-    return REQUEST.sub(lambda request: f"{request['comment']}{markdown_grid(_table_for(request))}\n", page)
+    page = _OUTPUT.sub(lambda request: f"{request['comment']}{_output_of(request['run'])}\n", page)
+    return _TABLE.sub(lambda request: f"{request['comment']}{markdown_grid(_table_for(request))}\n", page)
+
+
+def _output_of(run: str) -> str:
+    return load_run(ROOT / "results" / run).details.partition("Saved in")[0].strip()
 
 
 def _table_for(request: re.Match[str]) -> Table:

@@ -3,17 +3,16 @@
 import json
 import os
 import re
-from collections import defaultdict
-from pathlib import Path
 
 import dspy
 import pytest
 
+from scripts.write_tables import PAGES, with_current_tables
 from tests.conftest import ROOT
 from tests.support.scripted import scripted_lm
 from tocad.data.tasks import inputs_of
-from tocad.evals.analysis.statistics import share
-from tocad.evals.harness.entry import entries_for, takes_shots
+from tocad.evals.analysis.ablation import variants
+from tocad.evals.harness.entry import Entry, entries_for, takes_shots
 from tocad.evals.harness.resume import Recording, has_same_outputs
 from tocad.evals.harness.run_folder import read_run
 from tocad.evals.harness.scoring import Item, run_row
@@ -21,38 +20,31 @@ from tocad.evals.stages import _stage_entries
 from tocad.evals.tuning.program_file import loaded_entries
 
 RUNS = sorted(path.parent for path in ROOT.glob("results/**/settings.json"))
-POOLED = ("stages",)  # published with their tasks together
 
 
-def accuracy_figures(tocad_command, *folders):
-    assert tocad_command("report", *folders).status == 0
-    table = Path("report/tables.md").read_text("utf-8").partition("## Accuracy\n")[2].partition("##")[0]
-    return re.findall(r"[\d.]+ \[[\d., ]+\]", table)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_tables_are_those_of_the_published_rows(page):
+    """If not: python -m scripts.write_tables"""
+    text = page.read_text("utf-8")
+    assert text == with_current_tables(text)
 
 
-def test_the_published_rows_rebuild_the_figures(tocad_command):
-    headline = accuracy_figures(
-        tocad_command, *(ROOT / "results" / name for name in ("cute", "cute-fs4", "cute-tocad"))
-    )
-    assert len(headline) == 9
-    assert [figure for figure in headline if figure not in (ROOT / "README.md").read_text("utf-8")] == []
+def test_a_changed_figure_would_be_found():
+    text = (ROOT / "README.md").read_text("utf-8")
+    assert text.replace("0.997", "0.998", 1) != text == with_current_tables(text.replace("0.997", "0.998", 1))
 
 
-@pytest.mark.parametrize("folder", RUNS, ids=lambda folder: folder.name)
-def test_the_results_page_has_each_runs_figures(folder):
-    page, rows = (ROOT / "docs/results.md").read_text("utf-8"), read_run(folder).records
-    groups = defaultdict(list)
-    for row in rows:
-        if row["program"].startswith("atomize") and row["task"] != "deletion":
-            continue  # the tasks share their words, and a spelling counts once
-        groups[row["program"], "all" if folder.name in POOLED else row["task"]].append(row["correct"])
-    assert {key: figure for key, marks in groups.items() if (figure := share(sum(marks), len(marks))) not in page} == {}
+def test_every_published_run_is_in_a_table():
+    asked = re.findall(r"<!-- \S+ of ([^:>]+)", "".join(page.read_text("utf-8") for page in PAGES))
+    assert {run.relative_to(ROOT / "results").parts[0] for run in RUNS} <= set(" ".join(asked).split())
 
 
 def entries_of(run):
     tasks, entries = list(next(iter(run.settings["programs"].values()))["rows"]), []
     if run.settings["kind"] == "stages":
         return _stage_entries(["tocad"], tasks, shot_counts=None, seed=0)
+    if run.settings["kind"] == "ablation":
+        return [Entry(name, program, 0) for name, program in variants().items()]
     if (saved := run.folder / "program.json").exists():
         return loaded_entries(None, [saved], tasks, shots=None, seed=0)
     for name, described in run.settings["programs"].items():
