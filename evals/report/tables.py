@@ -41,8 +41,8 @@ LENGTHS = {
 def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]) -> list[Table]:
     programs = [one for one in series if one.kind != "stages"]
     tables = [
-        _notes(series),
         means_table(programs),
+        _notes(series),
         comparisons.findings_table(findings),
         _accuracy(programs),
         beside.paper_table(programs),
