@@ -8,8 +8,7 @@ import regex
 
 from tocad.data.letters import LetterCount, LetterRule, any_letter, letters_of
 from tocad.errors import ToCADError
-from tocad.signatures.more_rules import CASES, KINDS
-from tocad.signatures.requests import VALUES
+from tocad.signatures.more_rules import CASES, KINDS, TABLE
 from tocad.text import is_a_list
 
 _KINDS = {
@@ -36,7 +35,7 @@ def _shifted(letter: str, places: int) -> list[str]:
 
 def _looked_up(letter: str, _target: str, _new: str, table: str) -> list[str]:
     pairs = dict(re.findall(r"(\S+) with (\S+?)(?:, |$)", table))
-    if not re.fullmatch(VALUES["table"], table) or any(letters_of(one)[1:] for one in pairs):
+    if not re.fullmatch(TABLE, table) or any(letters_of(one)[1:] for one in pairs):
         raise ToCADError(f"a table pairs two or more single letters, as in 'a with 4, e with 3', not {table!r:.60}")
     return letters_of(pairs.get(letter, letter))
 

@@ -6,6 +6,7 @@ from tocad.signatures.rule import Example, Rule
 
 KINDS = ("letter", "vowel", "consonant", "capital letter", "small letter", "digit", "punctuation mark")
 CASES = ("upper case", "lower case", "the other case")
+TABLE = r"\S+ with \S+(?:, \S+ with \S+)+"
 _ALPHABET = "\n".join(
     heading + ", ".join(pair.format(letter=letter, place=place) for place, letter in enumerate(ascii_lowercase))
     for heading, pair in (("To numbers: ", "{letter} = {place}"), ("To letters: ", "{place} = {letter}"))

@@ -2,7 +2,7 @@
 
 import dspy
 
-from tocad.signatures.more_rules import CASES, KINDS
+from tocad.signatures.more_rules import CASES, KINDS, TABLE
 from tocad.text import ANY_CASE, SAME_CASE
 
 
@@ -63,7 +63,7 @@ STEPS: dict[str, dict[str, str]] = {
     "contains word {item}": {"task": "contains_word"},
 }
 """Each line that a plan may have, with its task and the inputs that the line does not name."""
-VALUES = {"kind": "|".join(KINDS), "case": "|".join(CASES), "table": r"\S+ with \S+(?:, \S+ with \S+)+"}
+VALUES = {"kind": "|".join(KINDS), "case": "|".join(CASES), "table": TABLE}
 """What a placeholder may hold, where that is not one run of characters."""
 
 

@@ -132,7 +132,8 @@ def also_dspys_format(turns):
 def test_the_tutorial_leads_to_a_report(tocad_command, serve):
     text, server = (ROOT / "docs/program.md").read_text("utf-8").replace("\\\n", " "), serve(script=also_dspys_format)
     Path("mine.py").write_text(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1])
-    for command in re.findall(r"^tocad (.*)", text.replace("http://localhost:8000/v1", server.url), re.MULTILINE):
+    steps = text.partition("## What a program must do")[0].replace("http://localhost:8000/v1", server.url)
+    for command in re.findall(r"^tocad (.*)", steps, re.MULTILINE):
         assert tocad_command(*command.split()).status == 0
     assert [row["correct"] for row in saved_rows("runs/first")] == [True] * 180
     assert "cannot tell Mine from" in Path("report/report.html").read_text("utf-8")

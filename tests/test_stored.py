@@ -69,8 +69,8 @@ def test_a_run_with_its_prompts_goes_on(serve, tocad_command):
     result = tocad_command(*argv, "--limit", 3)
     assert (result.status, "4 rows are already done" in result.err) == (0, True)
     replaced = [json.loads(line)["program"] for line in Path("run/replaced.jsonl").read_bytes().splitlines()]
-    assert replaced == ["tocad-plus"] * 4  # it asks other questions today
-    assert (read("run/settings.json")["format"], len(saved_rows("run"))) == (3, 13)
+    assert sorted(replaced) == ["tocad"] * 2 + ["tocad-plus"] * 4  # it, and tocad's count, ask other questions today
+    assert (read("run/settings.json")["format"], len(saved_rows("run"))) == (3, 11)
 
 
 def test_but_not_with_another_model(serve, tocad_command):

@@ -153,7 +153,10 @@ def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
     wordings = {task if task in WORDINGS else QUESTION for task in tasks}  # a question table may name its own
     built_in = {id(demo): demo for task in sorted(wordings) for demo in step.examples_for(task)}
     demos = (dict(demo) for demo in (*built_in.values(), *step.demos))
-    return [demo for demo in demos if demo.get("task") is None or worded_as(demo["task"], demo) in wordings]
+    # A call's own demo has its task and a question, as a row of a question table does.
+    return [
+        demo for demo in demos if demo.get("task") is None or wordings & {demo["task"], worded_as(demo["task"], demo)}
+    ]
 
 
 def most_demos(program: Any, tasks: Sequence[str]) -> int:

@@ -122,15 +122,16 @@ class Step(dspy.Predict):
             return bool(demo.get("task", task) == task and demo.get("form") == form)
 
         shown, solved = [demo for demo in self.examples_for(task) if fits(demo)], []
+        asks_whole_tasks = "question" in self.signature.input_fields
         for demo in self.demos:
-            if not is_solved_row(demo):
-                if fits(demo):
-                    shown.append(demo)
-            elif worded_as(demo["task"], demo) == task:
-                if "question" in self.signature.input_fields:
+            is_row = is_solved_row(demo)
+            if is_row and worded_as(demo["task"], demo) == task:
+                if asks_whole_tasks:
                     shown.append(solved_demo(demo))
                 else:  # it cannot be a stage's demo, since Python would have to do the stage
                     solved.append("{question} {answer}".format(**solved_demo(demo)))
+            elif fits(demo) and (asks_whole_tasks or not is_row):  # a baseline's own demo looks like a row
+                shown.append(demo)
         prompt: dict[str, Any] = {"demos": shown}
         if solved:
             instructions = "\n".join([SOLVED_HEADING, *solved, "", self.signature.instructions])

@@ -103,3 +103,12 @@ def test_every_demo_is_true():
             inputs_for(task, demo["word"], demo["target"], demo.get("new", ""))[1] == demo["answer"]
             for demo in WORDINGS[task].solved
         )
+
+
+def test_a_baselines_own_demo_is_shown_for_its_task():
+    program = tocad.Direct()
+    program.predictors()[0].demos = [dspy.Example(task="deletion", question="Drop k from kiwi.", answer='"iwi"')]
+    with dspy.context(lm=(lm := scripted_lm())):
+        program(word="hello", task="deletion", target="l")
+        program(word="hello", task="insertion", target="l", new="a")
+    assert ["Drop k" in str(turns) for turns in lm.engine.backend.seen] == [True, False]

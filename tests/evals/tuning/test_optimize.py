@@ -206,7 +206,8 @@ def test_a_task_that_is_no_edit_of_letters(serve, tocad, task, optimizer):
     if optimizer == "bootstrap":
         tuned, server.bodies = server.bodies, []
         tocad("run", *server.flags, *data, "--limit", 1, "--no-cache")
-        assert [len(body["messages"]) - 8 for body in tuned] == [len(body["messages"]) for body in server.bodies]
+        added = [len(one["messages"]) - len(other["messages"]) for one, other in zip(tuned, server.bodies, strict=True)]
+        assert added == [8, 0 if task == "reverse" else 8, 8]  # turning a list round is frozen
 
 
 @pytest.mark.parametrize("task", MADE_UP_TASKS)
