@@ -2,7 +2,7 @@ import dspy
 import pytest
 
 from tests.support.scripted import Truthful, inputs_for, match_task, route_of, scripted_lm
-from tocad import Atomize, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
+from tocad import Atomize, Direct, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
 from tocad.programs.registry import PROGRAMS, build_program
 from tocad.signatures import forms
 from tocad.signatures.demos import demos_of
@@ -106,7 +106,7 @@ def test_every_demo_is_true():
 
 
 def test_a_baselines_own_demo_is_shown_for_its_task():
-    program = tocad.Direct()
+    program = Direct()
     program.predictors()[0].demos = [dspy.Example(task="deletion", question="Drop k from kiwi.", answer='"iwi"')]
     with dspy.context(lm=(lm := scripted_lm())):
         program(word="hello", task="deletion", target="l")
