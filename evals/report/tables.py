@@ -1,7 +1,6 @@
 """The report's tables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from tocad.data.letters import letters_of
@@ -110,7 +109,7 @@ def _verified(series: Sequence[Series]) -> Table:
 
 
 def _share_verified(rows: Sequence[Json]) -> Figure:
-    return replace(accuracy(row | {"correct": row["verified"]} for row in rows), rows=count(rows).rows)
+    return accuracy(row | {"correct": row["verified"]} for row in rows)
 
 
 def _cost(series: Sequence[Series]) -> Table:

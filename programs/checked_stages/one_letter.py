@@ -28,7 +28,9 @@ class OneLetter:
         return edits if is_complete(edits, letters) else None
 
     def holds(self, edits: Edits, letters: Letters) -> bool:
-        return edits == self.edits_of(letters) and all(self._best(letter).verified for letter in letters)
+        best = {letter: self._best(letter) for letter in dict.fromkeys(letters)}
+        is_as_worked_out = edits == [(letter, best[letter].value) for letter in letters]
+        return is_as_worked_out and all(one.verified for one in best.values())
 
     def routes(self, letter: str) -> Iterator[Route[Letters]]:
         yield Route("worked out", partial(self._worked_out, self.rule, letter))

@@ -16,6 +16,7 @@ from tocad.programs.checked import Route, attempt, attempts_of, first_verified
 from tocad.programs.inputs import checked_inputs, question_for
 from tocad.programs.tasks.plans import Plan, inputs_for, line_for, read_plan
 from tocad.programs.tasks.solve import Solve
+from tocad.programs.walk import Walk
 from tocad.signatures import requests
 from tocad.signatures.demos import demos_of
 from tocad.signatures.other_tasks import QUESTION
@@ -57,7 +58,7 @@ class Requests(Program):
             self.frozen.fits.examples.append({"request_and_plan": both, "verdict": requests.IT_FITS.format(step)})
 
     def _answer(self, editor: Any, question: str) -> dspy.Prediction:
-        plan, is_confirmed = self._plan(question, checked=getattr(editor, "samples", None) is not None)
+        plan, is_confirmed = self._plan(question, checked=Walk(editor).checks_steps)
         if plan is None:
             answer = self.solve(editor, task=QUESTION, question=question).answer
             return dspy.Prediction(answer=answer, understood=[], verified=False)
