@@ -40,5 +40,5 @@ class CountSignature(dspy.Signature):
     count: str = dspy.OutputField()
 
 
-def in_a_list(parts: list[str]) -> str:
-    return f'"".join({json.dumps(parts, ensure_ascii=False)})'
+def in_a_list(parts: list[str], gap: str = "") -> str:
+    return f"{json.dumps(gap)}.join({json.dumps(parts, ensure_ascii=False)})"

@@ -14,6 +14,7 @@ from tocad.programs.inputs import spaced
 from tocad.programs.lines import all_read, groups_of
 from tocad.programs.walk import Walk
 from tocad.signatures import passages
+from tocad.signatures.checks import in_a_list
 from tocad.signatures.demos import demos_of
 from tocad.signatures.forms import COMMAS
 from tocad.text import is_word
@@ -91,7 +92,7 @@ class Passage(dspy.Module):
         return walk.ask("reconstruct", partial(self._from_a_list, pieces), lambda text: added() == text)
 
     def _from_a_list(self, pieces: list[str], gap: str = "") -> str:
-        return str(self.pieces.glue.ask(replies.read_json_text, expression=f"{_quoted(gap)}.join({_quoted(pieces)})"))
+        return str(self.pieces.glue.ask(replies.read_json_text, expression=in_a_list(pieces, gap)))
 
     def _list(self, text: str, form: str | None) -> Words:
         return self.split.ask(str.split, text=spaced([text]), form=form)
