@@ -44,6 +44,8 @@ _DEMOS = [
     ("b l", "i z z a r d ,", "i z z a r d b l a y ,"),
     ("-", "e l v e s", "e l v e s a y"),
     ("w", "e ' l l", "e ' l l w a y"),
+    ("s h", "e", "e s h a y"),
+    ("c l", "a y", "a y c l a y"),
     ("-", "i c e .", "i c e a y ."),
 ]
 

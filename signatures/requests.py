@@ -1,9 +1,11 @@
-"""Reading a request in plain words into a plan, and the two questions that check the reading."""
+"""Reading a request in plain words into a plan, and the questions that check the reading."""
+
+from typing import NamedTuple
 
 import dspy
 
 from tocad.signatures.more_rules import CASES, KINDS, TABLE
-from tocad.text import ANY_CASE, SAME_CASE
+from tocad.text import ANY_CASE, SAME_CASE, is_word
 
 
 class ReadRequestSignature(dspy.Signature):
@@ -15,6 +17,14 @@ class ReadRequestSignature(dspy.Signature):
     plan: str = dspy.OutputField()
 
 
+class CopyTextSignature(dspy.Signature):
+    """Do not answer the request. Only copy the text that it is about: all of it, and exactly as it stands there.
+    Keep its capitals, small letters, marks and odd spellings. An example in the request is not its text."""
+
+    request: str = dspy.InputField()
+    text: str = dspy.OutputField()
+
+
 class FitsSignature(dspy.Signature):
     """Does the plan do exactly what the request asks, no more and no less?
     Say in a few words what is wanted and what the plan does. Then say whether those are the same: Yes or No."""
@@ -23,11 +33,20 @@ class FitsSignature(dspy.Signature):
     verdict: str = dspy.OutputField()
 
 
+class StandIn(NamedTuple):
+    """What takes the place of a request's text while its reading is checked."""
+
+    word: str
+    words: str
+
+    def of(self, text: str) -> str:
+        return self.word if is_word(text) else self.words
+
+
 TEXT_LABEL = "text: "
 NO_TEXT = "other"
 REMINDER = "{}\n\n(Do not answer that. Write text: and the text, and then the steps.)"
-STAND_INS = ("walrus", "ripe kiwi")
-"""For a word and for a longer text, while a reading is checked."""
+STAND_IN, SECOND_STAND_IN = StandIn("walrus", "ripe kiwi"), StandIn("zebra", "cold pepper")
 IT_FITS = "Wanted: {0}\nPlan: {0}\nSame: Yes"
 REQUEST_AND_PLAN = "Request: {}\nPlan: {}"
 STEPS: dict[str, dict[str, str]] = {

@@ -23,19 +23,24 @@ class Plan(NamedTuple):
     """Each has a `task`, and that task's inputs but for its text."""
 
 
-def read_plan(
-    reply: str, request: str, known: Mapping[str, Inputs] = requests.STEPS, restate: Callable[[str], str] = str
-) -> Plan | None:
-    """None unless the text was copied from the request, and each line after it is a `known` step that can be taken.
-
-    `restate` gives another wording for a line that is none.
-    """
-    first, *lines = lines_of(reply) or [""]
+def text_and_steps(reading: str, request: str) -> tuple[str | None, list[str]]:
+    """The text is None unless it was copied from the request."""
+    first, *lines = lines_of(reading) or [""]
     text = first.removeprefix(requests.TEXT_LABEL)
     # The text may have several lines.
     while lines and (longer := re.search(rf"{re.escape(text)}\s+{re.escape(lines[0])}", request)):
         text, lines = longer[0], lines[1:]
-    if not (first.startswith(requests.TEXT_LABEL) and text in request and lines):
+    return text if first.startswith(requests.TEXT_LABEL) and text in request else None, lines
+
+
+def plan_of(
+    text: str | None,
+    lines: list[str],
+    known: Mapping[str, Inputs] = requests.STEPS,
+    restate: Callable[[str], str] = str,
+) -> Plan | None:
+    """None unless each line is a `known` step that can be taken. `restate` words a line anew if it is none."""
+    if not (text and lines):
         return None
     lines = [_in_known_words(line, text, known, restate) for line in lines]
     if is_word(text):  # a model calls any group of letters that it knows a word

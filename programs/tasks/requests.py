@@ -10,18 +10,20 @@ import dspy
 from tocad.errors import ToCADError
 from tocad.programs.base import Frozen, Program
 from tocad.programs.calls import replies
-from tocad.programs.calls.markup import lines_of
-from tocad.programs.calls.step import Step
-from tocad.programs.checked import Route, attempt, attempts_of, first_verified
+from tocad.programs.calls.step import Step, asking_once
+from tocad.programs.checked import Attempt, Route, attempt, attempts_of, first_verified
 from tocad.programs.inputs import checked_inputs, question_for
-from tocad.programs.tasks.plans import Plan, inputs_for, line_for, read_plan
+from tocad.programs.tasks.plans import Plan, inputs_for, line_for, plan_of, text_and_steps
 from tocad.programs.tasks.solve import Solve
 from tocad.programs.walk import Walk
 from tocad.signatures import requests
 from tocad.signatures.demos import demos_of
 from tocad.signatures.other_tasks import QUESTION
+from tocad.signatures.requests import SECOND_STAND_IN, STAND_IN, StandIn
 from tocad.signatures.tasks import worded_as
-from tocad.text import SAME_CASE, is_word
+from tocad.text import SAME_CASE
+
+_COPIES = 3  # samples of a text that was miscopied
 
 
 class Requests(Program):
@@ -31,6 +33,7 @@ class Requests(Program):
         super().__init__()
         self.read = Step(requests.ReadRequestSignature, "read", demos_of("read_request"), lambda size: 32 + size)
         self.frozen = Frozen(
+            copy_text=Step(requests.CopyTextSignature, "read", demos_of("copy_text"), lambda size: 16 + size),
             restate=Step(requests.RestateSignature, "read", demos_of("restate"), lambda size: 16 + size),
             fits=Step(requests.FitsSignature, "check", demos_of("fits"), lambda size: 64),
         )
@@ -58,7 +61,8 @@ class Requests(Program):
             self.frozen.fits.examples.append({"request_and_plan": both, "verdict": requests.IT_FITS.format(step)})
 
     def _answer(self, editor: Any, question: str) -> dspy.Prediction:
-        plan, is_confirmed = self._plan(question, checked=Walk(editor).checks_steps)
+        with asking_once():
+            plan, is_confirmed = self._plan(question, checked=Walk(editor).checks_steps)
         if plan is None:
             answer = self.solve(editor, task=QUESTION, question=question).answer
             return dspy.Prediction(answer=answer, understood=[], verified=False)
@@ -72,23 +76,60 @@ class Requests(Program):
             result.answer, result.verified = done.answer, result.verified and bool(done.get("verified"))
         return result
 
-    def _plan(self, question: str, *, checked: bool) -> tuple[Plan | None, bool]:
-        """A reading is never sampled: sooner or later, a sample would force any request into some plan."""
+    def _plan(self, request: str, *, checked: bool) -> tuple[Plan | None, bool]:
+        """Steps are never sampled: sooner or later, a sample would force any request into some plan."""
+        reading = attempt("read", partial(self._reading, request)).keep().value or ""
+        text, lines = text_and_steps(reading, request)
+        first = attempt("read", partial(self._plan_of, text, lines)).keep().value
+        was_miscopied = text is None and reading.startswith(requests.TEXT_LABEL)
+        if not checked or not (first or was_miscopied):
+            return first, False
+        if (found := self._text(request, text)).value is None:
+            return None, False
+        best = self._steps(request, found.value, lines)
+        return best.value, best.verified and found.verified
 
-        def plan_in(reply: str) -> Plan | None:
-            return read_plan(reply, question, self._known, lambda line: self.frozen.restate.ask(str.strip, step=line))
+    def _text(self, request: str, first: str | None) -> Attempt[str]:
+        """It holds if the model finds just the stand-in that took its place, so that no part was left behind."""
 
-        def with_the_checks_steps() -> Plan | None:
-            """A text can lead its reading astray, and the stand-in for it does not."""
-            if not checked or (first := plan_in(self._reading(question))) is None:
-                return None
-            _, *steps = lines_of(self._reading(_masked(question, first.text))) or [""]
-            return plan_in("\n".join([requests.TEXT_LABEL + first.text, *steps]))
+        def copied() -> str | None:
+            text = self.frozen.copy_text.ask(str.strip, request=request)
+            return text if text in request else None
 
-        routes = [Route("read", lambda: plan_in(self._reading(question))), Route("stand-in", with_the_checks_steps)]
-        check = partial(self._holds, question) if checked else lambda _plan: False
-        best = first_verified(attempts_of(routes), check).keep()
-        return best.value, best.verified
+        def is_whole(text: str) -> bool:
+            masked = _masked(request, text, STAND_IN)
+            return text_and_steps(self._reading(masked), masked)[0] == STAND_IN.of(text)
+
+        routes = [Route("read", lambda: first, sampled=False), Route("copy", copied)]
+        return first_verified(attempts_of(routes, _COPIES), is_whole).keep()
+
+    def _steps(self, request: str, text: str, lines: list[str]) -> Attempt[Plan]:
+        """A text can lead its reading astray. The steps are then those that the model reads for a stand-in."""
+
+        def plan_by(stand_in: StandIn) -> Plan | None:
+            return self._plan_of(text, self._lines_for(_masked(request, text, stand_in)))
+
+        def is_read_twice(plan: Plan) -> bool:
+            again = plan_by(SECOND_STAND_IN)
+            return again is not None and again.steps == plan.steps
+
+        routes = [Route("read", partial(self._plan_of, text, lines)), Route("stand-in", partial(plan_by, STAND_IN))]
+        return first_verified(attempts_of(routes), partial(self._fits, request), is_read_twice).keep()
+
+    def _fits(self, request: str, plan: Plan) -> bool:
+        """No step is missing, and none is wrong. Rows that differ only in their text share these replies."""
+        masked = _masked(request, plan.text, STAND_IN)
+        if len(self._lines_for(masked)) > len(plan.lines):  # the verdict below overlooks a missing step
+            return False
+        both = requests.REQUEST_AND_PLAN.format(masked, ", then ".join(plan.lines))
+        verdict: str = self.frozen.fits.ask(partial(replies.read_last_step, kind="verdict"), request_and_plan=both)
+        return verdict == "Yes"
+
+    def _lines_for(self, request: str) -> list[str]:
+        return text_and_steps(self._reading(request), request)[1]
+
+    def _plan_of(self, text: str | None, lines: list[str]) -> Plan | None:
+        return plan_of(text, lines, self._known, lambda line: self.frozen.restate.ask(str.strip, step=line))
 
     def _reading(self, request: str) -> str:
         """A request with instructions of its own can make a model forget ours, and answer it."""
@@ -97,22 +138,6 @@ class Requests(Program):
             return reply
         return str(self.read(request=requests.REMINDER.format(request)).plan)
 
-    def _holds(self, request: str, plan: Plan) -> bool:
-        """With another text in the place of the plan's, the model finds just that, and says that the steps fit.
 
-        So no part of the text was left behind. And rows that differ only in their text share both replies.
-        """
-        masked = _masked(request, plan.text)
-        if lines_of(self._reading(masked))[:1] != [requests.TEXT_LABEL + _stand_in(plan.text)]:
-            return False
-        both = requests.REQUEST_AND_PLAN.format(masked, ", then ".join(plan.lines))
-        verdict: str = self.frozen.fits.ask(partial(replies.read_last_step, kind="verdict"), request_and_plan=both)
-        return verdict == "Yes"
-
-
-def _stand_in(text: str) -> str:
-    return requests.STAND_INS[not is_word(text)]
-
-
-def _masked(request: str, text: str) -> str:
-    return re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", _stand_in(text), request)
+def _masked(request: str, text: str, stand_in: StandIn) -> str:
+    return re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", stand_in.of(text), request)

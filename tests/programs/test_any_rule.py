@@ -11,12 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tocad
-from tests.support.able import Able, faulty, scored, without_w
+from tests.support.able import Able, faulty, read_plan, scored, without_w
 from tests.support.scripted import scripted_lm
 from tocad.data.letters import letters_of
 from tocad.data.tasks import TASKS, solved_row
 from tocad.programs.calls import replies
-from tocad.programs.tasks.plans import read_plan
 from tocad.signatures.demos import demos_of
 from tocad.signatures.more_rules import MORE_RULES, SHIFT
 from tocad.text import MAX_TEXT
@@ -210,15 +209,19 @@ def test_a_rule_of_ones_own_has_settings_and_can_be_asked_for():
     assert set(result.accuracy.values()) == set(tocad.load_run("run").accuracy.values()) == {1}
 
     ask = tocad.Ask(requests=[{"request": "Triple ox", "text": "ox", "task": rule, "times": "3"}])
-    asked, _ = call(
-        faulty(plan=lambda plan: plan.replace("other", "text: go on\nrepeat 2")), ask, question="Stutter go on"
-    )
+    model = Able()
+    model.plan = lambda request: f"text: {request.removeprefix('Stutter ')}\nrepeat 2"
+    asked, _ = call(model, ask, question="Stutter go on")
     assert (asked.answer, asked.verified) == ("ggoo oonn", True)
     assert asked.understood == ['Write each letter of "go on" 2 times.']
 
 
 @pytest.mark.parametrize(
-    "script", [faulty(fits=lambda _: "No"), faulty(plan=lambda plan: plan.replace("walrus", "in walrus"))]
+    "script",
+    [
+        faulty(fits=lambda _: "No"),
+        faulty(plan=lambda plan: plan.replace("walrus", "in walrus")),
+    ],
 )
 def test_a_reading_that_the_model_does_not_confirm_is_not_verified(script):
     result, _ = call(script, question="How many r's are in strawberry?")
@@ -247,12 +250,27 @@ def test_a_kind_of_letter_is_not_taken_for_its_own_spelling():
     assert read_plan("text: otter\ndelete tt", "otter", restate=str).lines == ["delete tt"]
 
 
-def test_a_reading_that_fails_its_check_gives_way_to_that_of_the_stand_in_unverified():
-    model = Able()
-    model.plan = lambda request: "text: ripe kiwi\ndelete e" if "kiwi" in request else "text: New York\ndelete word e"
-    model.fits = lambda both: "No" if "word" in both else "Yes"
-    result, _ = call(model, question="Take the e out of New York")
-    assert (result.answer, result.verified) == ("Nw York", False)
+def test_a_step_that_the_reading_left_out_is_found_with_the_stand_ins():
+    script = faulty(plan=lambda plan: plan.removesuffix("\nreverse") if "cheese" in plan else plan)
+    result, _ = call(script, question="Drop each e from cheese, then reverse it")
+    assert (result.answer, result.verified) == ("shc", True)
+
+
+def test_steps_that_only_one_stand_in_gives_are_not_verified():
+    script = faulty(plan=lambda plan: plan if "walrus" in plan else plan.removesuffix("\nreverse"))
+    result, _ = call(script, question="Drop each e from cheese, then reverse it")
+    assert (result.answer, result.verified) == ("shc", False)
+
+
+@pytest.mark.parametrize("miscopied", ["Strawberry", "raspberry"])
+def test_a_miscopied_text_is_copied_again_by_the_model(miscopied):
+    question, plan = "How many r's are in strawberry?", lambda plan: plan.replace("strawberry", miscopied)
+    result, _ = call(faulty(plan=plan), question=question)
+    assert (result.answer, result.verified) == ("3", True)
+    result, _ = call(faulty(plan=plan, copy_text=lambda _: "berry"), question=question)
+    assert (result.answer, result.verified) == ("2", False)
+    result, _ = call(faulty(plan=plan, copy_text=lambda _: miscopied), question=question)
+    assert (result.answer, result.understood) == ("my own answer", [])
 
 
 def test_a_wrong_reading_comes_through():

@@ -4,13 +4,12 @@ import dspy
 import pytest
 
 import tocad
-from tests.support.able import Able, faulty, scored, without_w
+from tests.support.able import Able, faulty, read_plan, scored, without_w
 from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import TASKS, solved_row
 from tocad.evals.harness.entry import Entry, entries_for, most_demos
 from tocad.programs.inputs import question_for
-from tocad.programs.tasks.plans import read_plan
 from tocad.signatures import sentences
 from tocad.signatures.demos import demos_of
 from tocad.signatures.tasks import LETTER_TASKS, WORDINGS, is_rule
@@ -220,6 +219,7 @@ def test_the_demos_are_true():
     assert all(demo["lines"].endswith(model.fewer(demo["options"])) for demo in demos_of("fewer"))
     assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in demos_of("find"))
     assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in demos_of("edit_runs"))
+    assert all(demo["text"] in demo["request"] for demo in demos_of("copy_text"))
     for demo in demos_of("read_request"):
         fits_no_step = demo["plan"].endswith(("other", "before t", "one p", "of words", "rarest letter"))
         assert (read_plan(demo["plan"], demo["request"]) is None) == fits_no_step
@@ -236,11 +236,9 @@ def test_ask_shows_what_it_understood_and_runs_steps_in_order():
     "plan",
     [
         "other",
-        "text: raspberry\ncount r",
         "text: strawberry",
         "text: strawberry\nswap rr and s",
         "count r",
-        "text: \nspell",
     ],
 )
 def test_a_request_that_is_not_mapped_is_answered_directly_and_unverified(plan):

@@ -5,6 +5,7 @@ import re
 
 import tocad
 from tests.support.scripted import Truthful, scripted_lm
+from tocad.programs.tasks.plans import plan_of, text_and_steps
 from tocad.signatures import sentences
 from tocad.signatures.tasks import WORDINGS
 
@@ -24,8 +25,14 @@ ROUTES = {
     "one word on each line": "list_words",
     "onto one line": "one_line",
     "share one line": "edit_runs",
+    "Only copy the text": "copy_text",
     "Do not answer the request": "plan",
     "Do exactly what is asked": "directly",
+}
+STEPS = {
+    r"How many r's are in (.+)\?": "count r",
+    "Take the e out of (.+)": "delete e",
+    "Drop each e from (.+), then reverse it": "delete e\nreverse",
 }
 
 
@@ -111,13 +118,13 @@ class Able(Truthful):
         return "\n".join(lines)
 
     def plan(self, request):
-        if stand_in := re.search("walrus|ripe kiwi", request):
-            return f"text: {stand_in[0]}"
-        return {
-            "How many r's are in strawberry?": "text: strawberry\ncount r",
-            "Take the e out of New York": "text: New York\ndelete e",
-            "Drop each e from cheese, then reverse it": "text: cheese\ndelete e\nreverse",
-        }.get(request, "other")
+        for pattern, steps in STEPS.items():
+            if match := re.fullmatch(pattern, request):
+                return f"text: {match[1]}\n{steps}"
+        return "other"
+
+    def copy_text(self, request):
+        return Able.plan(self, request).splitlines()[0].removeprefix("text: ")
 
     def restate(self, step):
         return {"tally each r": "count r"}.get(step, "none")
@@ -127,6 +134,10 @@ class Able(Truthful):
 
     def directly(self, _question):
         return '"my own answer"'
+
+
+def read_plan(reading, request, **options):
+    return plan_of(*text_and_steps(reading, request), **options)
 
 
 def scored(program, row, script):
