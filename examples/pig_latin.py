@@ -1,6 +1,6 @@
 """A task that is no rule for single letters, built from the public parts. Usage: python examples/pig_latin.py [MODEL]
 
-Or: tocad run --program examples/pig_latin.py:build --data embers --task pig_latin --limit 30
+Or: tocad run --program examples/pig_latin.py:pig_latin --data embers --task pig_latin --limit 30
 """
 
 import sys
@@ -104,7 +104,7 @@ class MoveTheOpening(tocad.Checked):
         return bool(self.move_back(moved=" ".join(moved), opening=opening).rest == rest)
 
 
-def build() -> dspy.Module:
+def pig_latin() -> dspy.Module:
     requests = [
         {"request": 'Say "we plant pepper." in Pig Latin', "text": "we plant pepper.", "task": PIG_LATIN},
         {
@@ -118,5 +118,5 @@ def build() -> dspy.Module:
 
 if __name__ == "__main__":
     dspy.configure(lm=tocad.load_lm(*sys.argv[1:]))
-    result = build()(question="What is 'strong apples' in Pig Latin?")
+    result = pig_latin()(question="What is 'strong apples' in Pig Latin?")
     print(result.answer, result.verified)

@@ -46,6 +46,8 @@ class StandIn(NamedTuple):
 TEXT_LABEL = "text: "
 NO_TEXT = "other"
 REMINDER = "{}\n\n(Do not answer that. Write text: and the text, and then the steps.)"
+TO_COPY = "Request: {}\n\nWhich text was given in that request, before any change?"
+"""Our question comes last: after a request's own instructions, a model follows those."""
 STAND_IN, SECOND_STAND_IN = StandIn("walrus", "ripe kiwi"), StandIn("zebra", "cold pepper")
 IT_FITS = "Wanted: {0}\nPlan: {0}\nSame: Yes"
 REQUEST_AND_PLAN = "Request: {}\nPlan: {}"

@@ -56,18 +56,23 @@ class Passage(dspy.Module):
 
     def line_of(self, walk: Walk, words: Words, form: str | None = None) -> str | None:
         gap = ", " if form == COMMAS else " "
-        if len(words) > _MOST_WORDS:
-            lines = all_read(self.line_of(walk, group, form) for group in groups_of(words, _MOST_WORDS // 2))
+
+        def in_groups(size: int) -> str | None:
+            lines = all_read(self.line_of(walk, group, form) for group in groups_of(words, size))
             return self._glued(walk, lines and [piece for line in lines for piece in (gap, line)][1:])
+
+        if len(words) > _MOST_WORDS:
+            return in_groups(_MOST_WORDS // 2)
         if len(words) < 2:
             return words[0] if words else ""
-        join, in_python = partial(self._join, words, form), partial(self._from_a_list, words, gap)
+        other_ways = partial(self._from_a_list, words, gap), partial(in_groups, (len(words) + 1) // 2)
 
         def holds(text: str) -> bool:
-            """A model may cut a word that it does not know in two. Then two ways of joining must agree."""
-            return self._list(text, form) == words or join() == text == in_python()
+            """A model may cut a word that it does not know in two. Then another way of joining must agree."""
+            listed = self._list(text, form)
+            return listed == words or (_has_same_letters(listed, words) and any(way() == text for way in other_ways))
 
-        return walk.ask("reconstruct", join, holds, in_python)
+        return walk.ask("reconstruct", partial(self._join, words, form), holds, *other_ways)
 
     def _words(self, walk: Walk, text: str, form: str | None = None) -> Words | None:
         if is_word(text) or not text:
@@ -99,3 +104,7 @@ class Passage(dspy.Module):
 
     def _join(self, words: Words, form: str | None) -> str:
         return self.join.ask(replies.read_line, words="\n".join(words), form=form)
+
+
+def _has_same_letters(listed: Words, words: Words) -> bool:
+    return "".join(listed) == "".join(words)

@@ -32,8 +32,9 @@ class Requests(Program):
     def __init__(self, shots: int) -> None:
         super().__init__()
         self.read = Step(requests.ReadRequestSignature, "read", demos_of("read_request"), lambda size: 32 + size)
+        copies = [demo | {"request": requests.TO_COPY.format(demo["request"])} for demo in demos_of("copy_text")]
         self.frozen = Frozen(
-            copy_text=Step(requests.CopyTextSignature, "read", demos_of("copy_text"), lambda size: 16 + size),
+            copy_text=Step(requests.CopyTextSignature, "read", copies, lambda size: 16 + size),
             restate=Step(requests.RestateSignature, "read", demos_of("restate"), lambda size: 16 + size),
             fits=Step(requests.FitsSignature, "check", demos_of("fits"), lambda size: 64),
         )
@@ -93,7 +94,7 @@ class Requests(Program):
         """It holds if the model finds just the stand-in that took its place, so that no part was left behind."""
 
         def copied() -> str | None:
-            text = self.frozen.copy_text.ask(str.strip, request=request)
+            text = self.frozen.copy_text.ask(str.strip, request=requests.TO_COPY.format(request))
             return text if text in request else None
 
         def is_whole(text: str) -> bool:
@@ -134,7 +135,7 @@ class Requests(Program):
     def _reading(self, request: str) -> str:
         """A request with instructions of its own can make a model forget ours, and answer it."""
         reply = attempt("read", lambda: self.read(request=request).plan).keep().value or ""
-        if reply.startswith((requests.TEXT_LABEL, requests.NO_TEXT)):
+        if reply.startswith(requests.TEXT_LABEL) or reply.split()[:1] == [requests.NO_TEXT]:
             return reply
         return str(self.read(request=requests.REMINDER.format(request)).plan)
 

@@ -235,10 +235,11 @@ def test_a_step_in_other_words_is_restated_by_the_model():
     assert call(faulty(**script, restate=lambda _: "count s"), question=question)[0].answer == "1"
 
 
-def test_a_model_that_answers_the_request_is_reminded_to_read_it():
+@pytest.mark.parametrize("its_answer", ["2", "others, too", "other, too"])
+def test_a_model_that_answers_the_request_is_reminded_to_read_it(its_answer):
     class Answers(Able):
         def plan(self, request):
-            return super().plan(request.partition("\n")[0]) if "Do not answer that" in request else "2"
+            return super().plan(request.partition("\n")[0]) if "Do not answer that" in request else its_answer
 
     result, _ = call(Answers(), question="How many r's are in strawberry?")
     assert (result.answer, result.verified) == ("3", True)
@@ -300,3 +301,16 @@ def test_a_shift_back_undoes_a_shift(word, places):
     coded = solved_row("shift", {"word": word, "places": places})["answer"]
     assert solved_row("shift_back", {"word": coded, "places": places})["answer"] == word
     assert [one.isupper() for one in letters_of(coded)] == [one.isupper() for one in letters_of(word)]
+
+
+def test_a_word_that_two_ways_of_joining_correct_alike_is_kept_by_joining_halves():
+    class Corrects(Able):
+        def one_line(self, words):
+            return super().one_line(words).replace("a yeow", "a yellow")
+
+        def concatenate(self, expression):
+            text = super().concatenate(expression)
+            return text.replace("a yeow", "a yellow") if expression.startswith('" "') else text
+
+    result, _ = call(Corrects(), sentence="on a yellow bow", task="del_text", item="l")
+    assert (result.answer, result.verified) == ("on a yeow bow", False)

@@ -124,7 +124,7 @@ class Able(Truthful):
         return "other"
 
     def copy_text(self, request):
-        return Able.plan(self, request).splitlines()[0].removeprefix("text: ")
+        return Able.plan(self, request.splitlines()[0].removeprefix("Request: ")).splitlines()[0].removeprefix("text: ")
 
     def restate(self, step):
         return {"tally each r": "count r"}.get(step, "none")
