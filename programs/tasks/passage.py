@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import dspy
 
@@ -57,6 +57,7 @@ class Passage(dspy.Module):
     def line_of(self, walk: Walk, words: Words, form: str | None = None) -> str | None:
         gap = ", " if form == COMMAS else " "
 
+        @cache
         def in_groups(size: int) -> str | None:
             lines = all_read(self.line_of(walk, group, form) for group in groups_of(words, size))
             return self._glued(walk, lines and [piece for line in lines for piece in (gap, line)][1:])

@@ -10,7 +10,7 @@ from tocad.programs.calls.markup import lines_of
 from tocad.programs.inputs import question_for, wording_of
 from tocad.signatures import requests
 from tocad.signatures.other_tasks import TEXT_TASKS
-from tocad.text import ANY_CASE, SAME_CASE, is_letter, is_word
+from tocad.text import ANY_CASE, SAME_CASE, is_a_list, is_letter, is_word
 
 Inputs = dict[str, str]
 _MUST_COME_LAST = ("contains_char", "contains_word", "spell")
@@ -85,7 +85,8 @@ def _steps_in(line: str, text: str, known: Mapping[str, Inputs]) -> list[Inputs]
     for wording, fixed in known.items():
         if match := re.fullmatch(re.sub(r"\\{(\w+)\\}", _value_pattern, re.escape(wording)), line):
             if fixed["task"] == "reverse" and not is_word(text):
-                return [{"task": "reverse_each"}, {"task": "reverse_words"}]
+                # A list is reversed by its items, and any other text by its characters.
+                return [*([] if is_a_list(text) else [{"task": "reverse_each"}]), {"task": "reverse_words"}]
             return [fixed | match.groupdict()]
     return [{}]
 

@@ -314,3 +314,11 @@ def test_a_word_that_two_ways_of_joining_correct_alike_is_kept_by_joining_halves
 
     result, _ = call(Corrects(), sentence="on a yellow bow", task="del_text", item="l")
     assert (result.answer, result.verified) == ("on a yeow bow", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "tasks"),
+    [("top", ["reverse"]), ("top hat", ["reverse_each", "reverse_words"]), ("top, hat, on", ["reverse_words"])],
+)
+def test_what_reverse_means_depends_on_the_kind_of_text(text, tasks):
+    assert [step["task"] for step in read_plan(f"text: {text}\nreverse", text).steps] == tasks
