@@ -84,6 +84,8 @@ STEPS: dict[str, dict[str, str]] = {
     "contains word {item}": {"task": "contains_word"},
 }
 """Each line that a plan may have, with its task and the inputs that the line does not name."""
+JOIN = "join"
+"""No step, but a line that models add after taking letters."""
 VALUES = {"kind": "|".join(KINDS), "case": "|".join(CASES), "table": TABLE}
 """What a placeholder may hold, where that is not one run of characters."""
 
@@ -96,7 +98,7 @@ class RestateSignature(dspy.Signature):
 RestateSignature.instructions = "\n".join(
     [
         "Write the step in the exact words of one of these forms. If none means the very same, write: none",
-        *(form.replace("{", "<").replace("}", ">") for form in STEPS),
+        *(form.replace("{", "<").replace("}", ">") for form in [*STEPS, JOIN]),
         f"A <kind> is one of: {', '.join(KINDS)}. A <case> is one of: {', '.join(CASES)}.",
     ]
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from tocad.errors import ToCADError
@@ -43,6 +44,7 @@ def plan_of(
     if not (text and lines):
         return None
     lines = [_in_known_words(line, text, known, restate) for line in lines]
+    lines = [line for before, line in pairwise(["", *lines]) if not _is_done_already(line, before)]
     if is_word(text):  # a model calls any group of letters that it knows a word
         lines = [re.sub(r"^(\S+) word ", r"\1 ", line) for line in lines]
     steps = [step for line in lines for step in _steps_in(line, text, known)]
@@ -74,6 +76,11 @@ def _in_known_words(line: str, text: str, known: Mapping[str, Inputs], restate: 
     if all(step and is_letter(step.get("target", "x")) for step in steps):
         return line
     return restate(line)
+
+
+def _is_done_already(line: str, before: str) -> bool:
+    """The letters that are taken from each word come joined."""
+    return line == requests.JOIN and before.startswith("take ")
 
 
 def _is_possible(step: Inputs) -> bool:

@@ -322,3 +322,8 @@ def test_a_word_that_two_ways_of_joining_correct_alike_is_kept_by_joining_halves
 )
 def test_what_reverse_means_depends_on_the_kind_of_text(text, tasks):
     assert [step["task"] for step in read_plan(f"text: {text}\nreverse", text).steps] == tasks
+
+
+def test_joining_needs_no_step_after_letters_are_taken_and_has_none_otherwise():
+    assert read_plan("text: a cat\ntake letter 1\njoin", "a cat").lines == ["take letter 1"]
+    assert read_plan("text: a cat\nreverse each word\njoin", "a cat") is None
