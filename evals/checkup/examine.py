@@ -119,5 +119,5 @@ def _stages(lm: Any) -> Check:
         "cut_off": "A reply was cut off. If it was only long, raise --max-tokens; --json shows it.",
         "filtered": "The server's content filter stopped a reply: relax it.",
         "unreadable": "A reply was not in the format asked for; --json shows it. Use an instruction-tuned model.",
-    }.get(record["status"], f"It should be {row['answer']}. Models far below 3B parameters often cannot do the task.")
+    }.get(record["status"], f"It should be {row['answer']}. Many models of 1B parameters or fewer cannot spell.")
     return Check("stages", "warning" if remedy else "ok", found, remedy, {"row": record})
