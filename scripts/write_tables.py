@@ -5,7 +5,8 @@ A page asks for one of the report's tables, by its name, in a comment. The table
     <!-- accuracy of cute cute-fs4: program, deletion, insertion -->
 
 After `of` come folders of `results/`. After the colon come the columns to keep; without it, all are kept.
-`output of RUN` fills the block of text below it with the table that the run printed.
+`probes` is one more table, of what each probe found. `output of RUN` fills the block of text below it with the table
+that the run printed.
 """
 
 import re
@@ -47,7 +48,9 @@ def _table_for(request: re.Match[str]) -> Table:
 
 @cache
 def _tables_of(runs: str) -> dict[str, Table]:
-    series, _ = gather([ROOT / "results" / name for name in runs.split()])
+    series, probes = gather([ROOT / "results" / name for name in runs.split()])
+    if probes:
+        return {"probes": Table("probes", "", "", ["probe", "finding"], [[one.name, one.headline] for one in probes])}
     findings = findings_in([one for one in series if one.kind != "stages"])
     return {table.name: table for table in (*score_tables(series), *all_tables(series, findings))}
 

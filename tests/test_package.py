@@ -120,7 +120,9 @@ def test_pig_latin_is_built_from_the_public_parts():
         return Able()(turns)
 
     with dspy.context(lm=scripted_lm(script)):
-        result = runpy.run_path(str(ROOT / "examples/pig_latin.py"))["pig_latin"]()(question="Pig Latin: 'strong apples'")
+        result = runpy.run_path(str(ROOT / "examples/pig_latin.py"))["pig_latin"]()(
+            question="Pig Latin: 'strong apples'"
+        )
     assert (result.answer, result.verified) == ("ongstray applesay", True)
 
 

@@ -1,6 +1,5 @@
 """The published figures follow from the rows in `results/`, and those rows from today's programs."""
 
-import json
 import os
 import re
 
@@ -34,9 +33,15 @@ def test_a_changed_figure_would_be_found():
     assert text.replace("0.997", "0.998", 1) != text == with_current_tables(text.replace("0.997", "0.998", 1))
 
 
-def test_every_published_run_is_in_a_table():
+def test_every_published_result_is_in_a_table():
     asked = re.findall(r"<!-- \S+ of ([^:>]+)", "".join(page.read_text("utf-8") for page in PAGES))
-    assert {run.relative_to(ROOT / "results").parts[0] for run in RUNS} <= set(" ".join(asked).split())
+    assert {path.name for path in (ROOT / "results").iterdir()} <= set(" ".join(asked).split())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_figure_with_an_interval_is_typed(page):
+    typed = re.sub(r"<!-- .* -->\n(?:(?:\|.*\n)+|```[^`]*```)", "", page.read_text("utf-8"))
+    assert re.findall(r"\d%? (?:\[[-+\d.%]+, [-+\d.%]+\]|± \d)", typed) == []
 
 
 def entries_of(run):
@@ -69,10 +74,3 @@ def test_todays_programs_ask_what_the_published_rows_asked(folder):
             if not (again and has_same_outputs(again, record) and len(again["calls"]) == len(record["calls"])):
                 outdated.append((entry.name, row))
     assert outdated == []
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("results/probes*/*.json")), ids=lambda path: path.stem)
-def test_the_results_page_has_each_probes_last_figure(path):
-    headline = json.loads(path.read_text("utf-8"))["headline"]
-    figure = re.findall(r"[+\d.%]+ (?:\[.*?\]|± [\d.]+)", headline)[-1]
-    assert figure in (ROOT / "docs/results.md").read_text("utf-8")
