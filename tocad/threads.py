@@ -4,7 +4,6 @@ import contextvars
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from typing import TypeVar
 
 import anyio.to_thread
@@ -38,9 +37,12 @@ def cancellation() -> Callable[[], bool]:
 
 def wait_for(future: Future[T], cancelled: Callable[[], bool]) -> T:
     """The future's result. The waits are short, which also lets Ctrl-C through on Windows."""
+    # A bare lock: Ctrl-C in the middle of the future's own wait can surface as an error about its lock.
+    under_way = threading.Lock()
+    under_way.acquire()
+    future.add_done_callback(lambda _future: under_way.release())
     while not future.done():
         if cancelled():
             raise Cancelled
-        with suppress(TimeoutError):
-            future.exception(_POLL_SECONDS)
+        under_way.acquire(timeout=_POLL_SECONDS)
     return future.result()
