@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 import dspy
@@ -11,7 +11,7 @@ from tocad.programs.base import Frozen
 from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
 from tocad.programs.inputs import spaced
-from tocad.programs.lines import all_read, groups_of
+from tocad.programs.lines import all_read, groups_of, halves_of
 from tocad.programs.walk import Walk
 from tocad.signatures import passages
 from tocad.signatures.checks import in_a_list
@@ -57,19 +57,21 @@ class Passage(dspy.Module):
     def line_of(self, walk: Walk, words: Words, form: str | None = None) -> str | None:
         gap = ", " if form == COMMAS else " "
 
-        @cache
-        def in_groups(size: int) -> str | None:
-            lines = all_read(self.line_of(walk, group, form) for group in groups_of(words, size))
+        def from_lines_of(groups: Iterable[Words]) -> str | None:
+            lines = all_read(self.line_of(walk, group, form) for group in groups)
             return self._glued(walk, lines and [piece for line in lines for piece in (gap, line)][1:])
 
         if len(words) > _MOST_WORDS:
-            return in_groups(_MOST_WORDS // 2)
+            return from_lines_of(groups_of(words, _MOST_WORDS // 2))
         if len(words) < 2:
             return words[0] if words else ""
-        other_ways = partial(self._from_a_list, words, gap), partial(in_groups, (len(words) + 1) // 2)
+        other_ways = partial(self._from_a_list, words, gap), cache(partial(from_lines_of, halves_of(words)))
 
         def holds(text: str) -> bool:
-            """A model may cut a word that it does not know in two. Then another way of joining must agree."""
+            """A model may cut a word that it does not know in two. Then two ways of joining must agree.
+
+            Text from one of the other ways agrees with itself, but it follows a failure, and so must be given twice.
+            """
             listed = self._list(text, form)
             return listed == words or (_has_same_letters(listed, words) and any(way() == text for way in other_ways))
 
@@ -108,4 +110,5 @@ class Passage(dspy.Module):
 
 
 def _has_same_letters(listed: Words, words: Words) -> bool:
+    """Both lists are the model's. They are joined only to be compared, and never reach an answer."""
     return "".join(listed) == "".join(words)

@@ -91,11 +91,17 @@ def _steps_in(line: str, text: str, known: Mapping[str, Inputs]) -> list[Inputs]
     """An empty step stands for a line that is unknown."""
     for wording, fixed in known.items():
         if match := re.fullmatch(re.sub(r"\\{(\w+)\\}", _value_pattern, re.escape(wording)), line):
-            if fixed["task"] == "reverse" and not is_word(text):
-                # A list is reversed by its items, and any other text by its characters.
-                return [*([] if is_a_list(text) else [{"task": "reverse_each"}]), {"task": "reverse_words"}]
-            return [fixed | match.groupdict()]
+            return _reversal_of(text) if fixed["task"] == "reverse" else [fixed | match.groupdict()]
     return [{}]
+
+
+def _reversal_of(text: str) -> list[Inputs]:
+    """A list is reversed by its items, and any other text by its characters."""
+    if is_word(text):
+        return [{"task": "reverse"}]
+    if is_a_list(text):
+        return [{"task": "reverse_words"}]
+    return [{"task": "reverse_each"}, {"task": "reverse_words"}]
 
 
 def _value_pattern(placeholder: re.Match[str]) -> str:

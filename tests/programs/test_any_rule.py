@@ -263,7 +263,7 @@ def test_steps_that_only_one_stand_in_gives_are_not_verified():
     assert (result.answer, result.verified) == ("shc", False)
 
 
-@pytest.mark.parametrize("miscopied", ["Strawberry", "raspberry"])
+@pytest.mark.parametrize("miscopied", ["Strawberry", "raspberry", ""])
 def test_a_miscopied_text_is_copied_again_by_the_model(miscopied):
     question, plan = "How many r's are in strawberry?", lambda plan: plan.replace("strawberry", miscopied)
     result, _ = call(faulty(plan=plan), question=question)
