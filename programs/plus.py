@@ -4,7 +4,7 @@ from typing import Any
 
 import dspy
 
-from tocad.programs.checked_stages.atomize import CheckedAtomize
+from tocad.programs.checked_stages.atomize import SYLLABLES, CheckedAtomize
 from tocad.programs.checked_stages.effort import EFFORTS, EffortName, OurStage, checked_effort
 from tocad.programs.checked_stages.manipulate import CheckedManipulate
 from tocad.programs.checked_stages.reconstruct import CheckedReconstruct
@@ -17,6 +17,7 @@ PARTS = (
     "verdicts",
     "more evidence",
     "parts",
+    SYLLABLES,
     "halves",
     "samples",
     "spell-back",

@@ -33,6 +33,13 @@ class CutSignature(dspy.Signature):
     parts: str = dspy.OutputField(desc="one part on each line")
 
 
+class SyllablesSignature(dspy.Signature):
+    """Cut the word into syllables. Copy every letter exactly, one syllable on each line."""
+
+    word: str = dspy.InputField()
+    syllables: str = dspy.OutputField()
+
+
 class CountSignature(dspy.Signature):
     """Say how many letters there are, in digits alone."""
 

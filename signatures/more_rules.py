@@ -32,10 +32,11 @@ SHIFT = Rule(
             places="3",
         ),
         _example(
-            "Otto's",
-            {"O": "V", "t": "a", "o": "v", "s": "z"},
+            "OTto's",
+            {"O": "V", "T": "A", "t": "a", "o": "v", "s": "z"},
             {
                 "O": "O is capital o, o = 14, 14 + 7 = 21, 21 = v, capital V",
+                "T": "T is capital t, t = 19, 19 + 7 = 26, 26 - 26 = 0, 0 = a, capital A",
                 "t": "t = 19, 19 + 7 = 26, 26 - 26 = 0, 0 = a",
                 "'": "' is not in the alphabet",
                 "s": "s = 18, 18 + 7 = 25, 25 = z",

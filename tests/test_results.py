@@ -30,7 +30,8 @@ def test_a_pages_tables_are_those_of_the_published_rows(page):
 
 def test_a_changed_figure_would_be_found():
     text = (ROOT / "README.md").read_text("utf-8")
-    assert text.replace("0.997", "0.998", 1) != text == with_current_tables(text.replace("0.997", "0.998", 1))
+    changed = re.sub(r"(?<=\| )0\.\d", "0.X", text, count=1)
+    assert changed != text == with_current_tables(changed)
 
 
 def test_every_published_result_is_in_a_table():
@@ -53,7 +54,10 @@ def entries_of(run):
     if (saved := run.folder / "program.json").exists():
         return loaded_entries(None, [saved], tasks, shots=None, seed=0)
     for name, described in run.settings["programs"].items():
-        entries += entries_for(name, tasks, shots=described["shots"] if takes_shots(name) else None)
+        if (example := ROOT / "examples" / f"{name}.py").exists():
+            entries += entries_for(f"{example}:{name}", tasks)
+        else:
+            entries += entries_for(name, tasks, shots=described["shots"] if takes_shots(name) else None)
     return entries
 
 

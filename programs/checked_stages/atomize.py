@@ -5,15 +5,20 @@ from functools import partial
 
 import dspy
 
+from tocad.programs.base import Frozen
+from tocad.programs.calls.step import Step
 from tocad.programs.casing import casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Route
 from tocad.programs.checked_stages.effort import EffortName, OurStage
 from tocad.programs.checked_stages.joining import Joiner, Rebuilt, joining_steps
 from tocad.programs.lines import Letters
 from tocad.programs.stages import MAX_SHOTS, atomize_step
+from tocad.signatures.checks import SyllablesSignature
 from tocad.signatures.demos import demos_of
 from tocad.signatures.forms import OWN_CASE, PARTS
 from tocad.text import checked_word, is_letter
+
+SYLLABLES = "syllables"
 
 
 class CheckedAtomize(OurStage):
@@ -24,7 +29,8 @@ class CheckedAtomize(OurStage):
     def __init__(self, *, effort: EffortName = "medium", recase: bool = True) -> None:
         spell = atomize_step(MAX_SHOTS)
         spell.examples += demos_of("atomize_in_other_forms")
-        super().__init__(effort, recase, spell=spell, **joining_steps())
+        cut = Step(SyllablesSignature, "atomize", demos_of("syllables"), lambda size: 16 + 3 * size)
+        super().__init__(effort, recase, spell=spell, **joining_steps(), syllables=Frozen(cut=cut))
 
     def forward(self, word: str) -> dspy.Prediction:  # type: ignore[override]
         with self.asking():
@@ -43,6 +49,8 @@ class CheckedAtomize(OurStage):
         yield Route("spell", partial(self._spell, word), sampled=view is None)
         respell = partial(self.spell_back, text=casing.write(word))
         yield Route("respell", lambda: list(map(casing.read, respell().letters)), sampled=False)
+        if SYLLABLES not in self.without:
+            yield Route(SYLLABLES, partial(self._syllable_by_syllable, word), sampled=False)
 
     def check(self, letters: Letters, /, word: str) -> bool:
         """Spellings that agree are no proof: a model misspells some words alike in every form."""
@@ -68,6 +76,17 @@ class CheckedAtomize(OurStage):
 
         parts = list(map(spelt, Joiner(self).cut(word)))
         return None if None in parts else [item for letters in parts for item in letters or ()]
+
+    def _syllable_by_syllable(self, word: str) -> Letters:
+        """A model misspells some words in every case, and yet copies their syllables and spells those."""
+
+        def spelt(syllable: str) -> Letters:
+            if is_letter(syllable):
+                return [syllable]
+            view = casing_of([syllable], self.without).to_spell(syllable)
+            return self._spell(view.text, view.form) if view else self._spell(syllable)
+
+        return [letter for syllable in self.syllables.cut.ask(str.split, word=word) for letter in spelt(syllable)]
 
     def _rebuild(self, letters: Letters) -> Rebuilt:
         return Joiner(self).rebuild(letters, self.tries.piece_samples)

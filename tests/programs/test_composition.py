@@ -93,6 +93,7 @@ def test_every_demo_is_true():
             if demo.get("form", "").startswith(forms.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
             assert route(question) == demo[reply]
+    assert all(demo["syllables"].replace("\n", "") == demo["word"] for demo in demos_of("syllables"))
     for demo in ToCADPlus().manipulate.edit.examples:
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])

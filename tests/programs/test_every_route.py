@@ -21,6 +21,7 @@ ROUTES = {
         "part by part",
         "spell",
         "respell",
+        "syllables",
         *SAMPLED_SPELLINGS,
         *(f"{name}, sampled" for name in SAMPLED_SPELLINGS),
     },

@@ -283,6 +283,27 @@ def test_an_auto_correction_is_retried_and_kept_from_optimizers():
     assert "HERO" not in str([(inputs, outputs) for _, inputs, outputs in trace])
 
 
+class MisspellsWholeWords(Truthful):
+    def spell(self, word):
+        return super().spell(word).replace("l l", "l") if len(word) > 2 else super().spell(word)
+
+    def spell_back(self, text):
+        return "H E L O" if text == "HELLO" else super().spell_back(text)
+
+
+def test_syllables_rescue_a_word_that_is_misspelt_in_every_case():
+    prediction, seen, _ = run(MisspellsWholeWords(), target="e")
+    assert prediction.answer == "hllo"
+    assert {"HE = he", "LL = ll"} <= set(questions(seen))
+
+
+def test_syllables_can_be_left_out():
+    (program := ToCADPlus()).left_out = frozenset({"syllables"})
+    with dspy.context(lm=scripted_lm(MisspellsWholeWords())):
+        prediction = program(word="hello", task="deletion", target="e")
+    assert (prediction.answer, prediction.verified) == ("hlo", False)
+
+
 def test_halves_rescue_a_long_word():
     class ShortOnly(Truthful):
         def joined(self, items):
@@ -301,7 +322,7 @@ def test_an_unverified_row_gives_its_best_answer():
     assert (prediction.answer, prediction.verified) == ("heo", False)
 
 
-@pytest.mark.parametrize(("effort", "calls"), [("low", 25), ("medium", 95), ("high", 173)])
+@pytest.mark.parametrize(("effort", "calls"), [("low", 32), ("medium", 102), ("high", 180)])
 def test_effort_bounds_the_retries(effort, calls):
     class NeverTheSame(Truthful):
         tries = 0

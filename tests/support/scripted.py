@@ -13,6 +13,7 @@ from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
 from tocad.programs.checked_stages.joining import runs_in
+from tocad.programs.lines import groups_of
 from tocad.signatures.requests import VALUES
 from tocad.signatures.tasks import WORDINGS, is_rule
 
@@ -24,6 +25,7 @@ ROUTES = {
     "Write the result, in digits": "compute",
     "Say what the text becomes": "becomes",
     "Cut the text": "cut",
+    "into syllables": "syllables",
     "Spell the word": "spell",
     "Spell the text": "spell_back",
     "Apply the rule": "edit",
@@ -135,6 +137,10 @@ class Truthful:
 
     def cut(self, text):
         return "\n".join(map("".join, runs_in(letters_of(text))))
+
+    def syllables(self, word):
+        """Pairs of its letters, so that a misspelling comes through here too."""
+        return "\n".join(map("".join, groups_of(self.letters(word), 2)))
 
     def is_the_same(self, sought, item):
         return sought == item
