@@ -39,31 +39,39 @@ OPENS = tocad.Rule(
         },
     ],
 )
+# The opening consonants, the rest, and any closing mark.
 _DEMOS = [
-    ("z", "e b r a", "e b r a z a y"),
-    ("b l", "i z z a r d ,", "i z z a r d b l a y ,"),
-    ("-", "e l v e s", "e l v e s a y"),
-    ("w", "e ' l l", "e ' l l w a y"),
-    ("s h", "e", "e s h a y"),
-    ("c l", "a y", "a y c l a y"),
-    ("-", "i c e .", "i c e a y ."),
+    ("z", "e b r a", ""),
+    ("b l", "i z z a r d", " ,"),
+    ("-", "e l v e s", ""),
+    ("w", "e ' l l", ""),
+    ("s h", "e", ""),
+    ("c l", "a y", ""),
+    ("-", "i c e", " ."),
+    ("m", "a r s h m a l l o w s", " ."),
+    ("h", "i b e r n a t i n g", ""),
+    ("s p r", "i n k l e s", " ?"),
+    ("y", "a k", " ,"),
 ]
 
 
 class Move(dspy.Signature):
-    """Write the rest, then the opening, then a y. A closing mark stays last. Keep a space between the letters."""
+    """Write line B, then line A, then a y. A closing mark moves to the very end."""
 
-    opening: str = dspy.InputField(desc="- if there is none")
-    rest: str = dspy.InputField()
+    lines: str = dspy.InputField()
     moved: str = dspy.OutputField()
 
 
 class MoveBack(dspy.Signature):
-    """Take the opening and the last a y off the end. Write what is left, with any closing mark."""
+    """Undo the move: drop the last a y, put the parts back in their first order, and keep any closing mark."""
 
     moved: str = dspy.InputField()
-    opening: str = dspy.InputField(desc="- if there is none")
-    rest: str = dspy.OutputField()
+    lines: str = dspy.OutputField()
+
+
+def labelled(opening: str, rest: str) -> str:
+    """Without the labels, a small model often leaves the letters in their order."""
+    return f"A: {opening or '-'}\nB: {rest}".strip()
 
 
 class MoveTheOpening(tocad.Checked):
@@ -73,13 +81,12 @@ class MoveTheOpening(tocad.Checked):
 
     def __init__(self) -> None:
         super().__init__()
-        self.by_letter, self.move, self.move_back = (
-            tocad.CheckedManipulate(),
-            dspy.Predict(Move),
-            dspy.Predict(MoveBack),
-        )
-        demos = [dspy.Example(opening=opening, rest=rest, moved=moved) for opening, rest, moved in _DEMOS]
-        self.move.demos = self.move_back.demos = demos
+        self.by_letter = tocad.CheckedManipulate()
+        self.move, self.move_back = dspy.Predict(Move, max_tokens=128), dspy.Predict(MoveBack, max_tokens=128)
+        self.move.demos = self.move_back.demos = [
+            dspy.Example(lines=labelled(opening, rest + mark), moved=f"B: {rest}\nA: {opening}\nend: a y{mark}")
+            for opening, rest, mark in _DEMOS
+        ]
 
     def forward(self, letters: list[str], task: str, **edit: str) -> dspy.Prediction:  # type: ignore[override]
         if task != PIG_LATIN:
@@ -93,15 +100,17 @@ class MoveTheOpening(tocad.Checked):
             return bool(verdicts[-1].edited)
 
         opening = [letter for _, letter in takewhile(opens, enumerate(letters))]
-        result = super().forward(opening=" ".join(opening) or "-", rest=" ".join(letters[len(opening) :]))
-        result.verified = result.verified and all(verdict.verified for verdict in verdicts)
-        return result
+        with dspy.context(adapter=tocad.CompactAdapter()):
+            result = super().forward(lines=labelled(" ".join(opening), " ".join(letters[len(opening) :])))
+        moved = result.edited
+        edited = moved and [item for line in moved.splitlines() if line != "A: -" for item in line.split()[1:]]
+        return dspy.Prediction(edited=edited, verified=all(one.verified for one in (result, *verdicts)))
 
-    def routes(self, opening: str, rest: str) -> Iterator[tocad.Route[list[str]]]:
-        yield tocad.Route("move", lambda: self.move(opening=opening, rest=rest).moved.split())
+    def routes(self, lines: str) -> Iterator[tocad.Route[str]]:
+        yield tocad.Route("move", lambda: self.move(lines=lines).moved)
 
-    def check(self, moved: list[str], opening: str, rest: str) -> bool:
-        return bool(self.move_back(moved=" ".join(moved), opening=opening).rest == rest)
+    def check(self, moved: str, lines: str) -> bool:
+        return bool(self.move_back(moved=moved).lines == lines)
 
 
 def pig_latin() -> dspy.Module:

@@ -107,11 +107,10 @@ def test_examples(script, printed, scripted_default, capsys, monkeypatch):
 
 def test_pig_latin_is_built_from_the_public_parts():
     def script(turns):
-        asked = dict(re.findall(r"<(\w+)>\n(.*)\n", turns[-1]["content"].partition("Output format")[0]))
-        if "rest" in asked:
-            return f"<moved>{asked['rest']} {asked['opening'].strip('-')} a y</moved>"
-        if "moved" in asked:
-            return f"<rest>{asked['moved'].removesuffix(' a y').removesuffix(' ' + asked['opening'])}</rest>"
+        if parts := re.fullmatch(r"A: (.*)\nB: (.*)", turns[-1]["content"]):
+            return f"B: {parts[2]}\nA: {parts[1]}\nend: a y"
+        if parts := re.fullmatch(r"B: (.*)\nA: (.*)\nend: a y", turns[-1]["content"]):
+            return f"A: {parts[2]}\nB: {parts[1]}"
         if letter := re.fullmatch(r'Keep every consonant.*(?:: | in ")(\w)(?:"\.)?', turns[-1]["content"]):
             result = '""' if letter[1] in "aeiou" else letter[1]
             return f"{letter[1]} {'becomes' if turns[-1]['content'].endswith('.') else '->'} {result}"
@@ -124,6 +123,13 @@ def test_pig_latin_is_built_from_the_public_parts():
             question="Pig Latin: 'strong apples'"
         )
     assert (result.answer, result.verified) == ("ongstray applesay", True)
+
+
+def test_the_compact_adapter_refuses_fields_that_it_cannot_tell_apart():
+    with dspy.context(lm=scripted_lm(lambda _turns: "yes"), adapter=tocad.CompactAdapter()):
+        assert dspy.Predict("word -> verdict")(word="hello").verdict == "yes"
+        with pytest.raises(tocad.ToCADError, match="one output field"):
+            dspy.Predict("word -> first, second, third")(word="hello")
 
 
 def also_dspys_format(turns):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tocad.programs.baselines import CoT as CoT
     from tocad.programs.baselines import Direct as Direct
     from tocad.programs.baselines import FewShot as FewShot
+    from tocad.programs.calls.adapter import CompactAdapter as CompactAdapter
     from tocad.programs.calls.answers import read_answer as read_answer
     from tocad.programs.checked import Checked as Checked
     from tocad.programs.checked import Route as Route
@@ -46,6 +47,7 @@ _HOMES = {
     "CheckedManipulate": "programs.checked_stages.manipulate",
     "CheckedReconstruct": "programs.checked_stages.reconstruct",
     "CoT": "programs.baselines",
+    "CompactAdapter": "programs.calls.adapter",
     "Cute": "programs.cute",
     "Direct": "programs.baselines",
     "FewShot": "programs.baselines",

@@ -7,6 +7,7 @@ from dspy.adapters.base import Prompt
 from dspy.lm15 import Message
 from dspy.utils.exceptions import AdapterParseError
 
+from tocad.errors import ToCADError
 from tocad.programs.calls.answers import split_at_answer
 from tocad.programs.calls.markup import spoken_part
 from tocad.programs.calls.replies import read_letters
@@ -22,6 +23,8 @@ class CompactAdapter(dspy.Adapter):
         self._source = source
 
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
+        if len(signature.output_fields) > 2:
+            raise ToCADError("CompactAdapter reads one output field, or reasoning and then one: use another adapter")
         turns = []
         for demo in demos:
             if reply := _demo_reply(signature, demo):
