@@ -102,7 +102,7 @@ class MoveTheOpening(tocad.Checked):
         opening = [letter for _, letter in takewhile(opens, enumerate(letters))]
         with dspy.context(adapter=tocad.CompactAdapter()):
             result = super().forward(lines=labelled(" ".join(opening), " ".join(letters[len(opening) :])))
-        moved = result.edited
+        moved = result.edited  # the labels are dropped, and the order is the model's
         edited = moved and [item for line in moved.splitlines() if line != "A: -" for item in line.split()[1:]]
         return dspy.Prediction(edited=edited, verified=all(one.verified for one in (result, *verdicts)))
 
