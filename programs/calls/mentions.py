@@ -27,7 +27,7 @@ def ending(text: str) -> Any:
     return pattern(rf"(?r)(?:{text})[:：]?(?:[{regex.escape(_DECORATION)}]*)\Z")
 
 
-_STATES = ending(f"(?:{STATING}){FILLER}")
+_STATES = ending(f"(?:{STATING}|{RESULT} (?:after|of) [^.]* is){FILLER}")
 _LINKS = ending(rf"\b(?:is|be|remains|stays|as){FILLER}|[:：]")
 _DENIES = ending(r"(?:\b(?:not|than|never|instead of)|n't)(?: be)?")
 _OFFERS_ANOTHER = ending(r"\bor(?: maybe| perhaps| possibly)?")

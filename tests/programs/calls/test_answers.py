@@ -44,6 +44,8 @@ PHRASES = {
         *['"hello" without "l" is {}.', 'Answer: "hello" becomes {}', '{} (every "l" is gone from "hello")'],
         *["1. The first step gives {other}.\n2. The second gives {}.", '{}\n\nI removed "ll" from "hello".'],
         *["We get {} instead of {other}.", 'The new word is {}, which has no "l".', "Result: {}"],
+        'One might get {other}. But the result of deleting "l" from "hello" is {}.',
+        'A slip results in {other}.\nThe final word after deleting every "l" is {}.',
     ],
     "number": [
         *['There are {} "l"s in "hello".', 'The letter "l" appears {} times in "hello".', "Answer: {} times"],
