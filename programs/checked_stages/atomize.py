@@ -1,6 +1,6 @@
 """Stage 1, checked: a spelling holds if the model rebuilds the word from it, as stage 3 would."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import dspy
@@ -30,6 +30,7 @@ class CheckedAtomize(OurStage):
         spell = atomize_step(MAX_SHOTS)
         spell.examples += demos_of("atomize_in_other_forms")
         cut = Step(SyllablesSignature, "atomize", demos_of("syllables"), lambda size: 16 + 3 * size)
+        # `cut` stands apart from the `frozen` of the joining steps, which ToCADPlus takes from stage 3.
         super().__init__(effort, recase, spell=spell, **joining_steps(), syllables=Frozen(cut=cut))
 
     def forward(self, word: str) -> dspy.Prediction:  # type: ignore[override]
@@ -69,29 +70,29 @@ class CheckedAtomize(OurStage):
         return best, best.value and (restore(" ".join(best.value)).split() or best.value)
 
     def _part_by_part(self, word: str) -> Letters | None:
-        def spelt(part: str) -> Letters | None:
-            if is_letter(part):
-                return [part]
+        def spell(part: str) -> Letters | None:
             return self._atomize(part)[1] if len(part) < len(word) else self._spell(part, OWN_CASE)
 
-        parts = list(map(spelt, Joiner(self).cut(word)))
-        return None if None in parts else [item for letters in parts for item in letters or ()]
+        return _letters_of_all(Joiner(self).cut(word), spell)
 
-    def _syllable_by_syllable(self, word: str) -> Letters:
+    def _syllable_by_syllable(self, word: str) -> Letters | None:
         """A model misspells some words in every case, and yet copies their syllables and spells those."""
 
-        def spelt(syllable: str) -> Letters:
-            if is_letter(syllable):
-                return [syllable]
+        def spell(syllable: str) -> Letters | None:
             view = casing_of([syllable], self.without).to_spell(syllable)
             return self._spell(view.text, view.form) if view else self._spell(syllable)
 
-        return [letter for syllable in self.syllables.cut.ask(str.split, word=word) for letter in spelt(syllable)]
+        return _letters_of_all(self.syllables.cut.ask(str.split, word=word), spell)
 
     def _rebuild(self, letters: Letters) -> Rebuilt:
         return Joiner(self).rebuild(letters, self.tries.piece_samples)
 
-    def _spell(self, word: str, form: str | None = None) -> Letters:
+    def _spell(self, word: str, form: str | None = None) -> Letters | None:
         """An item that the model left unsplit, such as `Ch`, is spelt in its turn."""
-        items = self.spell(word=word, form=form).letters
-        return [one for item in items for one in ([item] if is_letter(item) else self.spell(word=item).letters)]
+        return _letters_of_all(self.spell(word=word, form=form).letters, lambda item: self.spell(word=item).letters)
+
+
+def _letters_of_all(pieces: Iterable[str], spell: Callable[[str], Letters | None]) -> Letters | None:
+    """The pieces are the model's. One that is a single letter needs no spelling."""
+    spelt = [[piece] if is_letter(piece) else spell(piece) for piece in pieces]
+    return None if None in spelt else [letter for letters in spelt for letter in letters or ()]
