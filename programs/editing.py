@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tocad.programs.lines import Edits, Letters, is_complete
+from tocad.programs.lines import Edits, Letters, flattened, is_complete
 from tocad.programs.verdicts import Verdicts
 
 
@@ -24,7 +24,7 @@ class Editing:
     def picked(self) -> list[str] | None:
         """The items that the model finds, or None if its verdicts cannot be trusted."""
         found = [self.verdicts.found(one, self.items) for one in self.sought]
-        return None if None in found else [item for items in found for item in items or ()]
+        return flattened(found)
 
     def by_verdicts(self) -> Edits | None:
         if (picked := self.picked) is None:

@@ -27,6 +27,11 @@ def all_read(values: Iterable[T | None]) -> list[T] | None:
     return read
 
 
+def flattened(lists: list[list[T] | None]) -> list[T] | None:
+    """None if any list is, since a reply was unreadable."""
+    return None if None in lists else [item for items in lists for item in items or ()]
+
+
 def groups_of(items: list[T], size: int) -> list[list[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 

@@ -11,7 +11,7 @@ from tocad.programs.casing import casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Route
 from tocad.programs.checked_stages.effort import EffortName, OurStage
 from tocad.programs.checked_stages.joining import Joiner, Rebuilt, joining_steps
-from tocad.programs.lines import Letters
+from tocad.programs.lines import Letters, flattened
 from tocad.programs.stages import MAX_SHOTS, atomize_step
 from tocad.signatures.checks import SyllablesSignature
 from tocad.signatures.demos import demos_of
@@ -94,5 +94,4 @@ class CheckedAtomize(OurStage):
 
 def _letters_of_all(pieces: Iterable[str], spell: Callable[[str], Letters | None]) -> Letters | None:
     """The pieces are the model's. One that is a single letter needs no spelling."""
-    spelt = [[piece] if is_letter(piece) else spell(piece) for piece in pieces]
-    return None if None in spelt else [letter for letters in spelt for letter in letters or ()]
+    return flattened([[piece] if is_letter(piece) else spell(piece) for piece in pieces])

@@ -11,7 +11,7 @@ from tocad.programs.base import Frozen
 from tocad.programs.calls import replies
 from tocad.programs.calls.step import Step
 from tocad.programs.inputs import spaced
-from tocad.programs.lines import all_read, groups_of, halves_of
+from tocad.programs.lines import all_read, flattened, groups_of, halves_of
 from tocad.programs.walk import Walk
 from tocad.signatures import passages
 from tocad.signatures.checks import in_a_list
@@ -39,7 +39,7 @@ class Passage(dspy.Module):
 
     def words_of(self, walk: Walk, text: str, form: str | None = None) -> Words | None:
         lists = [self._words(walk, piece, form) for piece in self._pieces(walk, text) or [""] if not piece.isspace()]
-        return None if None in lists else [word for words in lists for word in words or ()]
+        return flattened(lists)
 
     def rewritten(self, walk: Walk, text: str, change: Callable[[str], str | None]) -> str | None:
         """The text with each word changed. A word of which nothing is left takes its space with it."""
