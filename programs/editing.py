@@ -1,8 +1,7 @@
 """One rule on one list of letters or words: the ways to get stage 2's lines, and the checks on them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from tocad.programs.lines import Edits, Letters, flattened, is_complete
 from tocad.programs.verdicts import Verdicts
@@ -19,12 +18,13 @@ class Editing:
     becomes: Callable[[str], Letters]
     """The whole task's question, put to one item. Only the check asks it."""
     keeps_others: bool = True
+    _found: list[Letters | None] = field(default_factory=list)
 
-    @cached_property
+    @property  # not `cached_property`: before Python 3.12, every row would wait for its one lock
     def picked(self) -> list[str] | None:
         """The items that the model finds, or None if its verdicts cannot be trusted."""
-        found = [self.verdicts.found(one, self.items) for one in self.sought]
-        return flattened(found)
+        self._found = self._found or [self.verdicts.found(one, self.items) for one in self.sought]
+        return flattened(self._found)
 
     def by_verdicts(self) -> Edits | None:
         if (picked := self.picked) is None:

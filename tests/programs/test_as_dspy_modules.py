@@ -4,10 +4,12 @@ import asyncio
 import json
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import dspy
 import pytest
 
+from tests.support.able import Able
 from tests.support.rows import make_row
 from tests.support.scripted import Truthful, scripted_lm
 from tocad import Atomize, CoT, Direct, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
@@ -115,3 +117,24 @@ def test_loading_another_programs_file_names_both():
     ToCAD().save("tocad.json")
     with pytest.raises(ToCADError, match="holds tocad, and is not a saved ToCADPlus"):
         ToCADPlus().load("tocad.json")
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        {"word": "hello", "task": "deletion", "target": "l"},
+        {"sentence": "We left early.", "task": "del_word", "item": "early"},
+        {"question": "Drop each e from tree, then reverse it"},
+    ],
+)
+def test_no_lock_is_held_across_a_model_call(inputs):
+    """Each call waits for the same call of another request, which a shared lock would hold back."""
+    both = threading.Barrier(2, timeout=10)
+
+    def in_step(turns):
+        both.wait()
+        return Able()(turns)
+
+    (program := ToCADPlus()).set_lm(scripted_lm(in_step))
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda _: program(**inputs).verified, range(2))) == [True, True]
