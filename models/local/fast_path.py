@@ -7,7 +7,7 @@ import torch
 
 from tocad.models.local.attention import UnknownAttention
 from tocad.models.local.blocks import layout_for
-from tocad.models.local.devices import free_memory, has_onednn, is_out_of_memory
+from tocad.models.local.devices import attention_kernels, free_memory, has_onednn, is_out_of_memory
 from tocad.models.local.disk import PrefixFiles
 from tocad.models.local.sampling import Overflow
 from tocad.models.local.scheduler import Scheduler
@@ -55,7 +55,8 @@ def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeD
 
 def _pass_trial(model: Any, dtype: str, cache: TokenCache) -> None:
     try:
-        error = _trial_error(model, cache)
+        with attention_kernels():
+            error = _trial_error(model, cache)
     except UnknownAttention as option:
         raise NoFastPath(f"its attention has an option that the engine lacks ({option})") from None
     except Exception as fault:  # any architecture may be behind this call

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from tests.support.tiny import ARCHITECTURES, plain_generate, save_tiny
 from tocad import ToCADError, load_lm
 from tocad.models.backend import ChatRequest
-from tocad.models.local import devices
+from tocad.models.local import devices, fast_path
 from tocad.models.local.fast_path import _Text
 from tocad.models.local.int8 import Int8WeightLinear
 from tocad.models.local.loaded import Loaded
@@ -55,6 +55,17 @@ def test_cudnn_attention_is_off_during_a_step(pretend):
             True,
         )
     assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_the_trial_has_the_kernels_of_real_steps(tiny_model, pretend, monkeypatch):
+    model, with_cudnn = transformers.AutoModelForCausalLM.from_pretrained(tiny_model), []
+    monkeypatch.setattr(
+        fast_path, "_trial_error", lambda *_: with_cudnn.append(torch.backends.cuda.cudnn_sdp_enabled())
+    )
+    pretend(9)
+    with pytest.raises(fast_path.NoFastPath):
+        fast_path.tree_decoder_for(model, "float32", None)
+    assert with_cudnn == [False]
 
 
 def test_a_model_larger_than_one_gpu_is_spread(tiny_model, pretend, monkeypatch):
