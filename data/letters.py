@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
+from typing import Any
 
 import regex
 
@@ -84,12 +85,13 @@ def pieces_of(word: str, inputs: Mapping[str, str]) -> Iterator[tuple[str, bool]
 
 
 def edited_text(inputs: Mapping[str, str], change: Callable[[str, str], str]) -> str:
-    """`change` gets an occurrence and the `other`. A word of which nothing is left takes its space with it."""
-    words = (
-        "".join(change(piece, inputs.get("other", "")) if found else piece for piece, found in pieces_of(word, inputs))
-        for word in inputs["sentence"].split()
-    )
-    return " ".join(filter(None, words))
+    """`change` gets an occurrence and the `other`. Every gap stays as it is."""
+
+    def edited(word: Any) -> str:
+        pieces = pieces_of(word[0], inputs)
+        return "".join(change(piece, inputs.get("other", "")) if found else piece for piece, found in pieces)
+
+    return str(regex.sub(r"\S+", edited, inputs["sentence"]))
 
 
 def count_in_text(inputs: Mapping[str, str]) -> str:

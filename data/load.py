@@ -33,7 +33,7 @@ from tocad.data.tasks import (
     task_named,
 )
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
-from tocad.errors import ToCADError
+from tocad.errors import NoTruth, ToCADError
 from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
 from tocad.terminal import say
 
@@ -73,22 +73,29 @@ def load_split(
     data: Data = None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
 ) -> datasets.Dataset:
     """All the rows, in their own order."""
-    rows, words = _read(data, tasks := _task_names(tasks, data), seed, **source)
+    tasks = _task_names(tasks, data, source.get("words", "frequent"))
+    rows, words = _read(data, tasks, seed, **source)
     return as_dataset(rows or _drawn(words, tasks, seed))
 
 
 def load_sample(
     data: Data, limit: int | None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
-) -> tuple[list[Row], int]:
-    """A `sample` of the distinct rows, and how many there are. Only the chosen words are made into rows."""
-    rows, words = _read(data, tasks := _task_names(tasks, data), seed, **source)
-    given, rows, words = len(rows) + len(words), _distinct(rows), list(dict.fromkeys(words))
-    if copies := given - len(rows) - len(words):
+) -> tuple[list[Row], int, dict[str, str]]:
+    """A `sample` of the distinct rows, how many there are, and their answers by id.
+
+    Of a plain list of words, only the chosen ones are made into rows.
+    """
+    tasks = _task_names(tasks, data, source.get("words", "frequent"))
+    rows, words = _read(data, tasks, seed, **source)
+    given, by_id, words = len(rows) + len(words), _distinct(rows), list(dict.fromkeys(words))
+    if copies := given - len(by_id) - len(words):
         say(f"{copies:,} of {given:,} rows repeat an earlier one. Each counts once, since a copy adds no evidence.")
     if rows:
-        return sample(as_dataset(rows), limit, seed).to_list(), len(rows)
-    chosen = [words[place] for place in chosen_places(words, limit, seed)]
-    return _drawn(chosen, tasks, seed), len(words) * len(tasks or PAPER_TASKS)
+        rows, available = sample(as_dataset(list(by_id.values())), limit, seed).to_list(), len(by_id)
+    else:
+        rows = _drawn([words[place] for place in chosen_places(words, limit, seed)], tasks, seed)
+        by_id, available = _distinct(rows), len(words) * len(tasks or PAPER_TASKS)
+    return rows, available, {its_id: row["answer"] for its_id, row in by_id.items()}
 
 
 def as_dataset(rows: Sequence[Row]) -> datasets.Dataset:
@@ -120,37 +127,57 @@ def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, _truth
         elif source == "absent":
             rows += [absent_row(word, task, seed, alphabet) for word in chosen[split]]
         else:
-            rows += [draw_row(word, task, seed, alphabet, repeated=source == "repeated") for word in chosen[split]]
+            rows += _rows_of_task(task, chosen[split], seed, alphabet, source)
     return rows
+
+
+def _rows_of_task(task: str, words: Words, seed: int, alphabet: list[str], source: str) -> list[Row]:
+    """A few words may have a letter that the task is not defined for. If most do, it is no task for this script."""
+    rows, reason = [], "nearly every word would stay as it is, so a model that only copies would be right"
+    for word in words:
+        try:
+            rows.append(draw_row(word, task, seed, alphabet, repeated=source == "repeated"))
+        except NoTruth as error:
+            reason = str(error)
+    if len(rows) < len(words) / 2 or sum(row["answer"] == row.get("word") for row in rows) > 0.9 * len(rows):
+        raise NoTruth(f"{task} cannot be scored on {source} words: {reason}")
+    return rows
+
+
+def _can_be_generated(task: str, words: str) -> bool:
+    try:
+        return bool(TASKS[task].draw and (words == "absent" or _generated((task,), words, "dev", 0, (TASKS[task],))))
+    except NoTruth:
+        return False
 
 
 def _with_questions(rows: list[Row]) -> datasets.Dataset:
     def worded(row: Row) -> Row:
-        return row | {"question": row.get("question") or WORDINGS[row["task"]].question.format_map(row)}
+        return row | {"question": row.get("question") or WORDINGS[row["task"]].asked(row)}
 
     return as_dataset(list(map(worded, rows)))
 
 
-def _distinct(rows: list[Row]) -> list[Row]:
+def _distinct(rows: list[Row]) -> dict[str, Row]:
     first: dict[str, Row] = {}
     for row in rows:
         if (answer := first.setdefault(row_id(row), row)["answer"]) != row["answer"]:
             raise ToCADError(
                 f"{subject_of(row)!r:.80} stands twice, with the answers {answer!r:.40} and {row['answer']!r:.40}"
             )
-    return list(first.values())
+    return first
 
 
-def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
+def _task_names(tasks: Sequence[str] | None, data: Data, words: str) -> list[str] | None:
     """None leaves it to the data. "all" is every task that the data has, or that can be made from words."""
     names = [tasks] if isinstance(tasks, str) else list(tasks or ())
-    if _harder_set(data):
+    if _harder_set(data) or _harder_files(data):
         names = [name.strip().lower() for name in names]
         return None if ALL_TASKS in names else list(dict.fromkeys(names)) or None
     if ALL_TASKS not in (name.strip().lower() for name in names):
         return list(dict.fromkeys(map(task_named, names))) or None
     if is_generated(data):
-        return [name for name in BUILT_IN_TASKS if TASKS[name].draw]
+        return [name for name in BUILT_IN_TASKS if _can_be_generated(name, words)]
     if not isinstance(data, str | os.PathLike):
         return None
     if str(data).lower() in cute.NAMES:
@@ -161,6 +188,11 @@ def _task_names(tasks: Sequence[str] | None, data: Data) -> list[str] | None:
 
 def _harder_set(data: Data) -> str | None:
     return data.lower() if isinstance(data, str) and data.lower() in harder.SETS else None
+
+
+def _harder_files(data: Data) -> dict[str, Path]:
+    is_a_path = isinstance(data, str | os.PathLike) and data and str(data).lower() not in (*cute.NAMES, *harder.SETS)
+    return harder.files_in(Path(str(data)).expanduser()) if is_a_path else {}
 
 
 def _is_saved_dataset(path: Path) -> bool:
@@ -202,6 +234,8 @@ def _read(
         return rows, bare
     if name := _harder_set(data):
         return harder.rows_of(name, tasks), []
+    if files := _harder_files(data):
+        return harder.rows_in(source, files, tasks), []
     if dataset is not None:
         return _table(source, partial(typed.dataset_records, source, dataset, split), columns, tasks)
     if isinstance(data, pandas.DataFrame):

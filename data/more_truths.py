@@ -1,20 +1,20 @@
 """The truth of the rules in `signatures/more_rules.py`, and of the tasks on places."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from string import ascii_lowercase, ascii_uppercase
 
 import regex
 
 from tocad.data.letters import LetterCount, LetterRule, any_letter, letters_of
-from tocad.errors import ToCADError
+from tocad.errors import NoTruth, ToCADError
 from tocad.signatures.more_rules import CASES, KINDS, TABLE
+from tocad.signatures.vowels import ALPHABETS, KINDS_BY_TABLE
 from tocad.text import is_a_list
 
 _KINDS = {
     "letter": r"\p{L}",
-    "vowel": r"[aeiouAEIOU]",
-    "consonant": r"(?![aeiouAEIOU])[a-zA-Z]",
     "capital letter": r"\p{Lu}",
     "small letter": r"\p{Ll}",
     "digit": r"\p{Nd}",
@@ -24,9 +24,24 @@ _CASES: dict[str, Callable[[str], str]] = dict(zip(CASES, (str.upper, str.lower,
 _PLACES = {"places": [str(places) for places in range(1, 26)]}
 _TABLES = {"table": ["a with 4, e with 3, o with 0", "e with i, i with e", "n with m, s with sh, t with d"]}
 _DRAWN_KINDS = {"kind": ["vowel", "consonant", "letter"]}
+_KIND_OF = {
+    letter: kind
+    for alphabet in ALPHABETS.values()
+    for kind, letters in (("vowel", alphabet.vowels), ("consonant", alphabet.consonants), ("sign", alphabet.signs))
+    for letter in letters
+}
+
+
+class _Recasing(LetterRule):
+    """A letter's case can depend on its place, as Greek's final sigma does. So the word is recased whole."""
+
+    def edited(self, inputs: Mapping[str, str]) -> list[str]:
+        return self.becomes(inputs["word"], inputs)
 
 
 def _shifted(letter: str, places: int) -> list[str]:
+    if regex.match(r"(?!\p{Latin})\p{L}", letter):
+        raise NoTruth(f"a shift is of the letters a to z, and is not defined for {letter!r}")
     for alphabet in map(list, (ascii_lowercase, ascii_uppercase)):
         if letter in alphabet:
             return [alphabet[(alphabet.index(letter) + places) % len(alphabet)]]
@@ -49,14 +64,20 @@ def _recased(letter: str, _target: str, _new: str, case: str) -> list[str]:
 def _is_a(kind: str, letter: str) -> bool:
     if kind not in KINDS:
         raise ToCADError(f"the kind must be one of {', '.join(KINDS)}, not {kind!r:.40}")
-    return bool(regex.match(_KINDS[kind], letter))
+    if kind not in KINDS_BY_TABLE:
+        return bool(regex.match(_KINDS[kind], letter))
+    small = letter.lower()  # й is looked up whole first, since it is no и with an accent
+    its_kind = _KIND_OF.get(small[0]) or _KIND_OF.get(unicodedata.normalize("NFD", small)[0])
+    if its_kind is None and regex.match(r"(?!\p{Lm})\p{L}", letter):
+        raise NoTruth(f"vowels are defined for the usual Latin, Cyrillic and Greek letters, and not for {letter!r}")
+    return its_kind == kind
 
 
 MORE_TRUTHS = {
     "shift": LetterRule(lambda letter, target, new, places: _shifted(letter, int(places)), None, _PLACES),
     "shift_back": LetterRule(lambda letter, target, new, places: _shifted(letter, -int(places)), None, _PLACES),
     "replace_table": LetterRule(_looked_up, None, _TABLES),
-    "recase": LetterRule(_recased, None, {"case": ["upper case", "the other case"]}),
+    "recase": _Recasing(_recased, None, {"case": ["upper case", "the other case"]}),
     "delete_kind": LetterRule(
         lambda letter, target, new, kind: [] if _is_a(kind, letter) else [letter], None, {"kind": KINDS[1:3]}
     ),
@@ -95,7 +116,7 @@ def each_word_backwards(row: Mapping[str, str]) -> str:
 
 
 def words_backwards(row: Mapping[str, str]) -> str:
-    """In a list, the commas stay between the words."""
+    """Each gap stays between its two words, and so do the commas of a list."""
     if is_a_list(text := row["sentence"]):
         return ", ".join(reversed(text.split(", ")))
-    return " ".join(reversed(text.split()))
+    return "".join(reversed(re.split(r"(\s+)", text)))

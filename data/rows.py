@@ -9,7 +9,7 @@ from tocad.errors import ToCADError
 from tocad.signatures.other_tasks import QUESTION
 from tocad.signatures.tasks import CUTE_NAMES, WORDINGS, worded_as
 from tocad.signatures.wording import VERDICTS, Kind
-from tocad.text import checked_word
+from tocad.text import checked_word, plain_number
 
 Record = tuple[str, dict[str, str]]
 """Its place, such as "line 3", and the cells under our column names."""
@@ -18,6 +18,11 @@ _ROW_COLUMNS = {"task", "target", "new", "item", "question", *_ANSWER_COLUMNS}
 _CLOSED_QUESTION = re.compile(
     r"(^|[.?!:,] )(is|are|was|were|do|does|did|has|have|can|will|would)\b|yes\W+(or\W+)?no\b|true\W+(or\W+)?false", re.I
 )
+_SEVERAL_VALUES = re.compile(r"""[\[({]\s*+(?:['"].*['"\]]|[-\d.]++(?:,\s*+[-\d.]++)*+),?\s*+[\])}]""", re.DOTALL)
+_ONE_VALUE = re.compile(r""".\s*+(['"]?)(?P<value>[^'"\\,]++|(?<=['"])(?:(?!\1)[^\\])++)\1,?\s*+.""")
+_ASKS_FOR_CODE = re.compile(r"\b(?:python|json|array|tuple|brackets?|parenthes[ei]s|as a list)\b|[\[({]['\"\d]", re.I)
+_VERDICT_AND_REASON = re.compile(r"\A(yes|no|true|false)(?:[.,;:!\n]| [-–—(]).*", re.IGNORECASE | re.DOTALL)
+_COUNT_AND_REASON = re.compile(r"\A(\d++)(?:(?:[.,;:] |\n| [-–—] | \()\D.*|\.\Z)", re.DOTALL)
 
 
 @contextmanager
@@ -54,6 +59,8 @@ def checked_rows(source: object, records: Iterable[Record], tasks: Sequence[str]
                 rows.append(checked_row(cells))
             else:  # the command names the task, and each takes the columns that it needs
                 rows += [checked_row(_for_task(task, cells)) for task in tasks]
+    if len(rows) > 1 and all(row["answer"] == "-1" for row in rows):
+        raise ToCADError(f"{source}: every answer is -1, which is how a test set hides its labels")
     return of_tasks(source, rows, tasks)
 
 
@@ -81,18 +88,28 @@ def _for_task(task: str, cells: dict[str, str]) -> dict[str, str]:
 def _as_scored(answer: str, kind: Kind) -> str:
     """Spreadsheets and pandas write counts and verdicts in their own ways."""
     if kind == "number":
-        return re.sub(r"^(-?\d+)\.0+$", r"\1", answer)
+        return plain_number(answer)
     return VERDICTS.get(answer.lower(), answer) if kind == "verdict" else answer
 
 
 def _answer_to_question(cells: dict[str, str]) -> str:
-    answer = cells.get("answer") or cells.get("label") or ""
+    """As a right reply would be read."""
+    answer, question = cells.get("answer") or cells.get("label") or "", cells.get("question", "")
     if worked := re.search(r"^#### *(.+)\Z", answer, re.MULTILINE):  # a worked solution, as in GSM8K
-        answer = re.sub(r"(?<=\d),(?=\d{3})", "", worked[1])
+        answer = worked[1]
+    if _SEVERAL_VALUES.fullmatch(answer) and not _ASKS_FOR_CODE.search(question):
+        if not (only := _ONE_VALUE.fullmatch(answer)):
+            raise ToCADError(f"the answer {answer:.80} is a list, which no reply could match: keep one answer")
+        answer = only["value"]
+    if _CLOSED_QUESTION.search(question):
+        answer = _as_scored(_VERDICT_AND_REASON.sub(r"\1", answer), "verdict")
+    if "how many" in question.lower():
+        answer = _COUNT_AND_REASON.sub(r"\1", answer)
     if len(answer.splitlines()) > 1:
         raise ToCADError("the answer has several lines, which no reply could match: keep only the final answer")
-    answer = _as_scored(answer, "number")
-    return _as_scored(answer, "verdict") if _CLOSED_QUESTION.search(cells.get("question", "")) else answer
+    number = plain_number(answer, " ".join(re.findall(r"""["“'](\S+)["”']""", question)))
+    is_about_writing_it = number in re.findall(r"\d+(?:\.\d+)?", question)
+    return number if re.fullmatch(r"[-−]?[0-9,.]+", answer) and not is_about_writing_it else answer
 
 
 def _is_our_task(name: str, cells: dict[str, str]) -> bool:

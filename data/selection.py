@@ -16,6 +16,8 @@ class Selection:
     source: str
     available: int
     words: str
+    answers: Mapping[str, str]
+    """By each row's id, also for those beyond the sample."""
 
     @cached_property
     def per_task(self) -> dict[str, int]:
@@ -32,8 +34,10 @@ def select_rows(
     split: str = "test",
     columns: Mapping[str, str] | None = None,
 ) -> Selection:
-    rows, available = load_sample(data, limit, tasks=tasks, words=words, split=split, seed=seed, columns=columns)
+    rows, available, answers = load_sample(
+        data, limit, tasks=tasks, words=words, split=split, seed=seed, columns=columns
+    )
     source = "the given rows"
     if isinstance(data, str | os.PathLike | None):
         source = f"{data or f'{words} words'}" + ("" if data and split == "test" else f", {split} split")
-    return Selection(rows, source, available, words)
+    return Selection(rows, source, available, words, answers)

@@ -16,7 +16,7 @@ from tocad.evals import flags
 from tocad.signatures.other_tasks import TEXT_TASKS
 from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
 from tocad.terminal import printable, say
-from tocad.text import ANY_CASE, SAME_CASE, checked_input, checked_word, is_letter
+from tocad.text import ANY_CASE, SAME_CASE, checked_input, checked_word, is_letter, is_word
 
 _MOST_LINES = 100_000
 
@@ -105,8 +105,10 @@ def _edit_row(task: str, target: str | None, new: str | None, *, phrases: bool, 
 
 
 def _checked_text(text: str) -> str:
-    """A word, or words with single spaces between them."""
-    return " ".join(map(checked_word, checked_input("text", text).split() or [text])) if text else checked_word(text)
+    """A word, or words with any gaps between them."""
+    for word in text.split() or [text]:
+        checked_word(word)
+    return checked_input("text", text)
 
 
 def _input_lines() -> list[str]:
@@ -125,7 +127,7 @@ def _input_lines() -> list[str]:
 def _edit(args: argparse.Namespace) -> None:
     _asked_edits(args, phrases=False)  # wrong flags are refused before waiting for input
     lines = _input_lines() if args.word == "-" else [_checked_text(args.word)]
-    edits = _asked_edits(args, phrases=any(" " in line for line in lines))
+    edits = _asked_edits(args, phrases=not all(map(is_word, filter(None, lines))))
 
     from tocad.evals.editing.chains import run_chains
     from tocad.evals.harness.entry import entries_for, refuse_unused_shots, with_plus_options

@@ -106,7 +106,8 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
     add("--timeout", type=positive, default=300, metavar="SECONDS", help="for one whole server call (default: 300)")
     add("--concurrency", type=whole_number(1, 1024), metavar="N", help="rows at once (default: 16; locally more)")
     add("--token-budget", type=whole_number(1), metavar="N", help="stop before this command spends more tokens")
-    add("--no-cache", action="store_true", help="neither read nor write the reply cache")
+    keeps = "keep replies for later commands (default: a local model's only, since a server's model may change)"
+    add("--cache", action=argparse.BooleanOptionalAction, help=keeps)
     add("--seed", type=whole_number(0), default=0, help="for rows, samples and optimizers (default: 0)")
 
 
@@ -191,7 +192,7 @@ def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selecti
 def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
     """Among several models, a server's flags go to the servers and `--dtype` and `--revision` to the local ones."""
     names = args.model if isinstance(args.model, list) else [args.model or DEFAULT_MODEL]
-    common = {"timeout": args.timeout, "seed": args.seed, "cache": not args.no_cache, "concurrency": args.concurrency}
+    common = {"timeout": args.timeout, "seed": args.seed, "concurrency": args.concurrency}
     common |= {"reasoning": args.reasoning, "max_tokens": args.max_tokens}
     remote = [name for name in names if provider_of(name)]
     # With models of one kind alone, a flag for the other kind is refused, not ignored.
@@ -202,19 +203,23 @@ def model_settings(args: argparse.Namespace) -> list[ModelSettings]:
     for name in names:
         own = next(servers) if name in remote or not remote else {}
         local = {"dtype": args.dtype, "revision": args.revision} if name not in remote or remote == names else {}
-        if (one := ModelSettings(name, **common, **own, **local)) not in settings:
+        if (one := ModelSettings(name, cache=uses_cache(args, name), **common, **own, **local)) not in settings:
             settings.append(one)
     return settings
+
+
+def uses_cache(args: argparse.Namespace, model: str) -> bool:
+    return not provider_of(model) if args.cache is None else bool(args.cache)
 
 
 def chosen_lms(args: argparse.Namespace) -> list[Any]:
     """They share one budget. No weights are read yet."""
     settings = model_settings(args)
 
-    from tocad.models.load import build_lm
+    from tocad.models.load import lm_for_a_command
     from tocad.models.meter import Budget
 
-    lms = [build_lm(one, temperature=getattr(args, "temperature", 0.0)) for one in settings]
+    lms = [lm_for_a_command(one, temperature=getattr(args, "temperature", 0.0)) for one in settings]
     budget = Budget(tokens=args.token_budget)
     for lm in lms:
         lm.engine.budget = budget

@@ -56,18 +56,17 @@ def _optimize(args: argparse.Namespace) -> None:
     out = args.out.absolute()  # the program may change folder
 
     from tocad.evals.harness.entry import entries_for, refuse_unused_shots
-    from tocad.evals.tuning.program_file import outcome_in, save_program, state_of
+    from tocad.evals.tuning.program_file import check_may_replace, save_program, state_of
     from tocad.evals.tuning.rows import tuning_rows
     from tocad.evals.tuning.tune import TuningSettings, tune
 
-    if out.exists() and not outcome_in(out):
-        raise ToCADError(f"{args.out} was not written by `tocad optimize`, and would be lost: use another --out")
     rows = tuning_rows(args.data, args.limit, tasks=args.task, words=args.words, columns=args.columns, seed=args.seed)
     budget = args.budget or _BUDGET * (10 if args.program == "tocad-plus" else 1)
     settings = TuningSettings(args.optimizer, rows, budget, args.token_budget, args.keep == "optimized", args.seed)
     with output_kept_clean(), chdir("."):
         refuse_unused_shots([args.program], args.shots)
         (start,) = entries_for([args.program], settings.tasks, shots=args.shots, seed=args.seed)
+        check_may_replace(out, {"program": start.name, "optimizer": args.optimizer, "model": args.model})
         (lm,) = flags.chosen_lms(args)
         best, outcome = tune(start, settings, lm, _teacher(args, lm) if args.teacher else None)
     state = state_of(best)
@@ -81,12 +80,12 @@ def _optimize(args: argparse.Namespace) -> None:
 
 
 def _teacher(args: argparse.Namespace, student: Any) -> Any:
-    from tocad.models.load import build_lm
+    from tocad.models.load import lm_for_a_command
 
     own = {"name": args.teacher, "base_url": args.teacher_base_url, "dtype": "auto", "extra_body": None}
-    own |= {"revision": None, "price": None}
+    own |= {"revision": None, "price": None, "cache": flags.uses_cache(args, args.teacher)}
     key = key_in(args.teacher_api_key_env)
-    return build_lm(replace(student.engine.settings, **own, api_key=key))
+    return lm_for_a_command(replace(student.engine.settings, **own, api_key=key))
 
 
 def _describe(outcome: dict[str, Any]) -> str:

@@ -28,6 +28,8 @@ class ChatRequest:
     """Whether a backend may cut off a reply that goes round in circles, as if it had reached its limit."""
     room: int = field(default=0, compare=False)
     """Tokens to allow beyond `max_tokens`, for thinking. A backend may allow fewer, to fit its context."""
+    least_room: int = field(default=0, compare=False)
+    """So much of the room is needed, however a server rations its tokens."""
     rank: int = field(default=0, compare=False)
     """A local model starts on lower ranks first, so that a run's first rows finish early."""
     cancelled: Callable[[], bool] = field(default=lambda: False, compare=False)
@@ -59,12 +61,22 @@ class Reply:
     tokens_out: int | None = None
     tokens_cached: int = 0
     """Those of `tokens_in` that the provider had in its own cache, and charges less for."""
+    tokens_stored: int = 0
+    """Those that it put into that cache, and charges more for."""
     ending: str | None = None
     """The server's own word for `finish`."""
     served_by: str | None = None
     """The model that answered, if it is not the one that was asked."""
     system_merged: bool = False
     """Whether the turns were sent through `without_system_role`."""
+    ran_with: dict[str, Any] = field(default_factory=dict)
+    """The `temperature` and `reasoning`, where they were not as asked. "default" is the model's own."""
+    needs_room: int = 0
+    """If it was cut off in less room than its request offered: the room to ask again with."""
+    thought: bool = False
+
+    def having_thought(self, thought: bool) -> "Reply":
+        return replace(self, thought=thought, finish="thinking" if thought and self.finish == "length" else self.finish)
 
 
 class Backend(Protocol):

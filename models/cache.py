@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import cachetools
 import diskcache
@@ -19,8 +19,6 @@ from tocad.files import cache_folder
 from tocad.models.backend import Reply
 from tocad.threads import wait_for
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Exchange:
@@ -29,8 +27,8 @@ class Exchange:
     reply: Reply
     seconds: float
     cached: bool = False
-    visit: str = ""
-    """For a server's reply: see `visits`."""
+    made: str | None = None
+    """When the model gave it, in UTC."""
 
     @property
     def would_repeat(self) -> bool:
@@ -50,14 +48,8 @@ class ReplyCache:
     def remembers(self) -> bool:
         return self._disk is not None or self._recent is not None
 
-    def once(
-        self,
-        key: str,
-        ask: Callable[[], Exchange],
-        cancelled: Callable[[], bool],
-        holds: Callable[[Exchange], bool] = lambda _kept: True,
-    ) -> Exchange:
-        """The reply to `key`: a kept one that `holds`, the one that another thread is waiting for, or `ask`'s."""
+    def once(self, key: str, ask: Callable[[], Exchange], cancelled: Callable[[], bool]) -> Exchange:
+        """The reply to `key`: a kept one, the one that another thread is waiting for, or `ask`'s."""
         mine: Future[Exchange | None] = Future()
         while True:
             with self._lock:
@@ -68,8 +60,7 @@ class ReplyCache:
             if shared := wait_for(first, cancelled):
                 return shared
         try:
-            kept = kept or self._from_disk(key)
-            exchange = kept if kept and holds(kept) else self._to_disk(key, ask())
+            exchange = kept or self._from_disk(key) or self._to_disk(key, ask())
         except BaseException as error:
             self._settle(key, None)
             if isinstance(error, Cancelled | KeyboardInterrupt):
@@ -81,37 +72,28 @@ class ReplyCache:
         mine.set_result(exchange)
         return exchange
 
-    # A full disk or a damaged value costs time, never a reply.
-
-    def read(self, key: str, kind: type[T]) -> T | None:
-        with suppress(Exception):  # damage surfaces from sqlite, zlib, json or pydantic
-            if self._disk is not None and (stored := _on_disk_thread(self._disk.get, key)):
-                value: T = _reader(kind).validate_python(stored)
-                return value
-        return None
-
-    def write(self, key: str, value: Any) -> None:
-        with suppress(OSError, sqlite3.Error, diskcache.Timeout, RuntimeError):  # the last, as Python exits
-            if self._disk is not None:
-                _on_disk_thread(self._disk.set, key, value)
-
     def _settle(self, key: str, exchange: Exchange | None) -> None:
         with self._lock:
             del self._under_way[key]
             if self._recent is not None and exchange and exchange.would_repeat:
                 self._recent[key] = exchange
 
+    # A full disk or a damaged value costs time, never a reply.
+
     def _from_disk(self, key: str) -> Exchange | None:
-        stored = self.read(key, Exchange)
-        return stored and replace(stored, cached=True)
+        with suppress(Exception):  # damage surfaces from sqlite, zlib, json or pydantic
+            if self._disk is not None and (stored := _on_disk_thread(self._disk.get, key)):
+                return replace(_EXCHANGE.validate_python(stored), cached=True)
+        return None
 
     def _to_disk(self, key: str, exchange: Exchange) -> Exchange:
-        if exchange.would_repeat:
-            self.write(key, asdict(exchange))
+        with suppress(OSError, sqlite3.Error, diskcache.Timeout, RuntimeError):  # the last, as Python exits
+            if self._disk is not None and exchange.would_repeat:
+                _on_disk_thread(self._disk.set, key, asdict(exchange))
         return exchange
 
 
-_reader: Callable[[Any], Any] = cache(pydantic.TypeAdapter)
+_EXCHANGE = pydantic.TypeAdapter(Exchange)
 
 
 def _on_disk_thread(work: Callable[..., Any], *arguments: Any) -> Any:
@@ -129,4 +111,4 @@ def _open_disk() -> diskcache.Cache:
     try:
         return diskcache.Cache(folder, disk=diskcache.JSONDisk)  # JSON, never pickle
     except (OSError, sqlite3.Error) as error:
-        raise ToCADError(f"cannot open the reply cache in {folder} ({error}): delete it or use --no-cache") from error
+        raise ToCADError(f"cannot open the reply cache in {folder} ({error}): delete it") from error

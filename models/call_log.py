@@ -17,8 +17,8 @@ from tocad.files import digest
 from tocad.models.backend import Finish, Reply, Turn, without_system_role
 from tocad.models.cache import Exchange
 from tocad.models.describe import fingerprint, our_engine
-from tocad.models.meter import SharedClock
-from tocad.models.turns import NOT_TEXT, chat_turns, options_of, response_from, text_of
+from tocad.models.meter import SharedClock, now
+from tocad.models.turns import NOT_TEXT, chat_turns, options_of, reply_from, response_from
 
 _FINISHES: dict[str, Finish] = {"length": "length", "content_filter": "filtered", "error": "aborted"}
 
@@ -38,15 +38,18 @@ class Call(TypedDict):
     tokens_in: int | None
     tokens_out: int | None
     tokens_cached: NotRequired[int]
+    tokens_stored: NotRequired[int]
     seconds: float
+    made: NotRequired[str | None]
+    ran_with: NotRequired[dict[str, Any]]
     cached: bool
     served_by: str | None
 
 
 Prompts = dict[str, list[Turn]]
 """Messages by id, with the last one's text left out, since calls share all but that."""
-Playback = Callable[[str, Any, list[Turn], dict[str, Any]], Call | None]
-"""From an LM's name in the record, that LM, the messages and the options to the recorded call, if there is one."""
+Playback = Callable[[str, list[Turn], dict[str, Any]], Call | None]
+"""From an LM's name in the record, the messages and the options to the recorded call, if there is one."""
 
 
 def messages_of(call: Call, prompts: Prompts) -> list[Turn] | None:
@@ -119,7 +122,10 @@ class CallLog(BaseCallback):
                 tokens_in=reply.tokens_in,
                 tokens_out=reply.tokens_out,
                 tokens_cached=reply.tokens_cached,
+                tokens_stored=reply.tokens_stored,
                 seconds=exchange.seconds,
+                made=exchange.made,
+                ran_with=reply.ran_with,
                 cached=exchange.cached,
                 served_by=reply.served_by or (None if lm.model == self._lm.model else lm.model),
             )
@@ -127,7 +133,7 @@ class CallLog(BaseCallback):
 
     def played_back(self, lm: Any, turns: list[Turn], options: dict[str, Any]) -> Reply:
         assert self.playback
-        if (call := self.playback(self._name_of(lm), lm, turns, options)) is None:
+        if (call := self.playback(self._name_of(lm), turns, options)) is None:
             self.left_the_record = True
             raise LookupError("no such call was recorded")
         self.calls.append({**call, "stage": self._stage(), "options": options})
@@ -148,7 +154,7 @@ class CallLog(BaseCallback):
             lm, request, started = self._open.pop(call_id)
             seconds = round(self._clock.read(joining=-1) - started, 5)
             if not exception:
-                exchange = Exchange(uuid.uuid4().hex[:12], _as_reply(outputs), seconds)
+                exchange = Exchange(uuid.uuid4().hex[:12], _as_reply(outputs), seconds, made=now())
                 self.add(lm, chat_turns(request), options_of(request), exchange)
 
     def _name_of(self, lm: Any) -> str:
@@ -196,10 +202,7 @@ def _as_request(lm: Any, prompt: Any, options: dict[str, Any]) -> lm15.Request:
 def _as_reply(outputs: Any) -> Reply:
     if not isinstance(outputs, lm15.Response):  # `lm("text")` gives a list of texts, without their usage
         return Reply(outputs[0] if isinstance(outputs[0], str) else NOT_TEXT)
-    finish, usage = _FINISHES.get(outputs.finish_reason, "stop"), outputs.usage
-    if finish == "length" and usage.reasoning_tokens:
-        finish = "thinking"
-    return Reply(text_of(outputs), finish, usage.input_tokens, usage.output_tokens, usage.cache_read_tokens or 0)
+    return reply_from(outputs, _FINISHES.get(outputs.finish_reason, "stop"))
 
 
 def _as_seed(value: object) -> int:

@@ -57,7 +57,8 @@ def model_record(lm: Any) -> dict[str, Any]:
 def model_label(model: dict[str, Any]) -> str:
     """For a person, from a `model_record`."""
     details = [model.get("dtype") or model.get("server")]
-    details += [f"{name} {model[name]}" for name in ("reasoning", "temperature") if model.get(name)]
+    actual = model | model.get("ran_with", {})
+    details += [f"{name} {actual[name]}" for name in ("reasoning", "temperature") if actual.get(name)]
     return f"{model['name']} ({', '.join(filter(None, details))})" if any(details) else str(model["name"])
 
 

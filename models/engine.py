@@ -15,13 +15,11 @@ from tocad.extras import need_local_extra
 from tocad.files import digest
 from tocad.models.backend import Backend, ChatRequest, OfflineBackend, Reply
 from tocad.models.cache import Exchange, ReplyCache
-from tocad.models.meter import Budget, SharedClock
+from tocad.models.meter import Budget, SharedClock, now
 from tocad.models.providers import provider_of
 from tocad.models.secrets import has_hidden_parts, hidden, shown_url
 from tocad.models.settings import ModelSettings
-from tocad.models.spot_check import Witness, is_same_model
 from tocad.models.turns import chat_turns, is_text, options_of, response_from
-from tocad.models.visits import Visits
 from tocad.threads import cancellation, in_thread
 
 _NOT_APPLIED = (
@@ -35,18 +33,23 @@ _NOT_APPLIED = (
     "cache",
 )
 _RETRIES = 5  # DSPy waits 1, 2, 4, 8 and 16 seconds, or as long as Retry-After says
+_LEAST_LIMIT = 16  # tokens; Azure refuses fewer
 
 
 class LM(dspy.LM):
     """`cache` here means the engine's cache. DSPy's own stays off: its key leaves out the server and the weights."""
 
     def __call__(self, prompt: Any = None, *, cache: bool | None = None, **options: Any) -> Any:
-        with dspy.context(tocad_uses_cache=self.cache if cache is None else cache):
+        with self._caching(cache):
             return super().__call__(prompt, cache=False, **options)
 
     async def acall(self, prompt: Any = None, *, cache: bool | None = None, **options: Any) -> Any:
-        with dspy.context(tocad_uses_cache=self.cache if cache is None else cache):
+        with self._caching(cache):
             return await super().acall(prompt, cache=False, **options)
+
+    def _caching(self, cache: bool | None) -> Any:
+        is_wanted = self.cache if cache is None else cache
+        return dspy.context(tocad_uses_cache=is_wanted and dspy.settings.get("tocad_uses_cache", True))
 
 
 class Aborted(lm15.ServerError):
@@ -61,9 +64,8 @@ class Engine:
         self.settings, self.backend = settings, backend or _backend_for(settings)
         self.budget = Budget()
         self.cache = ReplyCache(on_disk=settings.cache, in_memory=settings.cache or not settings.is_remote)
-        self.visits = Visits(self.cache)
         self._clock = SharedClock()
-        self._seen_thinking = False
+        self._seen_thinking = self._asked_if_it_thinks = False
         self._alive[digest(self.dump_state())] = self
 
     @property
@@ -95,14 +97,14 @@ class Engine:
             raise ToCADError(f"this LM runs {self.settings.name}, not {request.model}: load that with tocad.load_lm")
         chat, log = self._chat_request(request), dspy.settings.get("tocad_log")
         if log is None:
-            return response_from(request.model, self._exchange(request, chat).reply)
+            return response_from(request.model, self._exchange(chat).reply)
         if chat.is_sampled:
             chat = replace(chat, seed=log.seed_for(chat.turns, chat.seed, self.settings.seed))
             request = replace(request, config=replace(request.config, seed=chat.seed))
         options = options_of(request)
         if log.playback:
             return response_from(request.model, log.played_back(self, chat.turns, options))
-        exchange = self._exchange(request, chat, log.repeat)
+        exchange = self._exchange(chat, log.repeat)
         log.add(self, chat.turns, options, exchange)
         return response_from(request.model, exchange.reply)
 
@@ -110,26 +112,15 @@ class Engine:
         """For `dspy.streamify`. The reply comes in one piece."""
         yield from lm15.response_to_events(self.complete(request))
 
-    def _exchange(self, request: lm15.Request, chat: ChatRequest, repeat: int = 0) -> Exchange:
+    def _exchange(self, chat: ChatRequest, repeat: int = 0) -> Exchange:
         if (chat.is_sampled and chat.seed is None) or dspy.settings.get("tocad_uses_cache") is False:
             return self._ask(chat)
         identity = [self.settings.name, self.backend.identity, self.settings.max_tokens, chat.identity()]
-        if not self.settings.is_remote:
-            return self.cache.once(digest(identity), lambda: self._ask(chat), chat.cancelled)
-        with self.visits.call() as visit:
-
-            def ask() -> Exchange:
-                exchange = replace(self._ask(chat), visit=visit.id)
-                if exchange.would_repeat and self.cache.remembers:
-                    visit.note(exchange.id, Witness(chat.turns, options_of(request), exchange.reply.text))
-                return exchange
-
-            def check(witnesses: list[Witness]) -> bool:
-                return is_same_model(self.new_lm(), witnesses, self.concurrency, request.config.extensions)
-
-            # A server may answer even a greedy request otherwise each time, which is what repeats measure.
-            key = digest([identity, repeat])
-            return self.cache.once(key, ask, chat.cancelled, lambda kept: visit.trusts(kept.visit, check))
+        # A server may answer even a greedy request otherwise each time, which is what repeats measure.
+        key = digest([*identity, repeat] if self.settings.is_remote else identity)
+        # A server cannot prove its weights, so unless the user vouches for it, its replies last for one run.
+        cache = self.cache if self.cache.remembers else dspy.settings.get("tocad_run_cache", self.cache)
+        return cache.once(key, lambda: self._ask(chat), chat.cancelled)
 
     def _chat_request(self, request: lm15.Request) -> ChatRequest:
         turns, config = chat_turns(request), request.config
@@ -138,9 +129,11 @@ class Engine:
         if unsupported := [name for name in _NOT_APPLIED if getattr(config, name) is not None]:
             raise ToCADError(f"this LM cannot apply {unsupported[0]}: use DSPy's own LM, or a server's extra_body")
         effort = config.reasoning.effort if config.reasoning else self.settings.reasoning
+        is_our_step, is_remote = bool(dspy.settings.get("tocad_is_our_step")), self.settings.is_remote
+        is_our_limit = is_our_step and config.max_tokens and not self.settings.max_tokens
         chat = ChatRequest(
             turns,
-            max_tokens=config.max_tokens,
+            max_tokens=max(config.max_tokens, _LEAST_LIMIT) if is_our_limit and is_remote else config.max_tokens,
             temperature=config.temperature,
             top_p=config.top_p,
             top_k=config.top_k,
@@ -150,7 +143,7 @@ class Engine:
             presence_penalty=config.presence_penalty,
             reasoning="none" if effort == "off" else effort,
             extra_body={**(self.settings.extra_body or {}), **(config.extensions or {})},
-            ends_loops=bool(dspy.settings.get("tocad_ends_loops")) and not self.settings.is_remote,
+            ends_loops=is_our_step and not is_remote,
             rank=dspy.settings.get("tocad_rank") or 0,
             cancelled=cancellation(),
         )
@@ -162,12 +155,23 @@ class Engine:
         may_add_room = bool(request.max_tokens) and not self.settings.max_tokens  # the user's limit includes thinking
         roomy = may_add_room and (self._seen_thinking or request.reasoning != "none")
         reply, seconds = self._metered(request, roomy=roomy)
-        if reply.finish == "thinking" and may_add_room and not roomy:
-            self._seen_thinking = True
-            again, more_seconds = self._metered(request, roomy=True)
+        while reply.needs_room or (may_add_room and not roomy and self._ran_out_thinking(reply, request)):
+            roomy = True
+            again, more_seconds = self._metered(replace(request, least_room=reply.needs_room), roomy=True)
             tokens_in, tokens_out = _sum(reply.tokens_in, again.tokens_in), _sum(reply.tokens_out, again.tokens_out)
             reply, seconds = replace(again, tokens_in=tokens_in, tokens_out=tokens_out), seconds + more_seconds
-        return Exchange(uuid.uuid4().hex[:12], reply, round(seconds, 5))
+        return Exchange(uuid.uuid4().hex[:12], reply, round(seconds, 5), made=now())
+
+    def _ran_out_thinking(self, reply: Reply, request: ChatRequest) -> bool:
+        if reply.finish == "length" and self.settings.is_remote and not self._asked_if_it_thinks:
+            # Thinking that the server's template opened shows only at its closing tag. An easy question gets there.
+            easy = replace(request, turns=[{"role": "user", "content": "Say OK."}], stop=())
+            if self._metered(easy, roomy=True)[0].thought:
+                self._seen_thinking = True
+            self._asked_if_it_thinks = True
+        if reply.finish == "thinking":
+            self._seen_thinking = True
+        return self._seen_thinking and reply.finish in ("length", "thinking")
 
     def _metered(self, request: ChatRequest, *, roomy: bool) -> tuple[Reply, float]:
         guess_in = sum(len(turn["content"].encode()) // 2 + 8 for turn in request.turns)  # spaced letters: 2 bytes each

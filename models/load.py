@@ -6,6 +6,7 @@ from typing import Any
 import dspy
 
 from tocad.models.backend import Backend
+from tocad.models.cache import ReplyCache
 from tocad.models.engine import Engine
 from tocad.models.settings import DEFAULT_MODEL, ModelSettings
 
@@ -30,7 +31,8 @@ def load_lm(
     An API's is `openai/NAME`, `anthropic/NAME`, `gemini/NAME`, `openrouter/NAME` or `ollama_chat/NAME`.
     `base_url`, `api_key`, `timeout` and `extra_body` apply to servers; `dtype`, `revision` and `seed` to
     local models. `reasoning` turns thinking on, and `max_tokens` limits each reply, thinking included.
-    `cache=True` keeps replies on disk. `defaults` are other generation options, such as `temperature`.
+    `cache=True` keeps replies on disk: for a server, on your word that its model stays the same.
+    `defaults` are other generation options, such as `temperature`.
     """
     if not isinstance(reasoning, str):  # DSPy's own option of that name
         defaults["reasoning"], reasoning = reasoning, "none"
@@ -54,4 +56,11 @@ def build_lm(settings: ModelSettings, backend: Backend | None = None, **defaults
     lm = Engine(settings, backend).new_lm()
     # Set late, past DSPy's check of reasoning models' names.
     lm.kwargs.update({"temperature": 0.0, "max_tokens": settings.max_tokens, **defaults})
+    return lm
+
+
+def lm_for_a_command(settings: ModelSettings, **defaults: Any) -> dspy.LM:
+    """It ends with its command, so it may remember what a server said."""
+    lm = build_lm(settings, **defaults)
+    lm.engine.cache = ReplyCache(on_disk=settings.cache, in_memory=True)
     return lm

@@ -12,6 +12,10 @@ class BudgetSpent(ToCADError):
     """The next call could pass the user's cap."""
 
 
+def now() -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.gmtime())
+
+
 class SharedClock:
     """Runs at 1/n speed while n calls are under way, so that calls' times add up to the wall time."""
 
@@ -21,10 +25,10 @@ class SharedClock:
 
     def read(self, *, joining: int) -> float:
         with self._lock:
-            now = time.perf_counter()
+            moment = time.perf_counter()
             if self._calls:
-                self._reading += (now - self._updated) / self._calls
-            self._calls, self._updated = self._calls + joining, now
+                self._reading += (moment - self._updated) / self._calls
+            self._calls, self._updated = self._calls + joining, moment
             return self._reading
 
 

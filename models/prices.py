@@ -12,12 +12,14 @@ from tocad.models.providers import name_at_provider, provider_of
 
 Price = tuple[float, ...]
 """Without a third figure, cached tokens cost what others do."""
+_STORING_FEE = 0.25  # what OpenAI, Azure and Anthropic add for a token that they put into their cache
 
 
-def cost_of(tokens_in: int, tokens_out: int, price: Sequence[float], tokens_cached: int = 0) -> float:
-    """`tokens_cached` are among `tokens_in`."""
+def cost_of(tokens_in: int, tokens_out: int, price: Sequence[float], cached: int = 0, stored: int = 0) -> float:
+    """The `cached` and `stored` tokens are among `tokens_in`."""
     for_input, for_output, for_cached = (*price, price[0])[:3]
-    return ((tokens_in - tokens_cached) * for_input + tokens_cached * for_cached + tokens_out * for_output) / 1e6
+    at_full_price = tokens_in - cached + _STORING_FEE * stored
+    return (at_full_price * for_input + cached * for_cached + tokens_out * for_output) / 1e6
 
 
 def listed_price(model: str, base_url: str | None) -> Price | None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 from tocad.models.providers import OPENAI, name_at_provider, provider_of
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -44,24 +44,24 @@ class ModelSettings:
         if self.is_remote and not name_at_provider(self.name):
             raise ToCADError(f"the model's name is missing after {self.name}")
         if self.is_remote and self.dtype != "auto":
-            raise ToCADError("--dtype is for local models: a server chooses its own")
+            raise ToCADError(f"{option('dtype')} is for local models: a server chooses its own")
         if self.is_remote and self.revision:
-            raise ToCADError("--revision is for a model on Hugging Face: an API's is part of its name")
+            raise ToCADError(f"{option('revision')} is for a model on Hugging Face: an API's is part of its name")
         if self.base_url and not self.is_remote:
-            raise ToCADError(f"with --base-url, name the server's model as --model {OPENAI}NAME")
+            raise ToCADError(f"with {option('base_url')}, name the server's model as {option('name', OPENAI + 'NAME')}")
         if self.api_key and not self.is_remote:
-            raise ToCADError(f"an API key is for servers: use --model {OPENAI}NAME")
+            raise ToCADError(f"an API key is for servers: use {option('name', OPENAI + 'NAME')}")
         if self.extra_body is not None:
             self._check_extra_body(self.extra_body)
 
     def _check_extra_body(self, body: Any) -> None:
         if not self.is_remote:
-            raise ToCADError(f"--extra-body is for servers: use --model {OPENAI}NAME")
+            raise ToCADError(f"{option('extra_body')} is for servers: use {option('name', OPENAI + 'NAME')}")
         try:
             is_object = isinstance(json.loads(json.dumps(body, allow_nan=False)), dict)
         except (TypeError, ValueError):
             is_object = False
         if not is_object:
-            raise ToCADError("""--extra-body must be a JSON object, such as '{"top_k": 20}'""")
+            raise ToCADError(f"""{option("extra_body")} must be a JSON object, such as {{"top_k": 20}}""")
         if taken := [name for name in _OURS_TO_SEND if name in body]:
-            raise ToCADError(f"--extra-body cannot set {taken[0]!r}")
+            raise ToCADError(f"{option('extra_body')} cannot set {taken[0]!r}")

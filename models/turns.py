@@ -7,7 +7,7 @@ from dspy._vendor.lm15.serde import config_from_dict, config_to_dict
 from dspy.lm15 import Message, Request, Response, Usage
 
 from tocad.files import digest
-from tocad.models.backend import Reply, Turn
+from tocad.models.backend import Finish, Reply, Turn
 from tocad.models.secrets import hidden
 
 NOT_TEXT = "(not text)"
@@ -58,6 +58,13 @@ def response_from(model: str, reply: Reply) -> Response:
         finish_reason=_DSPY_FINISHES.get(reply.finish, reply.finish),
         usage=Usage(input_tokens=reply.tokens_in, output_tokens=reply.tokens_out),
     )
+
+
+def reply_from(response: Response, finish: Finish) -> Reply:
+    usage = response.usage
+    tokens = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    thought = bool(usage.reasoning_tokens) or any(part.type == "thinking" for part in response.message.parts)
+    return Reply(text_of(response), finish, *tokens).having_thought(thought)
 
 
 def text_of(response: Response) -> str:

@@ -72,8 +72,8 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
 
     stamp = {"format": FORMAT, "probe": args.name, "model": model_record(lm), "n": len(rows), "rows": digest(rows)}
     stamp["version"] = __version__
-    # The probes that only ask questions are run again: the reply cache knows which replies still hold.
-    reusable = probe.needs_weights and not args.no_cache and picture.is_file()
+    # The probes that only ask questions are run again, from the reply cache where that may be used.
+    reusable = probe.needs_weights and flags.uses_cache(args, lm.model) and picture.is_file()
     result = earlier if reusable and earlier and earlier.items() >= stamp.items() else None
     if result is None:
         module = import_module(f"tocad.probes.{'internals' if probe.needs_weights else 'behaviour'}")

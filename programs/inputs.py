@@ -31,10 +31,11 @@ def checked_inputs(task: str, given: Mapping[str, object]) -> dict[str, str]:
     return {name: checked_input(name, given.get(name)) for name in names}
 
 
-def question_for(task: str, inputs: Mapping[str, object]) -> str:
-    """The whole task in words."""
+def question_for(task: str, inputs: Mapping[str, object], *, briefly: bool = False) -> str:
+    """The whole task in words. `briefly` leaves out any definition that follows the question."""
     values = checked_inputs(task := worded_as(task, inputs), inputs)
-    return wording_of(task).question.format_map({"word": values.get("sentence")} | values)
+    wording, filled = wording_of(task), {"word": values.get("sentence")} | values
+    return wording.question.format_map(filled) if briefly else wording.asked(filled)
 
 
 def source_of(task: str, inputs: Mapping[str, object]) -> str:

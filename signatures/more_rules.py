@@ -1,8 +1,10 @@
 """Our rules that name no letter, or have settings. Each is written as a user's would be."""
 
+from collections.abc import Mapping
 from string import ascii_lowercase
 
 from tocad.signatures.rule import Example, Rule
+from tocad.signatures.vowels import KINDS_BY_TABLE, vowel_rule
 
 KINDS = ("letter", "vowel", "consonant", "capital letter", "small letter", "digit", "punctuation mark")
 CASES = ("upper case", "lower case", "the other case")
@@ -11,7 +13,6 @@ _ALPHABET = "\n".join(
     heading + ", ".join(pair.format(letter=letter, place=place) for place, letter in enumerate(ascii_lowercase))
     for heading, pair in (("To numbers: ", "{letter} = {place}"), ("To letters: ", "{place} = {letter}"))
 )
-_VOWELS = "The vowels are a, e, i, o and u, in either case. All other letters, y too, are consonants."
 
 
 def _example(word: str, becomes: dict[str, str], why: dict[str, str], new: str = "", **settings: str) -> Example:
@@ -154,6 +155,18 @@ RECASE = Rule(
     ],
 )
 
+
+class _KindRule(Rule):
+    """Which letters are vowels is a convention, so the baselines are told it just as stage 2 is."""
+
+    def asked(self, inputs: Mapping[str, object]) -> str:
+        question = super().asked(inputs)
+        return f"{question} {vowel_rule(str(inputs['word']))}" if inputs["kind"] in KINDS_BY_TABLE else question
+
+    def notes_for(self, letter: str) -> str:
+        return vowel_rule(letter)
+
+
 # For each word: a kind, the word's letters of that kind, and what some of its letters are.
 _OF_A_KIND = [
     ("walrus", "vowel", "au", {"a": "small vowel", "l": "small consonant"}),
@@ -181,32 +194,28 @@ def _of_a_kind(result: str, news: str = "") -> list[Example]:
     return examples
 
 
-DELETE_KIND = Rule(
+DELETE_KIND = _KindRule(
     "delete_kind",
     question='Delete every {kind} in "{word}".',
     rule="Delete every {kind}",
-    notes=_VOWELS,
     examples=_of_a_kind(""),
 )
-REPLACE_KIND = Rule(
+REPLACE_KIND = _KindRule(
     "replace_kind",
     question='Replace every {kind} with "{new}" in "{word}".',
     rule="Replace every {kind} with {new}",
-    notes=_VOWELS,
     examples=_of_a_kind("{new}", news="k#b5jy-m"),
 )
-DOUBLE_KIND = Rule(
+DOUBLE_KIND = _KindRule(
     "double_kind",
     question='Double every {kind} in "{word}".',
     rule="Double every {kind}",
-    notes=_VOWELS,
     examples=_of_a_kind("{letter}{letter}"),
 )
-COUNT_KIND = Rule(
+COUNT_KIND = _KindRule(
     "count_kind",
     question='Count every {kind} in "{word}". Answer in digits.',
     rule="Keep every {kind} and delete all other characters",
-    notes=_VOWELS,
     counts=True,
     examples=_of_a_kind("{letter}"),
 )

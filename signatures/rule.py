@@ -107,10 +107,13 @@ class Rule(Wording, str):
         """The same rule with values for its settings. A stage takes it as its `task`."""
         if not self.settings:
             return self
-        rule = str.__new__(Rule, self)
+        rule = str.__new__(type(self), self)
         chosen = {name: checked_input(name, given.get(name, self.chosen.get(name))) for name in self.settings}
         vars(rule).update(vars(self), chosen=chosen)
         return rule
+
+    def notes_for(self, _letter: str) -> str:
+        return self.notes
 
     def for_letters(self, target: str, new: str) -> str:
         """What stage 2 is told."""

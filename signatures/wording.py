@@ -1,6 +1,6 @@
 """How a task is put into words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from string import Formatter
 from typing import Literal
 
@@ -20,6 +20,10 @@ class Wording:
 
     def __init__(self, question: str, solved: Iterable[dict[str, str]]) -> None:
         self.question, self.solved = question, list(solved)
+
+    def asked(self, inputs: Mapping[str, object]) -> str:
+        """The question about these inputs."""
+        return self.question.format_map(inputs)
 
     @property
     def inputs(self) -> list[str]:

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -82,10 +83,20 @@ def tocad_command(tocad):
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    """Records DSPy's waits between retries instead of sleeping through them."""
+    """Records the waits between retries, and the pauses after a 429, instead of sleeping through them."""
     from dspy.clients import execution
 
-    waits = []
+    from tocad.models.server.throttle import Throttle
+
+    waits, pause = [], Throttle._pause
+
+    def skipped(throttle, asked):
+        pause(throttle, asked)
+        if (seconds := throttle._paused_until - time.monotonic()) > 0:
+            waits.append(seconds)
+            throttle._paused_until = time.monotonic()
+
+    monkeypatch.setattr(Throttle, "_pause", skipped)
     monkeypatch.setattr(execution, "time", SimpleNamespace(sleep=waits.append))
     return waits
 

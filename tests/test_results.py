@@ -12,7 +12,7 @@ from tests.support.scripted import scripted_lm
 from tocad.data.tasks import inputs_of
 from tocad.evals.analysis.ablation import variants
 from tocad.evals.harness.entry import Entry, entries_for, takes_shots
-from tocad.evals.harness.resume import Recording, has_same_outputs
+from tocad.evals.harness.playback import has_same_outputs, playback_of
 from tocad.evals.harness.run_folder import read_run
 from tocad.evals.harness.scoring import Item, run_row
 from tocad.evals.stages import _stage_entries
@@ -65,16 +65,16 @@ def entries_of(run):
 def test_todays_programs_ask_what_the_published_rows_asked(folder):
     """A failure means that a change has outdated a figure: measure it again."""
     run = read_run(folder)
-    recording, entries, model = Recording(run), entries_of(run), run.settings["model"]["name"]
+    entries, model = entries_of(run), run.settings["model"]["name"]
     assert {entry.name for entry in entries} == set(run.settings["programs"])
-    recording.verdicts[model], outdated = True, []
+    outdated = []
     for entry in entries:
         own = sorted(run.records_of(entry.name), key=lambda record: len(record["calls"]))
         # The rows with most calls take most routes.
         for record in own if os.environ.get("TOCAD_REPLAY_ALL") else own[:: len(own) // 5] + own[-5:]:
             row = inputs_of(record) | {"answer": record["expected"]}
             with dspy.context(lm=scripted_lm(name=model), disable_history=True):
-                again, _ = run_row(Item(entry, 0, row, playback=recording.playback_of(record)))
+                again, _ = run_row(Item(entry, 0, row, playback=playback_of(record, run.prompts)))
             if not (again and has_same_outputs(again, record) and len(again["calls"]) == len(record["calls"])):
                 outdated.append((entry.name, row))
     assert outdated == []

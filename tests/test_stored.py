@@ -76,7 +76,7 @@ def test_a_run_with_its_prompts_goes_on(serve, tocad_command):
 def test_but_not_with_another_model(serve, tocad_command):
     copy_for(server := serve(script=lambda turns: DropsTheLastLetter()(turns).upper()), "run-2")
     result = tocad_command("run", *server.flags, "--task", "insertion", "--limit", 2, "--out", "run")
-    assert "its 12 rows move to replaced.jsonl" in result.err
+    assert ("is not the model that gave" in result.error, saved_rows("run")) == (True, saved_rows(STORED / "run-2"))
 
 
 def test_a_run_without_its_prompts_says_that_it_cannot_go_on(serve, tocad_command):

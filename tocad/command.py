@@ -14,7 +14,7 @@ from contextlib import contextmanager, redirect_stdout
 from itertools import takewhile
 from typing import NoReturn
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, in_a_command
 from tocad.terminal import describe, say
 
 Argv = Sequence[str] | None
@@ -60,6 +60,7 @@ class Parser(argparse.ArgumentParser):
         thresholds = gc.get_threshold()
         gc.set_threshold(50_000, *thresholds[1:])  # at the default, a quarter of a start is collecting among imports
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        in_a_command.set()
         try:
             action(args)
         except KeyboardInterrupt as interrupt:
@@ -71,6 +72,7 @@ class Parser(argparse.ArgumentParser):
             say(" ".join([f"error: {describe(error)}", *getattr(error, "__notes__", ())]))
             return 1
         finally:
+            in_a_command.clear()
             logging.disable(logging.NOTSET)
             gc.set_threshold(*thresholds)
         return 0

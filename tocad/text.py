@@ -17,6 +17,9 @@ _NUMBERS = {
     "place": (r"[1-9][0-9]{0,8}|last", "a whole number from 1 up, or last"),
     "start": (r"[01]", "0 or 1"),
 }
+_NUMBER = regex.compile(
+    r"([-−–－]|minus |negative )?(?=\.?\d)(\d{1,3}(?:(?:[,٬\s]|\{,\})\d{3})++|\d*+)([.٫．]\d++)?", regex.IGNORECASE
+)
 _FORBIDDEN = regex.compile(r"[\s\p{Cc}\p{Cs}]")
 
 
@@ -31,6 +34,18 @@ def is_letter(text: str) -> bool:
 def is_a_list(text: str) -> bool:
     """Whether it is single words with commas between them."""
     return bool(regex.fullmatch(r"[^\s,]++(, [^\s,]++)++", text))
+
+
+def plain_number(text: str, source: str = "") -> str:
+    """One spelling for a number, such as 1250 for `1,250.0`. Any other text is unchanged.
+
+    So is a number whose marks the question's own text, the `source`, has: they may be what it is about.
+    """
+    marks = regex.findall(r"[^\w\s]", text)
+    if not (number := _NUMBER.fullmatch(text)) or (marks and all(mark in source for mark in marks)):
+        return text
+    whole, fraction = ("".join(str(int(one)) for one in number[part] or "" if one.isdecimal()) for part in (2, 3))
+    return ("-" if number[1] else "") + (whole or "0") + f".{fraction}".rstrip("0").rstrip(".")
 
 
 def scripts_in(text: str) -> set[str]:

@@ -3,21 +3,28 @@
 import re
 
 _NAME = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"  # as in <think>, [THINK] and <seed:think>
-_OPENING = re.compile(rf"\s*+[<\[◁]{_NAME}[>\]▷]", re.IGNORECASE)
-_CLOSING = re.compile(rf"[<\[◁]/{_NAME}[>\]▷]", re.IGNORECASE)
+# Then as control tokens, such as <|START_THINKING|> and Gemma's <|channel>thought.
+_OPENING = re.compile(
+    rf"\s*+(?:[<\[◁]{_NAME}[>\]▷]|<\|(?:(?:begin|start)_(?:of_)?)?{_NAME}\|>|<\|channel>(?:{_NAME})?)", re.IGNORECASE
+)
+_CLOSING = re.compile(rf"[<\[◁]/{_NAME}[>\]▷]|<\|(?:/|end_(?:of_)?){_NAME}\|>|<channel\|>", re.IGNORECASE)
 # gpt-oss's harmony format. Decoders that skip special tokens leave only the words between the markers.
-_FINAL_MARKER = "<|channel|>final"
+_CHANNEL = re.compile(r"<\|channel\|>(analysis|commentary|final)")
 _BARE_FINAL_MARKER = "assistantfinal"
 _HARMONY_END = re.compile(r"<\|(?:return|end)\|>\s*\Z")
 
 
+def marks_thinking(token: str) -> bool:
+    return bool(_OPENING.fullmatch(token) or _CLOSING.fullmatch(token))
+
+
 def final_channel(text: str) -> str:
-    """A harmony reply's final channel, which is empty if it never got there. Other text is unchanged."""
-    if _FINAL_MARKER in text:
-        return _HARMONY_END.sub("", text.rpartition(_FINAL_MARKER)[2].partition("<|message|>")[2])
+    """A harmony reply's last channel, which is empty if it never got past its analysis. Other text is unchanged."""
+    if len(parts := _CHANNEL.split(text)) > 1:
+        return "" if parts[-2] == "analysis" else _HARMONY_END.sub("", parts[-1].partition("<|message|>")[2])
     if text.lstrip().startswith("analysis") and _BARE_FINAL_MARKER in text:
         return text.rpartition(_BARE_FINAL_MARKER)[2]
-    return "" if "<|channel|>analysis" in text else text
+    return text
 
 
 def split_thinking(text: str, *, own_line: bool = False) -> tuple[str | None, str]:

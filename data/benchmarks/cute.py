@@ -95,7 +95,7 @@ def file_in(folder: Path, task: str) -> Path:
     name = f"{_FILES[task].name if task in _FILES else task}.tsv"
     if found := [file for file in folder.iterdir() if file.name.lower() == name]:
         return found[0]
-    raise ToCADError(f"{folder} has no {name}: give a file, or a folder of CUTE's files")
+    raise ToCADError(f"{folder} has no {name}: give a file, or a folder of a benchmark's files")
 
 
 def rows_of(path: Path, records: list[Record]) -> list[Row]:

@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from tocad.data.benchmarks.download import downloaded
+from tocad.data.files.decoding import content_of, decoded
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.files import cache_folder
@@ -22,6 +24,10 @@ class _File(NamedTuple):
     published_as: str = ""
     """Where that is not its name here."""
 
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.published_as, self.name
+
 
 class _Set(NamedTuple):
     credit: str
@@ -32,7 +38,7 @@ class _Set(NamedTuple):
 
 
 def _embers(text: str) -> Pairs:
-    rows = map(json.loads, io.StringIO(text))
+    rows = map(json.loads, filter(str.strip, io.StringIO(text)))
     return ((row["instruction_plus_input"], row["correct_output"]) for row in rows)
 
 
@@ -133,6 +139,30 @@ def rows_of(name: str, tasks: Sequence[str] | None) -> list[Row]:
         for task in tasks or chosen.files
         for question, answer in chosen.questions_in(_text_of(name, chosen.files[task]))
     ]
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """By task: the sets' files that a user's folder has, under our names or their own."""
+    present = {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}
+    names = ((task, name) for one in SETS.values() for task, file in one.files.items() for name in file.names)
+    return {task: present[name] for task, name in names if name in present}
+
+
+def rows_in(folder: object, files: Mapping[str, Path], tasks: Sequence[str] | None) -> list[Row]:
+    """From what `files_in` found. They may be of another commit, so no hash is checked."""
+    if absent := [task for task in tasks or () if task not in files]:
+        raise ToCADError(f"{folder} has no {absent[0]} task, only {', '.join(files)}")
+    rows = []
+    for task in tasks or files:
+        its_set = next(one for one in SETS.values() if task in one.files)
+        try:
+            pairs = list(its_set.questions_in(decoded(files[task], content_of(files[task]))[0]))
+        except (LookupError, TypeError, json.JSONDecodeError, csv.Error):
+            pairs = []
+        if not pairs or not all(isinstance(text, str) and text for pair in pairs for text in pair):
+            raise ToCADError(f"{files[task]} is damaged, or is no file of {its_set.credit}")
+        rows += [{"task": task, "question": question, "answer": answer} for question, answer in pairs]
+    return rows
 
 
 def _text_of(name: str, file: _File) -> str:

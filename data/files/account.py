@@ -23,8 +23,12 @@ _OTHER_NAMES = {
 }
 """For each of our columns, the words in the headers that others give it. We have none for a position."""
 _PART_OF_A_QUESTION = re.compile(
-    r"[a-j]|(option|choice|alternative|distractor)s?[ _]?\w?|context|passage|instruction|input|prompt|text"
-    r"|sentence|word"
+    r"[a-j]|(\w*[ _])?(option|choice|alternative|distractor|candidate)s?[ _]?\w?|context|passage|instruction|input"
+    r"|prompt|text|sentence|word|body|stem|story|premise|hypothesis"
+)
+_PROSE_OR_A_LIST = re.compile(r"\S++(\s++\S++){2,}(?<=[.?:])|\[.*,.*\]", re.DOTALL)
+_ABOUT_A_ROW = re.compile(
+    r"answer|expla|reason|rational|solution|thought|cot|step|response|output|predict|note|comment|source|tag|meta"
 )
 
 
@@ -95,12 +99,13 @@ def _roles_of_ignored(records: Sequence[dict[str, str]], columns: Columns) -> It
 
 
 def _parts_of_questions(records: Sequence[dict[str, str]], columns: Columns) -> Iterator[str]:
-    """The columns that seem to belong to the question, and that it does not repeat."""
+    """The columns that by their header or their cells seem to belong to the question, and that it does not repeat."""
     others = {columns.used[name]: [one.get(name, "") for one in records] for name in columns.used if name != "question"}
     for name, cells in (others | columns.unexplained()).items():
         pairs = zip(cells, records, strict=False)
+        has_content = all(map(_PROSE_OR_A_LIST.fullmatch, cells)) and not _ABOUT_A_ROW.search(name)
         if (
-            _PART_OF_A_QUESTION.fullmatch(name)
+            (_PART_OF_A_QUESTION.fullmatch(name) or (has_content and name in columns.ignored))
             and name != columns.used.get("answer")
             and any(cell.lower() not in record.get("question", "").lower() for cell, record in pairs)
         ):

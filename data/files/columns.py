@@ -1,5 +1,6 @@
 """Which of a table's columns are read, and under which of our names."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -100,6 +101,8 @@ def as_text(name: str, value: object) -> str:
         return "Yes" if value else "No"
     if type(value) in (int, float) and name != "word":
         return str(value).removesuffix(".0").replace("nan", "")
+    if isinstance(value, list) and name in ("answer", "label"):  # as a CSV would hold it
+        return json.dumps(value, ensure_ascii=False, default=str)
     if name not in _ALWAYS_READ:  # a task that needs it will say that it is missing
         return ""
     raise ToCADError(f"the {name} must be text, not {value!r:.40}")

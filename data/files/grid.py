@@ -71,6 +71,13 @@ def bare_words(source: object, lines: Iterable[Line], unit: str, *, one_line: bo
         yield from records
 
 
+def index_header(top: Sequence[Line]) -> int:
+    """The number of a first line that alone has no index, as R and pandas write a header; or else 0."""
+    first, *below = [filled(cells) for _, cells in top] or [[]]
+    is_indexed = below and all(len(cells) == 2 and _is_number(cells[0]) for cells in below)
+    return top[0][0] if is_indexed and len(first) == 1 else 0
+
+
 def _heads_its_column(top: Sequence[Line], place: int) -> bool:
     """Whether a line that says "word" is a header, and not the word "word" in a list of them."""
     number, cells = top[place]

@@ -18,6 +18,10 @@ from tocad.data.rows import Record
 from tocad.errors import ToCADError
 
 _MAX_CELLS_IN_A_LINE = 100_000
+# Many programs write TSV with no quoting. So quotes count only around a whole cell, and never swallow other rows.
+_TAB_CELL = re.compile(
+    r'(?<![^\t\n]) *+(?:(?P<quoted>"(?:(?:[^"\t]++|"")*+|(?:[^"\n]++|"")*+)") *+(?![^\t\n])|"[^\t\n]*+)'
+)
 _LONG_CELL = f"a cell is longer than the limit of {MAX_CELL:,} characters"
 
 
@@ -79,7 +83,9 @@ def _rows(path: Path, lines: list[str], mark: str, first: int) -> Iterator[grid.
     # CUTE's and EXECUTE's files quote nothing, so a quote there belongs to its sentence.
     quoting: Any = csv.QUOTE_NONE if lines[first - 1].startswith("input1\t") else csv.QUOTE_MINIMAL
     text = "".join(lines[first - 1 :])
-    if quoting == csv.QUOTE_MINIMAL:  # spaces after a cell's closing quote are no fault
+    if quoting == csv.QUOTE_MINIMAL and mark == "\t":
+        text = _TAB_CELL.sub(lambda cell: cell["quoted"] or '"' + cell[0].replace('"', '""') + '"', text)
+    elif quoting == csv.QUOTE_MINIMAL:  # spaces after a cell's closing quote are no fault
         text = re.sub(f'(?<![^{mark}\n])( *+"(?:[^"]++|"")*+") *+', r"\1", text)
     # Strict, or an unclosed quote would swallow the rows below it.
     reader = csv.reader(io.StringIO(text), delimiter=mark, quoting=quoting, skipinitialspace=True, strict=True)

@@ -32,6 +32,8 @@ def mapping_records(source: object, rows: Iterable[tuple[int, Any]], columns: Co
                 record = {"word": as_text("word", row)}
             elif hasattr(row, "items"):
                 cells = dict(row.items())
+                if read == 0:
+                    _check_has_a_subject(list(cells), columns)
                 values = list(cells.values())
                 record = {name: as_text(name, values[place]) for name, place in columns.places(cells).items()}
                 if read < TOP_ROWS:
@@ -116,6 +118,8 @@ def workbook_records(path: Path, content: bytes, columns: Columns) -> Iterator[R
             yield from grid.table_records(path, lines, columns, "row")
         elif columns.renamed:
             raise ToCADError(f"{path} has no header with the columns {', '.join(columns.renamed.values())}")
+        elif grid.index_header(sheets[name][: grid.HEADER_LINES]):
+            yield from grid.bare_words(path, sheets[name][1:], "row", one_line=False)
         else:
             yield from below_any_header(
                 path, grid.bare_words(path, sheets[name], "row", one_line=len(sheets[name]) == 1)
@@ -152,18 +156,32 @@ def _wanted(source: object, names: list[str], rows: int, columns: Columns) -> li
     if rows > MAX_LINES:
         raise ToCADError(f"{source} has more rows than the limit of {MAX_LINES:,}")
     try:
-        places = columns.places(names)
+        _check_has_a_subject(names, columns)
     except ToCADError as error:
         raise ToCADError(f"{source}: {error}") from None
-    if not columns.names_a_subject(names) and "task" not in places:
+    return [names[place] for place in columns.places(names).values()]
+
+
+def _check_has_a_subject(names: list[str], columns: Columns) -> None:
+    if "task" not in columns.places(names) and not columns.names_a_subject(names):
         raise ToCADError(
-            f"{source} has no word column, only {', '.join(map(str, names)):.200}: name it with --columns word=NAME"
+            f"there is no word column, and no question with its answer, only {', '.join(map(str, names)):.200}: "
+            "name them with --columns word=NAME, or --columns question=NAME,answer=NAME"
         )
-    return [names[place] for place in places.values()]
 
 
 def _arrow_records(source: object, top: Any, batches: Iterable[Any], columns: Columns) -> Iterator[Record]:
     """`top` is the first rows with every column, and `batches` all the rows with the columns that we read."""
+    read = top.select([name for name in top.schema.names if columns.known([name])])
+    features = datasets.Features.from_arrow_schema(read.schema)
+    classes = {name: one.names for name, one in features.items() if isinstance(one, datasets.ClassLabel)}
+
+    def with_class_names(row: dict[str, Any]) -> dict[str, Any]:
+        for name, names in classes.items():
+            if row[name] not in range(len(names)):
+                raise ToCADError(f"{source}: a {name} of {row[name]} names no class, so it is hidden or missing")
+            row[name] = names[row[name]]
+        return row
 
     def rows_in(some: Iterable[Any]) -> Iterator[dict[str, Any]]:
         size = 0
@@ -173,7 +191,7 @@ def _arrow_records(source: object, top: Any, batches: Iterable[Any], columns: Co
                 raise ToCADError(f"{source}: a cell is longer than the limit of {MAX_CELL:,} bytes")
             if (size := size + sum(pyarrow.compute.sum(one).as_py() for one in lengths)) > MAX_BYTES:
                 raise ToCADError(f"{source} holds more text than the limit of {MAX_BYTES // 10**6} MB")
-            yield from batch.to_pylist()
+            yield from map(with_class_names, batch.to_pylist())
 
     rows = chain(rows_in([top]), islice(rows_in(batches), len(top), None))
     return mapping_records(source, enumerate(rows, 1), columns, "row")

@@ -28,6 +28,8 @@ def listed_words(path: Path, lines: list[str], after: int) -> Iterator[Record]:
     if not after and path.suffix.lower() == ".dic" and lines[0].strip().isdigit():
         # Hunspell's count of words, and after each word its affix flags.
         lines, after = [re.sub(r"[/\t].*", "", line) for line in lines], 1
+    top = islice(((number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()), grid.HEADER_LINES)
+    after = after or grid.index_header([(number, _cells_of(line)) for number, line in top])
     words = _by_line(path, lines, after)
     return words if after else below_any_header(path, words)
 

@@ -25,7 +25,7 @@ def diagnosed(record: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[st
     wrong = record["correct"] is False and settings["kind"] != "stages"
     return {
         **record,
-        "question": wording.question.format_map(record) if wording and "becomes" not in record else record["question"],
+        "question": wording.asked(record) if wording and "becomes" not in record else record["question"],
         "error_type": error_type(record, language) if wrong else None,
         "failed_stage": first_failed_stage(record) if wrong else None,
     }

@@ -27,6 +27,7 @@ from tocad.evals.harness.scoring import Item, Scoring
 from tocad.evals.harness.summary import summarize
 from tocad.extras import versions_of
 from tocad.files import write_json
+from tocad.models.cache import ReplyCache
 from tocad.models.call_log import Prompts
 from tocad.models.describe import model_record, our_engine, price_of
 from tocad.models.load import load_lm
@@ -160,14 +161,12 @@ def _as_lm(lm: Any, entries: Sequence[Entry], seed: int) -> Any:
 
 def _run(plan: _Plan, lm: Any, folder: Path, place: int, hint: str | None) -> Run:
     """The part of the folder's run that the plan asks for. Nothing else in it has been tested today."""
-    if engine := our_engine(lm):
-        engine.visits.end()  # the server's weights may have changed since this LM was last used
-    with claimed(folder) as earlier:
+    with claimed(folder) as earlier, dspy.context(tocad_run_cache=ReplyCache(on_disk=False, in_memory=True)):
         plan = replace(plan, entries=named_apart(plan.entries, earlier.settings["programs"] if earlier else {}))
         asked = plan.settings(lm, place)
         run, replaced = Run(folder, asked), Records()
         if earlier:
-            run, replaced = resumed(earlier, asked, plan.entries, plan.selection.rows, lm, plan.metric)
+            run, replaced = resumed(earlier, asked, plan.entries, plan.selection, lm, plan.metric)
         writer = RunWriter(run, replaced)
         try:
             _score_missing(plan, lm, writer)
@@ -221,5 +220,8 @@ def _finish(writer: RunWriter, lm: Any) -> None:
     run, engine = writer.run, our_engine(lm)
     if adaptations := {*run.settings.get("adaptations", ()), *(engine.adaptations if engine else ())}:
         run.settings["adaptations"] = sorted(adaptations)
-        write_json(run.folder / "settings.json", run.settings)
+    calls = (call for record in run.records for call in record["calls"] if call["lm"] == lm.model)
+    if ran_with := {name: value for call in calls for name, value in call.get("ran_with", {}).items()}:
+        run.settings["model"]["ran_with"] = ran_with
+    write_json(run.folder / "settings.json", run.settings)
     write_json(run.folder / "summary.json", summarize(run))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import dspy
+import numpy
 
 from tocad.data.tasks import TASKS, kind_of
 from tocad.errors import ToCADError
@@ -12,7 +13,9 @@ from tocad.programs.calls.answers import read_answer
 from tocad.programs.inputs import source_of
 from tocad.signatures.other_tasks import QUESTION
 from tocad.signatures.tasks import WORDINGS, worded_as
+from tocad.signatures.wording import VERDICTS
 from tocad.terminal import describe_with_type
+from tocad.text import plain_number
 
 Metric = Callable[[Any, Any], Any]
 
@@ -44,8 +47,10 @@ def verdict_of(metric: Metric, row: Mapping[str, str], record: Mapping[str, Any]
 def answer_in(prediction: Any, example: Any) -> str | None:
     """The string that is scored. A program that did not know the kind of its answer has it read now."""
     answer = getattr(prediction, "answer", None)
-    if isinstance(answer, numbers.Integral) and not isinstance(answer, bool):
-        return str(answer)  # a signature may type a count as a number
+    if isinstance(answer, bool | numpy.bool_):  # a signature may type a verdict, or a count
+        return str(answer) if _is_right(str(answer), example) else VERDICTS[str(answer).lower()]
+    if isinstance(answer, numbers.Real):
+        return plain_number(str(answer))
     if not isinstance(answer, str):
         return None
     if _is_right(answer, example):

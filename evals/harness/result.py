@@ -14,7 +14,7 @@ import datasets
 from tocad.evals.analysis.diagnosis import diagnosed
 from tocad.evals.analysis.statistics import rounded
 from tocad.evals.harness.run_folder import Json, Run, read_run
-from tocad.evals.harness.summary import summarize
+from tocad.evals.harness.summary import measured_in_words, summarize
 from tocad.models.backend import Turn
 from tocad.models.call_log import Call, messages_of
 from tocad.models.describe import model_label, model_names
@@ -25,9 +25,9 @@ _SETBACKS = ("unreadable", "cut_off", "filtered", "aborted", "failed", "not_run"
 _TEXT, _FLAG, _NUMBER = map(datasets.Value, ("string", "bool", "int64"))
 _CALL = dict.fromkeys(Call.__annotations__, _TEXT) | {
     **dict.fromkeys(("truncated", "cached"), _FLAG),
-    **dict.fromkeys(("tokens_in", "tokens_out"), _NUMBER),
+    **dict.fromkeys(("tokens_in", "tokens_out", "tokens_cached", "tokens_stored"), _NUMBER),
     "seconds": datasets.Value("float64"),
-    "options": datasets.Json(),
+    **dict.fromkeys(("options", "ran_with"), datasets.Json()),
 }
 _OTHER_THAN_TEXT = {
     **dict.fromkeys(("index", "repeat"), _NUMBER),
@@ -136,7 +136,8 @@ class Result:
         notes = notes + [self._of(model, note) for model, its in self._summaries.items() for note in its["notes"]]
         models = ", ".join(model_label(run.settings["model"]) for run in self._runs)
         where = [f"Saved in {self.folder}"] if self.folder else []
-        title = f"{models} on {self.summary['data']['source']}"
+        when = measured_in_words([time for its in self._summaries.values() for time in its["measured"]])
+        title = f"{models} on {self.summary['data']['source']}" + (f", measured {when}" if when else "")
         return printable("\n".join([title, "", aligned(table), "", *notes, *where]))
 
     def _of(self, model: str, note: str) -> str:

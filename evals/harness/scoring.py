@@ -14,6 +14,7 @@ from itertools import islice
 from typing import Any, NamedTuple, cast
 
 import dspy
+import numpy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError, LMError, is_retryable_lm_error
 from pydantic_core import to_jsonable_python
 
@@ -31,6 +32,7 @@ from tocad.terminal import describe, describe_with_type
 from tocad.threads import wait_for
 
 _FAILURES_IN_A_ROW = 20
+_ANSWER = str | numbers.Real | numpy.bool_ | None
 _LONG_WAIT = 10  # seconds
 
 # DSPy would log a score for each chunk and a warning for each cut-off reply. The table says both, once.
@@ -195,13 +197,13 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
 def _predict(entry: Entry, row: Row) -> Any:
     program, arguments = entry.program, entry.arguments(row)
     result = program(**arguments) if hasattr(type(program), "forward") else asyncio.run(program.acall(**arguments))
-    if isinstance(result, str | numbers.Integral | None):
+    if isinstance(result, _ANSWER):
         return dspy.Prediction(answer=result)
     if isinstance(result, Mapping):
         result = dspy.Prediction(**result)
     if not isinstance(result, dspy.Example) or "answer" not in result:
         raise TypeError(f"the program must return a dspy.Prediction with an `answer`, not {result!r:.120}")
-    if not isinstance(result.answer, str | numbers.Integral | None):
+    if not isinstance(result.answer, _ANSWER):
         raise TypeError(f"the program's `answer` must be text, not {result.answer!r:.120}")
     if result.get("verified") not in (True, False, None):
         raise TypeError(f"the program's `verified` must be True or False, not {result.verified!r:.120}")

@@ -1,11 +1,12 @@
 """A run's figures, from its folder alone, and what a reader must know beside them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import stdev
 
 from tocad.evals.analysis.diagnosis import has_repeated_target
 from tocad.evals.analysis.statistics import evidence, wilson
+from tocad.evals.analysis.wrapping import Wrapping
 from tocad.evals.harness.migrate import FORMAT
 from tocad.evals.harness.run_folder import STATUSES, Json, Record, Run
 from tocad.models.prices import cost_of
@@ -22,6 +23,7 @@ _MEANINGS = {
     "raised": "failed in the program, and count as wrong",
     "unread": "would be right if the program passed its reply through tocad.read_answer",
 }
+_RAN_WITH = {"temperature": "was sampled at its {} temperature", "reasoning": "thought at its {} level"}
 _IF_EMPTY = "The server may put the answer elsewhere, or the chat template may be wrong"
 _IF_UNREADABLE = "The model may not be instruction-tuned, or may be too small for the reply's format"
 
@@ -41,6 +43,10 @@ def summarize(run: Run) -> Json:
         notes.append(f"{cached:,} replies came from the cache, free. Time and cost are those of making them.")
     if adaptations := settings.get("adaptations", []):
         notes.append(f"Requests were adapted: {', '.join(adaptations)}.")
+    if ran_with := settings["model"].get("ran_with"):
+        how = " and ".join(_RAN_WITH[name].format(value) for name, value in ran_with.items())
+        notes.append(f"The model refused or ignored what was asked, and {how}.")
+    times = {time for review in reviews for time in review.times}
     problems = [review.problem() for review in reviews]
     # A stage with no demos, or a program with a part left out, is meant to fail at times.
     is_expected = settings["kind"] != "programs" and not all(problems) and not any(one.failed for one in reviews)
@@ -49,11 +55,17 @@ def summarize(run: Run) -> Json:
         "complete": all(result["accuracy"] is not None for result in results),
         "model": settings["model"],
         "data": settings["data"],
+        "measured": [min(times), max(times)] if times else [],
         "results": results,
         "adaptations": adaptations,
         "notes": notes,
         "problem": None if is_expected else next(filter(None, problems), None),
     }
+
+
+def measured_in_words(times: Sequence[str]) -> str:
+    """Empty for rows that do not say."""
+    return " to ".join(dict.fromkeys([min(times), max(times)])) + " UTC" if times else ""
 
 
 class Review:
@@ -66,7 +78,11 @@ class Review:
         self._causes: Counter[str] = Counter()
         self._examples: dict[str, Record] = {}
         self._answered_by: Counter[str | None] = Counter()
+        self.times: set[str] = set()
+        self._wrapping = Wrapping()
         for record in run.records_of(program):
+            self._wrapping.look_at(record)
+            self.times.update(filter(None, (call.get("made") for call in record["calls"])))
             self._causes[cause := _cause(record)] += 1
             self._examples.setdefault(cause, record)
             self._answered_by.update(call["served_by"] for call in record["calls"])
@@ -78,6 +94,8 @@ class Review:
             if count := self._causes[cause]:
                 example = f" ({error:.300})" if (error := self._examples[cause]["error"]) else ""
                 yield f"{self._program}: {count:,} of {self._total:,} rows {meaning}{example}."
+        if self._wrapping.rows:
+            yield f"{self._program}: {self._wrapped()}, and count as wrong."
         for name, count in self.other_models.items():
             replies = self._answered_by.total()
             yield f"{self._program}: {count:,} of {replies:,} replies came from {name}, not from {self._model}."
@@ -93,6 +111,8 @@ class Review:
             return f"{verdict}: {count} rows failed ({self._examples[self.failed[0]]['error'] or '':.400})"
         if causes["thinking"] > self._total / 2:
             return f"most replies were cut off while the model was thinking, {spoilt}. {_ROOM}"
+        if self._wrapping.rows > min(causes["correct"], self._total / 20):
+            return f"{self._wrapped()}, {spoilt}. Have the server take that wrapping off, or the prompt forbid it"
         if causes["unreadable"] > self._total / 2:
             if not (calls := self._examples["unreadable"]["calls"]):
                 return f"{self._program} gave no answer for most rows, and called no model"
@@ -104,6 +124,10 @@ class Review:
         if causes["thinking"] + causes["cut_off"] + causes["filtered"] + causes["unreadable"] == self._total:
             return f"no row had an answer, {spoilt}: replies were cut off or filtered, as the notes say"
         return None
+
+    def _wrapped(self) -> str:
+        share = f"{self._wrapping.rows:,} of {self._total:,} rows"
+        return f"{share} have a right reply in a wrapping that cannot be read, such as {self._wrapping.example!r}"
 
 
 def _cause(record: Record) -> str:
@@ -155,7 +179,7 @@ def _outcomes(records: Iterable[Record], planned: list[int]) -> Json:
 
 def _spending(records: Iterable[Record], counted: set[str], price: list[float] | None) -> Json:
     """Tokens count as requested. Time and money count each reply once, at what it took when it was made."""
-    requests = cached = tokens_in = tokens_out = paid_in = paid_out = discounted = 0
+    requests = cached = tokens_in = tokens_out = paid_in = paid_out = discounted = stored = 0
     seconds, known = 0.0, True
     for call in (call for record in records for call in record["calls"]):
         known = known and None not in (call["tokens_in"], call["tokens_out"])  # a server may leave its usage out
@@ -166,11 +190,12 @@ def _spending(records: Iterable[Record], counted: set[str], price: list[float] |
             counted.add(call["id"])
             paid_in, paid_out, seconds = paid_in + its_in, paid_out + its_out, seconds + call["seconds"]
             discounted += call.get("tokens_cached", 0)
+            stored += call.get("tokens_stored", 0)
     return {
         "requests": requests,
         "cached_requests": cached,
         "tokens_in": tokens_in if known else None,
         "tokens_out": tokens_out if known else None,
         "seconds": round(seconds, 2),
-        "cost": cost_of(paid_in, paid_out, price, discounted) if price and known else None,
+        "cost": cost_of(paid_in, paid_out, price, discounted, stored) if price and known else None,
     }

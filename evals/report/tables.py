@@ -7,6 +7,7 @@ from tocad.data.letters import letters_of
 from tocad.evals.analysis import published
 from tocad.evals.analysis.diagnosis import ERROR_TYPES, STAGES, has_repeated_target
 from tocad.evals.harness.run_folder import Json
+from tocad.evals.harness.summary import measured_in_words
 from tocad.evals.report import beside, comparisons, tuning
 from tocad.evals.report.cells import (
     BLANK,
@@ -196,9 +197,9 @@ def _fingerprint(one: Series) -> str:
 
 def _runs(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = [
-        [str(folder), one.model, one.source, number(its["seed"]), _fingerprint(one)]
+        [str(folder), one.model, one.source, number(its["seed"]), _fingerprint(one), when]
         for folder, one in _by_folder(series).items()
-        for its in [one.run.settings]
+        for its, when in [(one.run.settings, measured_in_words(one.summary["measured"]) or "not recorded")]
     ]
     note = "Where the figures come from. Runs with the same fingerprint have the same rows."
-    return Table("runs", "Runs", note, ["folder", "model", "data", "seed", "fingerprint"], lines)
+    return Table("runs", "Runs", note, ["folder", "model", "data", "seed", "fingerprint", "measured"], lines)

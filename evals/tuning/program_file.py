@@ -36,12 +36,19 @@ def save_program(state: State, outcome: State, seen: list[str], path: Path) -> N
     write_json(path, state | {"metadata": state["metadata"] | {"tocad": described}})
 
 
-def outcome_in(path: Path) -> State | None:
-    """Of the optimization that wrote this file, if one did."""
+def check_may_replace(path: Path, tuning: State) -> None:
+    """Only the outcome of the same `tuning` may be replaced: any other took its own hours to make."""
+    if not path.exists():
+        return
     try:
-        return _outcome(_read(path)) or None
+        earlier = _outcome(_read(path))
     except ToCADError:
-        return None
+        earlier = {}
+    if not earlier:
+        raise ToCADError(f"{path} was not written by `tocad optimize`, and would be lost: use another --out")
+    for name, value in tuning.items():
+        if earlier.get(name) != value:
+            raise ToCADError(f"{path} is of the {name} {earlier.get(name)}, and would be lost: use another --out")
 
 
 def loaded_entries(

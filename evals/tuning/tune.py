@@ -57,7 +57,7 @@ def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -
     with showing_progress(settings.optimizer, settings.calls, "calls", lambda: (budget.calls, doing)) as show:
         show()
         if teacher:
-            teacher("Say OK.", max_tokens=4, cache=False)  # the optimizers would hide a bad key or a wrong name
+            teacher("Say OK.", max_tokens=16, cache=False)  # the optimizers would hide a bad key or a wrong name
         before, calls = _dev_score(start, dev, lm)
         if not calls or not start.program.predictors():
             raise ToCADError(f"{start.name} calls no dspy.Predict of its own, so it has no prompts to optimize")

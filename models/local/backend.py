@@ -4,6 +4,7 @@ import gc
 import os
 import threading
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -12,9 +13,9 @@ import torch
 from dspy.lm15 import ContextLengthError
 
 from tocad import __version__
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 from tocad.files import digest
-from tocad.models.backend import ChatRequest, Finish, Reply
+from tocad.models.backend import ChatRequest, Reply
 from tocad.models.local import devices, disk, memory
 from tocad.models.local.checkpoint import Checkpoint
 from tocad.models.local.head_start import packing_kept_layers
@@ -37,7 +38,7 @@ class LocalBackend:
             self.dtype = devices.best_dtype(checkpoint.family, int8_is_measured=settings.name == DEFAULT_MODEL)
         if self.dtype == "int8" and checkpoint.quantization:
             raise ToCADError(
-                f"{settings.name} is already quantized ({checkpoint.quantization}): leave out --dtype int8"
+                f"{settings.name} is already quantized ({checkpoint.quantization}): leave out {option('dtype', 'int8')}"
             )
         self.identity = {"revision": checkpoint.revision, "dtype": self.dtype, "device": devices.device_name()}
         self.concurrency = 512 if devices.best_device() == "cuda" else 64
@@ -88,9 +89,8 @@ class LocalBackend:
             text = wait_for(job.reply, request.cancelled)
         finally:
             job.reply.cancel()  # also at Ctrl-C: nobody waits for it any more
-        finish: Finish = "stop" if not job.truncated else "thinking" if shows_thinking(text) else "length"
-        merged = not loaded.chat.has_system_role
-        return Reply(final_channel(text), finish, len(job.prompt), len(job.generated), system_merged=merged)
+        reply = Reply(final_channel(text), "length" if job.truncated else "stop", len(job.prompt), len(job.generated))
+        return replace(reply, system_merged=not loaded.chat.has_system_role).having_thought(shows_thinking(text))
 
     def _read(self) -> "Loaded":
         name, max_rows = self._settings.name, max(self.concurrency, self._settings.concurrency or 0)
@@ -108,7 +108,7 @@ class LocalBackend:
         except Exception as error:
             if not devices.is_out_of_memory(error):
                 raise
-            smaller = "a smaller model" if self.dtype == "int8" else "--dtype int8 or a smaller model"
+            smaller = "a smaller model" if self.dtype == "int8" else f"{option('dtype', 'int8')} or a smaller model"
             raise ToCADError(f"out of memory while loading {name}: close other programs, or try {smaller}") from None
         if not tokenizer.chat_template:
             say(f"warning: {name} has no chat template, so it is prompted as a base model.")

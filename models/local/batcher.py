@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import torch
 
-from tocad.errors import Cancelled, ToCADError
+from tocad.errors import Cancelled, ToCADError, option
 from tocad.models.local.devices import attention_kernels, best_device, empty_cache, is_out_of_memory
 from tocad.models.local.heap import HeapTrimmer
 from tocad.models.local.job import Job
@@ -124,7 +124,7 @@ class Batcher:
             if rows > 1:
                 self._rows_that_fit, self._steps_since_short = rows // 2, 0
                 return
-            error = ToCADError("out of memory on a single row: try --dtype int8 or a smaller model")
+            error = ToCADError(f"out of memory on a single row: try {option('dtype', 'int8')} or a smaller model")
         self._suspects = len(self._stepping) // 2 or None
         if self._suspects is None:
             self._stepping[0].fail(error)

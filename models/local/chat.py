@@ -10,6 +10,7 @@ import jinja2
 
 from tocad.errors import ToCADError
 from tocad.models.backend import Turn, without_system_role
+from tocad.thinking import marks_thinking
 
 # Some templates print today's date, which would change the results from day to day.
 _TEMPLATE_DATE = date(2025, 7, 1)
@@ -38,7 +39,7 @@ class ChatFormat:
         self._template = _TODAY.sub(lambda call: repr(_TEMPLATE_DATE.strftime(call[2])), template)
         added = tokenizer.added_tokens_decoder
         control = {id_: one for id_, one in added.items() if one.special and one.content not in ("<think>", "</think>")}
-        self._hidden_ids = frozenset(control)
+        self._hidden_ids = frozenset(id_ for id_, one in control.items() if not marks_thinking(one.content))
         self._control_text = re.compile("|".join(re.escape(one.content) for one in control.values()) or "(?!)")
         self._standing_apart = {
             one.content for one in control.values() if not (one.lstrip or one.normalized or one.single_word)

@@ -15,7 +15,7 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 from safetensors import SafetensorError, safe_open
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 from tocad.models.local import hub
 
 _TOKENIZERS = ("tokenizer.json", "tokenizer.model", "vocab.json")
@@ -116,7 +116,7 @@ def _locate(name: str, revision: str | None) -> tuple[Path, str]:
     folder = Path(name).expanduser()
     if folder.is_dir():
         if revision:
-            raise ToCADError(f"--revision is for a model on Hugging Face, but {name} is a folder")
+            raise ToCADError(f"{option('revision')} is for a model on Hugging Face, but {name} is a folder")
         if problem := _missing_part(folder):
             raise ToCADError(f"{folder} is not a model folder: it has no {problem}")
         return folder.absolute(), _fingerprint(folder)  # the weights are read later, maybe from another working folder
@@ -144,7 +144,7 @@ def _with_its_template(name: str, snapshot: Path) -> Path:
     except ToCADError as error:
         raise ToCADError(
             f"the cached copy of {name} has no chat template, and cannot be completed ({error}). "
-            f"If it is a base model, give its folder as --model: {snapshot}"
+            f"If it is a base model, give its folder as {option('name')}: {snapshot}"
         ) from error
 
 

@@ -9,7 +9,7 @@ import psutil
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 
 _GPU_SHARE_FOR_WEIGHTS = 0.85  # the rest is for the token cache and a step's own tensors
 
@@ -92,7 +92,7 @@ def place(model: Any) -> Any:
     limits: Any = {gpu: int(size * _GPU_SHARE_FOR_WEIGHTS) for gpu, size in enumerate(free)}
     layout = accelerate.infer_auto_device_map(model, limits, list(model._no_split_modules or ()))
     if "disk" in layout.values():
-        raise ToCADError(f"the model does not fit on {len(free)} GPUs: try --dtype int8 or a smaller model")
+        raise ToCADError(f"the model does not fit on {len(free)} GPUs: try {option('dtype', 'int8')} or a smaller one")
     return accelerate.dispatch_model(model, layout)
 
 

@@ -1,6 +1,6 @@
 """How a checkpoint is held in memory, and whether it fits."""
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 from tocad.models.local import devices
 from tocad.models.local.checkpoint import Checkpoint
 
@@ -32,8 +32,8 @@ def check_memory(checkpoint: Checkpoint, dtype: str) -> None:
     experts = checkpoint.expert_parameters and dtype in ("int8", "float32") and not checkpoint.quantization
     if needed > (free := devices.free_memory()):
         can_shrink = dtype != "int8" and not checkpoint.quantization and not checkpoint.expert_parameters
-        smaller = "--dtype bfloat16, " if experts else "--dtype int8, " if can_shrink else ""
+        smaller = f"{option('dtype', 'bfloat16' if experts else 'int8')}, " if experts or can_shrink else ""
         raise ToCADError(
             f"the model needs about {needed / 1e9:.1f} GB in {dtype}{', its experts in float32,' if experts else ''} "
-            f"and {free / 1e9:.1f} GB is free: try {smaller}a smaller model or an API (--model openai/NAME)"
+            f"and {free / 1e9:.1f} GB is free: try {smaller}a smaller model or an API ({option('name', 'openai/NAME')})"
         )

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 
 _ROWS_AT_ONCE = 32  # each takes a few megabytes, in float64
 
@@ -35,7 +35,8 @@ class Decoding:
 
 class Overflow(ToCADError):
     def __init__(self, dtype: torch.dtype) -> None:
-        remedy = "use --dtype bfloat16" if dtype == torch.float16 else "its weights may be damaged; try --dtype float32"
+        if_damaged = f"its weights may be damaged; try {option('dtype', 'float32')}"
+        remedy = f"use {option('dtype', 'bfloat16')}" if dtype == torch.float16 else if_damaged
         super().__init__(f"the model's scores are not finite numbers in {str(dtype).removeprefix('torch.')}: {remedy}")
 
 

@@ -9,7 +9,7 @@ import transformers
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from tocad.errors import Cancelled, ToCADError
+from tocad.errors import Cancelled, ToCADError, option
 from tocad.models.local import devices, disk, memory
 from tocad.models.local.checkpoint import Checkpoint
 from tocad.models.local.head_start import Packing, packing_threads
@@ -38,7 +38,7 @@ def load_model(checkpoint: Checkpoint, dtype: str, packing: Packing) -> Any:
             return model
         del model
         if dtype == "int8":
-            raise ToCADError("this model reads its layers' weights itself, so they cannot be int8: use --dtype auto")
+            raise ToCADError(f"this model reads its own weights, so they cannot be int8: use {option('dtype', 'auto')}")
     return devices.place(load_stock_model(checkpoint, dtype))
 
 
@@ -71,7 +71,7 @@ def _from_pretrained(auto_class: Any, folder: Any, **options: Any) -> Any:
     except (OSError, ValueError, KeyError, RuntimeError) as error:
         reason = str(error).strip().partition("\n")[0]
         if "trust_remote_code" in str(error):
-            reason = "it needs its own Python code, which ToCAD never runs; serve it and use --base-url"
+            reason = f"it needs its own Python code, which ToCAD never runs; serve it and use {option('base_url')}"
         raise ToCADError(f"cannot load the model in {folder}: {reason}") from error
 
 

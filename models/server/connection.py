@@ -16,7 +16,7 @@ import httpx2
 import openai
 from dspy import lm15
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 from tocad.models.providers import Provider
 from tocad.models.secrets import secrets_in, shown_url, without_secrets
 from tocad.models.server.refusals import Refusal
@@ -41,7 +41,9 @@ class Connection:
         self.key = (api_key or (provider.key() if base_url is None else None) or "").strip()
         if provider.key_variables and provider.is_at(self.url) and not self.key:
             variable = provider.key_variables[0]
-            raise ToCADError(f"no API key: set {variable} and give no --base-url, or name one with --api-key-env")
+            raise ToCADError(
+                f"no API key: set {variable} and give no {option('base_url')}, or give a key with {option('api_key')}"
+            )
         if not (self.key.isascii() and self.key.isprintable()):
             raise ToCADError("the API key holds characters that no key has: copy it again")
         self._is_openais_own = not provider.dspy_name and (base_url is None or provider.is_at(self.url))
@@ -181,7 +183,7 @@ def _checked_url(url: str) -> str:
     except (ValueError, httpx2.InvalidURL):
         valid = False
     if not valid:
-        raise ToCADError("--base-url must look like http://localhost:8000/v1")
+        raise ToCADError(f"{option('base_url')} must look like http://localhost:8000/v1")
     if parts.username or parts.password or parts.query:
-        raise ToCADError("--base-url takes no password or query: use --api-key-env")
+        raise ToCADError(f"{option('base_url')} takes no password or query: use {option('api_key')}")
     return url

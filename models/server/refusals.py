@@ -11,13 +11,16 @@ from typing import Any
 
 from dspy import lm15
 
-_LONGEST_WAIT = 120
+from tocad.errors import option
+
+LONGEST_WAIT = 120
 _TOO_LONG = re.compile(
     r"context.(length|size|window)|max_model_len|prompt is too long|maximum number of tokens|range of input length"
-    r"|max_?(completion|output|new)?_?tokens.{0,60}(too large|range|less than|at most|exceed|maximum|[<>]=? ?\d)"
+    r"|max_?(completion|output|new)?_?tokens.{0,60}(too large|range|less than|at most|exceed|maximum|(<=?|>) ?\d)"
     r"|range of max_?(completion|output|new)?_?tokens",
     re.IGNORECASE,
 )
+_WAIT_IN_WORDS = re.compile(r"(?:retryDelay\W+|(?:retry|try again) (?:in|after) )([\d.]+) ?(m?)s", re.IGNORECASE)
 _FILTERED = re.compile(
     r"content.(filter|policy|management|moderation|exists risk)|invalid_prompt|data_?inspection|inappropriate content"
     r"|(was|been|is) flagged|requires moderation|safety (system|filter|policy|reasons)",
@@ -39,6 +42,7 @@ class Refusal(Exception):
             code = str(self.details.get("code"))
             status = int(code) if re.fullmatch(r"[45]\d\d", code) else 400 if _FILTERED.search(str(body)) else 502
         self.status, self.headers = status, headers
+        self.limits_the_rate = status == 429 and "insufficient_quota" not in _kinds(self)
 
 
 def complaint_in(error: Refusal) -> str:
@@ -62,6 +66,11 @@ def is_too_long(error: Refusal) -> bool:
     return is_bad_request(error) and bool(_TOO_LONG.search(f"{_kinds(error)} {complaint_in(error)}"))
 
 
+def is_short_of_tokens(error: Refusal) -> bool:
+    """Azure and OpenAI count a request's whole limit against their tokens a minute, used or not."""
+    return error.limits_the_rate and "token" in complaint_in(error).lower()
+
+
 def is_filtered(error: Refusal) -> bool:
     return error.status in (400, 403, 422, 451) and bool(_FILTERED.search(f"{_kinds(error)} {complaint_in(error)}"))
 
@@ -75,30 +84,35 @@ def as_dspy_error(error: Refusal, url: str, complaint: str, *, has_key: bool) ->
     """`url` and `complaint` hold no secret."""
     message = " ".join(f"{url} answered {error.status}: {complaint}".split())[:400]
     if error.status in (401, 403):
-        remedy = "check the key" if has_key else "no key was sent; name its variable with --api-key-env"
+        remedy = "check the key" if has_key else f"no key was sent; give one with {option('api_key')}"
         return lm15.ConfigurationError(f"{message} ({remedy})")
     if error.status in (404, 405) and not re.search(r"/v\d+\w*(/openai)?$", url):
-        message += " (a server's --base-url usually ends in /v1, as in http://localhost:8000/v1)"
+        message += f" (a server's {option('base_url')} usually ends in /v1, as in http://localhost:8000/v1)"
     if error.status == 402 or "insufficient_quota" in _kinds(error):
         return lm15.BillingError(message)
+    if error.limits_the_rate:
+        limited = lm15.RateLimitError()
+        limited.message = f"{message} (minutes of waiting did not help)"  # in place of its advice to wait and retry
+        return limited
     if is_passing(error):
-        kind = lm15.RateLimitError if error.status == 429 else lm15.ServerError
-        return kind(message, retry_after=retry_after(error.headers))
+        return lm15.ServerError(message, retry_after=retry_after(error))
     return (lm15.ContextLengthError if is_too_long(error) else lm15.InvalidRequestError)(message)
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(error: Refusal) -> float | None:
     """The seconds that the server asks us to wait. With None, the usual backoff applies."""
+    headers, said = error.headers, _WAIT_IN_WORDS.findall(str(error.details))
     readings: tuple[Callable[[], float], ...] = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),
         lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
+        lambda: float(said[0][0]) / (1000 if said[0][1] else 1),
     )
     for read in readings:
         try:
             if math.isfinite(seconds := read()):
-                return min(max(seconds, 0), _LONGEST_WAIT)
-        except (KeyError, ValueError, OverflowError):
+                return min(max(seconds, 0), LONGEST_WAIT)
+        except (LookupError, ValueError, OverflowError):
             continue
     return None
 

@@ -12,6 +12,7 @@ _ENDINGS: dict[Finish, str] = {
     "length": r"(model_|max_)?length|max_tokens|model_context_window_exceeded|repetition",  # the last is vLLM's
     "filtered": r"content_filter.*|refusal|sensitive|safety|recitation|blocklist|prohibited_content|spii|language",
 }
+_ENDS_IN_AN_ANSWER = re.compile(r'(\A|Answer:)\s*+"[^"]*+"\.?\s*+\Z')
 _TAG = r"(:latest|:free|:nitro|:floor|-latest|@\w+)?"  # of Ollama, OpenRouter, an alias, a revision
 _SNAPSHOT = r"(-\d{3,4}|-\d{4}-?\d\d-?\d\d)?"
 
@@ -20,7 +21,7 @@ def finish_of(ending: object) -> Finish:
     return next((one for one, words in _ENDINGS.items() if re.fullmatch(words, str(ending), re.I | re.S)), "aborted")
 
 
-def read_completion(completion: Any, asked: dict[str, Any]) -> Reply:
+def read_completion(completion: Any, asked: dict[str, Any], reasoning_level: str = "none") -> Reply:
     """`asked` is the request. Raises `LookupError`, `TypeError` or `AttributeError` for what is no chat completion."""
     choice, usage = completion["choices"][0], completion.get("usage") or {}
     message, ending = choice["message"], choice.get("finish_reason")
@@ -28,32 +29,30 @@ def read_completion(completion: Any, asked: dict[str, Any]) -> Reply:
     text = "".join(part["text"] for part in parts if part["type"] == "text")
     tokens_in, (tokens_out, hidden) = _count(usage.get("prompt_tokens")), _written(usage)
 
-    finish = finish_of(ending)
-    if not ending:  # Ollama and SGLang may give none: the usage tells
-        at_limit = tokens_out and tokens_out == (asked.get("max_tokens") or asked.get("max_completion_tokens"))
-        finish = "aborted" if tokens_out == 0 else "length" if at_limit else "stop"
+    # Ollama and SGLang may give no ending, and some gateways call every ending `stop`: the usage tells.
+    finish = finish_of(ending) if ending else "aborted" if tokens_out == 0 else "stop"
+    at_limit = tokens_out and tokens_out == (asked.get("max_tokens") or asked.get("max_completion_tokens"))
+    if finish == "stop" and at_limit and not _ENDS_IN_AN_ANSWER.search(text):
+        finish = "length"
     if error := choice.get("error") or completion.get("error"):
         finish, ending = "aborted", error.get("message") if isinstance(error, dict) else error
     if message.get("refusal") or any(part["type"] == "refusal" for part in parts):
         finish = "filtered"
     reasoning = message.get("reasoning_content") or message.get("reasoning")
-    if (
-        finish == "stop"
-        and not text.strip()
-        and isinstance(reasoning, str)
-        and asked.get("reasoning_effort") in (None, "none")
-    ):
-        text = reasoning  # the server's parser waited for the end of thinking that never began
+    is_off = reasoning_level == "none" and asked.get("reasoning_effort") in (None, "none")
+    if is_off and finish == "stop" and not text.strip() and isinstance(reasoning, str):
+        text, reasoning, hidden = reasoning, None, 0  # the server's parser waited for thinking that never began to end
     thought = hidden or reasoning or any(part["type"] == "thinking" for part in parts) or shows_thinking(text)
     return Reply(
         final_channel(text),
-        "thinking" if finish == "length" and thought else finish,
+        finish,
         tokens_in,
         tokens_out,
         tokens_cached=min(_cached(usage), tokens_in or 0),
+        tokens_stored=_count((usage.get("prompt_tokens_details") or {}).get("cache_write_tokens")) or 0,
         ending=ending and str(ending),
         served_by=other_model(asked["model"], completion.get("model")),
-    )
+    ).having_thought(bool(thought))
 
 
 def other_model(asked: str, served: object) -> str | None:

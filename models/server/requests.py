@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tocad.models.backend import ChatRequest, without_system_role
+from tocad.models.settings import REASONING_LEVELS
 
 NO_SYSTEM_ROLE = "no system role"
 NO_PREFILL = "no prefill"
 _NO_SWITCH = "no thinking switch"
 _NEW_LIMIT_NAME = "max_completion_tokens"
 _REASONING_MODEL = re.compile(r"(o\d|gpt-([5-9]|\d\d))(?!.*-chat)")
+_IGNORES_SAMPLING = re.compile(r"(.*/)?gemini-(3\.([6-9]|\d\d)|[4-9]|\d\d(?!\d))")  # and says nothing of it
 _LEAST_EFFORTS = ("none", "minimal", "low")
 
 # Left out, these take the server's or the model's defaults, which would change a score. OpenAI has none
@@ -22,6 +24,7 @@ _CONTINUING = {"continue_final_message": True, "add_generation_prompt": False}  
 _ABOUT_PREFILL = (
     f"prefill|prefix|{'|'.join(_CONTINUING)}|(last|final) (message|role|turn)|end(ing|s)? with an? (user|model)"
 )
+_ABOUT_EFFORT = r"reasoning(_effort)?|think(ing)?|an invalid argument"  # the last is all that Gemini may say
 _UNSUPPORTED = "unsupported|not supported|max_completion_tokens"
 
 
@@ -46,7 +49,8 @@ class Dialect:
         reasons = speaks_openai and bool(_REASONING_MODEL.match(self.name))
         effort = self._effort(request.reasoning)
         options: dict[str, Any] = {"reasoning_effort": effort, "seed": request.seed}
-        if effort == "none" or not (reasons or (effort and self.family == "anthropic")):
+        takes_sampling = effort == "none" or not (reasons or (effort and self.family == "anthropic"))
+        if takes_sampling and not _IGNORES_SAMPLING.match(self.name):
             options |= {"temperature": request.temperature, "top_p": request.top_p}
         if not reasons:
             options |= {"stop": list(request.stop) or None} | {key: getattr(request, key) for key in _PENALTIES}
@@ -91,7 +95,7 @@ class Dialect:
             _NO_SWITCH, "chat_template_kwargs" in ours and mentions("chat_template(_kwargs)?|enable_thinking")
         )
         effort = set()
-        if "reasoning_effort" in ours and request.reasoning == "none" and mentions(r"reasoning(_effort)?|think(ing)?"):
+        if "reasoning_effort" in ours and request.reasoning == "none" and mentions(_ABOUT_EFFORT):
             unknown = mentions("unrecognized|unknown|unexpected|unsupported parameter|extra_forbidden|not permitted")
             effort = {"no reasoning_effort" if unknown else f"no effort {body['reasoning_effort']}"}
         in_turn = [
@@ -119,6 +123,18 @@ class Dialect:
         if "no reasoning_effort" in self.adaptations:
             return None
         return next((effort for effort in _LEAST_EFFORTS if f"no effort {effort}" not in self.adaptations), None)
+
+
+def differences(request: ChatRequest, body: dict[str, Any], *, thought: bool) -> dict[str, Any]:
+    """For `Reply.ran_with`."""
+    sent, actual = body | request.extra_body, {}
+    if request.temperature is not None and sent.get("temperature") is None:
+        actual["temperature"] = "default"
+    if request.reasoning == "none" and (effort := sent.get("reasoning_effort")) in REASONING_LEVELS[1:]:
+        actual["reasoning"] = effort
+    elif request.reasoning == "none" and thought:
+        actual["reasoning"] = "default"
+    return actual
 
 
 def dropped_options(request: ChatRequest, body: dict[str, Any]) -> list[str]:

@@ -1,20 +1,22 @@
 """How a request travels: in OpenAI's format through its client, or in the format that DSPy's engine writes."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from dspy import lm15
 from dspy._vendor.lm15.providers.base import HttpResponse
 
-from tocad.errors import ToCADError
+from tocad.errors import ToCADError, option
 from tocad.models.backend import ChatRequest, Reply
 from tocad.models.server.connection import Connection
 from tocad.models.server.replies import finish_of, other_model, read_completion
-from tocad.models.turns import request_from, text_of
+from tocad.models.turns import reply_from, request_from
 
 Body = dict[str, Any]
 """A request in the terms of OpenAI's chat completions, as `Dialect` writes it."""
 _HARMLESS = ("satisfied", "defaulted")
+_LEAST_BUDGET = 1024  # tokens of thinking, at Anthropic
 
 
 class OpenAIWire:
@@ -22,10 +24,10 @@ class OpenAIWire:
         self._connection, self._timeout = connection, timeout
 
     def send(self, body: Body, request: ChatRequest) -> Reply:
-        whole = _merged(body, request.extra_body)
-        return read_completion(
-            self._connection.send("/chat/completions", whole, self._timeout, request.cancelled), body
+        data = self._connection.send(
+            "/chat/completions", _merged(body, request.extra_body), self._timeout, request.cancelled
         )
+        return read_completion(data, body, request.reasoning)
 
 
 class DSPyWire:
@@ -42,9 +44,18 @@ class DSPyWire:
         payload = json.loads(wire.body)
         if self._provider == "anthropic":
             payload |= _anthropic_thinking(payload, body)
+            if payload.get("thinking", {}).get("budget_tokens", 0) >= payload["max_tokens"]:
+                if request.reasoning == "none":  # it must think, so it is asked again with room for that
+                    return Reply("", "thinking", 0, 0)
+                raise ToCADError(f"to think, {body['model']} needs {option('max_tokens')} above {_LEAST_BUDGET:,}")
         whole = _merged(payload, request.extra_body)
         data = self._connection.post(wire.url, wire.headers, whole, self._timeout, request.cancelled)
-        return read_completion(data, body) if isinstance(self._engine, lm15.OpenAIChatLM) else self._read(data, asked)
+        if isinstance(self._engine, lm15.OpenAIChatLM):
+            return read_completion(data, body, request.reasoning)
+        reply = self._read(data, asked)
+        # For a model with no off switch, the engine puts its lowest level in the place of ours.
+        level = payload.get("generationConfig", {}).get("thinkingConfig", {}).get("thinkingLevel")
+        return replace(reply, ran_with={"reasoning": level}) if level and request.reasoning == "none" else reply
 
     def _as_dspy_request(self, body: Body, request: ChatRequest) -> lm15.Request:
         options = {name: value for name, value in body.items() if name not in ("model", "messages")}
@@ -54,8 +65,8 @@ class DSPyWire:
         ours = ("config.seed", "config.reasoning.effort" if request.reasoning == "none" else None)
         for change in self._engine.plan(asked):
             if change.action not in _HARMLESS and change.field not in ours:
-                option = change.field.removeprefix("config.")
-                raise ToCADError(f"{body['model']} cannot take this {option}: {change.reason}")
+                name = change.field.removeprefix("config.")
+                raise ToCADError(f"{body['model']} cannot take this {name}: {change.reason}")
         return asked
 
     def _read(self, data: Any, asked: lm15.Request) -> Reply:
@@ -66,17 +77,8 @@ class DSPyWire:
         if finish in ("filtered", "aborted"):  # the engine would raise, and not tell what was spent
             data |= {"candidates": []}
         response = self._engine.parse_response(asked, HttpResponse(200, "OK", [], json.dumps(data).encode()))
-        usage = response.usage
-        thought = usage.reasoning_tokens or any(part.type == "thinking" for part in response.message.parts)
-        return Reply(
-            text_of(response),
-            "thinking" if finish == "length" and thought else finish,
-            usage.input_tokens,
-            usage.output_tokens,
-            ending=ending,
-            tokens_cached=usage.cache_read_tokens or 0,
-            served_by=other_model(asked.model, data.get("model") or data.get("modelVersion")),
-        )
+        served_by = other_model(asked.model, data.get("model") or data.get("modelVersion"))
+        return replace(reply_from(response, finish), ending=ending, served_by=served_by)
 
 
 def _anthropic_thinking(payload: Body, body: Body) -> Body:
@@ -84,7 +86,8 @@ def _anthropic_thinking(payload: Body, body: Body) -> Body:
     if body.get("reasoning_effort") == "none":
         return {"thinking": {"type": "disabled"}}
     if (budget := payload.get("thinking", {}).get("budget_tokens")) and (limit := body.get("max_tokens")):
-        return {"max_tokens": limit, "thinking": payload["thinking"] | {"budget_tokens": min(budget, limit * 9 // 10)}}
+        budget = max(_LEAST_BUDGET, min(budget, limit * 9 // 10))
+        return {"max_tokens": limit, "thinking": payload["thinking"] | {"budget_tokens": budget}}
     return {}
 
 

@@ -9,7 +9,7 @@ from dspy.utils.exceptions import AdapterParseError
 
 from tocad.errors import ToCADError
 from tocad.programs.calls.answers import split_at_answer
-from tocad.programs.calls.markup import spoken_part
+from tocad.programs.calls.markup import spoken_part, untagged
 from tocad.programs.calls.replies import read_letters
 from tocad.programs.inputs import spaced
 
@@ -33,6 +33,8 @@ class CompactAdapter(dspy.Adapter):
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
         text = spoken_part(completion, self._source).strip()
+        if self._source:  # a user's own predictor may be after the tags
+            text = untagged(text, self._source + signature.instructions)
         parts = split_at_answer(text) if len(signature.output_fields) > 1 else [text]
         names = signature.output_fields
         values = {

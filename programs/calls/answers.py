@@ -6,12 +6,13 @@ from itertools import pairwise
 from typing import Any, get_args
 
 import regex
+from text_to_num import alpha2digit
 
 from tocad.errors import ToCADError
-from tocad.programs.calls.markup import QUOTES, has_marks, lines_of, spoken_part, unquoted, unwrapped
+from tocad.programs.calls.markup import QUOTES, TAGGED, lines_of, spoken_part, unquoted, unwrapped
 from tocad.programs.calls.mentions import FILLER, RESULT, STATING, Mention, best, ending, only, pattern
 from tocad.signatures.wording import VERDICTS, Kind
-from tocad.text import is_letter, nfc
+from tocad.text import is_letter, nfc, plain_number
 
 # Inside a word, as in "my_answer:x", it is no marker: it must begin its word, or end it.
 _MARKER = pattern(
@@ -19,12 +20,14 @@ _MARKER = pattern(
     r"|answer(?:\*\*)?[:：](?:\*\*)?(?!\S)|^(?:[*#][*# ]{0,5}(?:final )?|final )answer\**$"
 )
 _TAGGED = pattern(
-    r"\\boxed\{(?P<inside>(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}|<(ans|answer)>(?P<inside>[^<]*+)</\2>"
+    r"\\boxed\{(?P<inside>(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
+    rf"|(?=<\w*?(?:ans\b|answer|final|result|output|solution)){TAGGED}|\A\s*+{TAGGED}\s*+\Z"
 )
 _APOSTROPHE = r"(?<=\w)['’](?=\w++['’]|[^s\W]|s\w)"
 _QUOTED = pattern(
     "|".join(rf"(?<![a-z\d]){one}(?:[^{one}{other}\n]|{_APOSTROPHE})*+[{other}]" for one, other in QUOTES.items())
     + r"|(?<!\S)(?P<mark>\*\*?|\$)[^\s*$]++(?<!:)(?P=mark)"
+    + f"|{TAGGED}"
 )
 _CLAUSE_END = r"(?<=\p{Terminal_Punctuation})|$| [(–—-]| (?:after|because|since|when|as|with|which|instead|rather|or)\b"
 _BARE = pattern(
@@ -34,13 +37,17 @@ _BARE = pattern(
 _UNCHANGED = pattern(r"\b(?:unchanged|no change|(?:stays?|remains?|is) the same)\b")
 _ANNOUNCED = pattern(rf"(?P<lead>{RESULT}(?: is:?|:)) (?P<rest>.++)")
 
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-_NUMBERS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split())}
-_NUMBERS |= {"once": "1", "twice": "2", "none": "0", "no": "0"}
-_NUMBER = pattern(rf"(?<![\w.-])(?:-?\d++(?:[.,]\d++)*+|(?!(?<!(?:are|is|has) )no\b)(?:{'|'.join(_NUMBERS)}))(?![\w-])")
+_COUNTS = {"once": "1", "twice": "2", "thrice": "3", "none": "0", "no": "0"}
+# All that belongs to a number is taken, so that 1/2, 2 million or 2½ is never read as a part of itself.
+_NUMBER = pattern(
+    r"(?<![\p{Cased}\p{N}_.−-])(?:(?:[-−–－负]|minus |negative |マイナス)?\.?\d++"
+    r"(?:(?:[.,/⁄^–٫٬．]|\{,\}|\}\{|\s(?=\d{3}|\d/\d))\d++)*+"
+    r"(?:%|(?: and a)? (?:half|quarters?|dozen)| \d++(?:rd|th)s?|\p{Numeric_Type=Numeric}|\p{No})?+"
+    rf"|(?!(?<!(?:are|is|has) )no\b)(?:{'|'.join(_COUNTS)}))(?![\p{{Cased}}\p{{N}}_-])"
+)
 _STEP_NUMBER = pattern(r"^(?:[*# ]*+step \d++|\d++[.)](?= ++\S))")
 _BEFORE_A_COUNT = ending(r"\b(?:there (?:are|is)|(?:total|count)(?: of| is|:)|appears|occurs)(?: only| exactly)?")
-_AFTER_A_COUNT = pattern(r"""(?:times?|occurrences?|instances?|of them|in total|\w["'`*]++s)\b""")
+_AFTER_A_COUNT = pattern(r"""(?:times?|occurrences?|instances?|of (?:them|which|these)|in total|\w["'`*]++s)\b""")
 _VERDICT = pattern(r"""\b(?:yes|true|false|no(?! ++[\w"'“]))\b|(?-i:^No\b)""")  # not as in "no idea"
 
 
@@ -58,8 +65,10 @@ def read_answer(reply: str, source: str = "", kind: Kind = "word") -> str | None
     lines, is_declared = lines_of(text := spoken_part(reply, source)), False
     if _MARKER.search(text) and not (kind == "text" and _MARKER.search(source)):
         lines, is_declared = lines_of(text := split_at_answer(text)[1])[:1], True
+    if kind == "text" and "\n" in source:  # then so may the answer, whose lines stay as they are
+        return nfc(unquoted(text.strip())) or None
     if tagged := [tag["inside"] for tag in _TAGGED.finditer(text) if tag[0][0] not in source]:
-        lines, is_declared = lines_of(regex.sub(r"^\\[a-z]++\{(.*)\}$", r"\1", tagged[-1])), True
+        lines, is_declared = lines_of(regex.sub(r"^\\(?:text|math)[a-z]*+\{(.*)\}$", r"\1", tagged[-1])), True
     answer = getattr(_Reading("\n".join(lines), source, is_declared), f"as_{kind}")() if lines else None
     return answer and nfc(answer)
 
@@ -118,16 +127,14 @@ class _Reading:
 
     def as_number(self) -> str | None:
         """The last line that has a number decides."""
-        asked = set(self.source.split())
+        asked = {*self.source.split(), *_in_digits(self.source).split()}
 
         def is_a_count(one: Mention) -> bool:
             return bool(_BEFORE_A_COUNT.match(one.before) or _AFTER_A_COUNT.match(one.after))
 
         for line in reversed(self.text.splitlines()):
-            found = [
-                self._mention(_in_digits(one[0], self.source), one)
-                for one in _NUMBER.finditer(_STEP_NUMBER.sub("", line))
-            ]
+            numbers = _NUMBER.finditer(_in_digits(_STEP_NUMBER.sub("", line)))
+            found = [self._mention(plain_number(_COUNTS.get(n[0].lower(), n[0]), self.source), n) for n in numbers]
             if found := [one for one in found if one.is_stated or is_a_count(one) or one.value not in asked] or found:
                 return only(found, lambda one: one.is_stated or is_a_count(one))
         return None
@@ -165,8 +172,5 @@ class _Reading:
         return Mention(value, match.string, match.span(), is_declared=self.is_declared)
 
 
-def _in_digits(number: str, source: str) -> str:
-    """A comma or a point that the question's own text has may be what the question is about."""
-    if number.lower() in _NUMBERS or has_marks(number, source):
-        return _NUMBERS.get(number.lower(), number)
-    return str(regex.sub(r"\.0+$|,(?=\d{3}\b)", "", number))
+def _in_digits(text: str) -> str:
+    return str(alpha2digit(text.encode(errors="replace").decode(), "en", threshold=0))

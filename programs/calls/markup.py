@@ -5,7 +5,7 @@ One rule covers them all: a mark belongs to the answer only if the question's ow
 
 import regex
 
-from tocad.thinking import split_thinking
+from tocad.thinking import final_channel, split_thinking
 
 QUOTES = {
     '"': '"',
@@ -21,7 +21,16 @@ QUOTES = {
     "『": "』",
 }
 """Each opening quote, with those that may close it."""
-_END_OF_TURN = regex.compile(r"<[|｜][\w▁]*?(?:end|eo[stm]|return)[\w▁]*+[|｜]>|</s>|<(?:eos|end_of_turn)>", regex.I)
+# Control tokens are known by their shape: a name between bars and angle brackets, or in DSPy's chat format.
+_CONTROL = regex.compile(r"<[|｜]/?[\w▁]++[|｜]?>|<\w++\|>|</s>|<(?:eos|\w+_of_turn)>|\[\[ ## \w++ ## \]\]")
+_ENDS_THE_TURN = regex.compile(r"end|eo[stm]|turn|user|im_start|completed|</s>", regex.I)
+_SPAN = regex.compile(r"<\|(?:begin|start)_of_(\w++)\|>(?P<inside>(?:(?!<\|).)*+)<\|end_of_\1\|>", regex.I | regex.S)
+TAGGED = r"<(?P<tag>[a-zA-Z][\w:-]*+)(?: [^<>]*+)?>(?P<inside>[^<]*+)</(?P=tag)>"
+_ASKING = regex.compile(
+    r"[#* ]*+(?P<name>(?P<role>user|human)|(?:next )?question|q|input)(?: ?\d++)?\**+[:：]", regex.I
+)
+_VALUE = regex.compile(r"""["“]([^"“”]*+)["”]|\b\w\b|\d++""")
+_ANSWERED = regex.compile(r'["“\d→]|->|answer|result|^\S++$|^\S \S\b', regex.I | regex.M)
 _WRAPPERS = [
     regex.compile(pattern, regex.DOTALL)
     for pattern in (
@@ -30,7 +39,7 @@ _WRAPPERS = [
         r"(?P<inside>.+)\*\*",  # they opened before the `Answer:`
         r"\\[a-z]++\{(?P<inside>.*)\}",
         r"\\[(\[](?P<inside>.+)\\[)\]]",
-        r"<(?P<tag>[a-z]++)>(?P<inside>.*)</(?P=tag)>",
+        TAGGED,
         r"\p{Open_Punctuation}(?P<inside>.+)\p{Close_Punctuation}",
     )
 ]
@@ -38,10 +47,40 @@ _DEEPEST_WRAPPING = 8
 
 
 def spoken_part(reply: str, source: str = "") -> str:
-    """From the end of any thinking to the end of the model's turn."""
+    """From the end of any thinking to the end of the model's turn, without control tokens."""
+    if not has_marks("<|>", source):
+        reply = final_channel(reply)
     _, text = split_thinking(reply, own_line=has_marks("<>", source) or has_marks("[/]", source))
-    ends = (end.start() for end in _END_OF_TURN.finditer(text) if not has_marks(end[0], source))
-    return text[: next(ends, None)]
+    text = _SPAN.sub(lambda span: span[0] if span[0] in source else span["inside"], text)
+    tokens = (token for token in _CONTROL.finditer(text) if not has_marks(token[0], source))
+    text = text[: next((token.start() for token in tokens if _ENDS_THE_TURN.search(token[0])), None)]
+    return _before_next_question(_CONTROL.sub(lambda token: token[0] * has_marks(token[0], source), text), source)
+
+
+def untagged(reply: str, asked: str) -> str:
+    """Without a pair of tags around all of it, unless they are part of what was `asked`."""
+    whole = regex.fullmatch(TAGGED, reply.strip())
+    return whole["inside"].strip() if whole and not has_marks("</>", asked) else reply
+
+
+def _before_next_question(text: str, source: str) -> str:
+    """A model may answer, and then make up a question to answer too. One that repeats ours has no new values."""
+
+    def form_of(line: str) -> list[str]:
+        return list(regex.findall(r"\w++", _VALUE.sub("", line)))
+
+    ours, known, lines = form_of(source), source.casefold().replace(" ", ""), text.splitlines(keepends=True)
+    has_answered = False
+    for place, line in enumerate(lines):
+        label = _ASKING.match(line)
+        label = None if label and label["name"].casefold() in known else label  # a line on the letter q is no question
+        if has_answered and (label or (len(ours) > 1 and form_of(line) == ours)) and line.strip() not in source:
+            asked = line[label.end() if label else 0 :].casefold().replace(" ", "")
+            values = [one for one in _VALUE.findall(asked) if one] or regex.findall(r"\w++", asked)
+            if (label and label["role"]) or not values or any(value not in known for value in values):
+                return "".join(lines[:place])
+        has_answered = has_answered or (not label and bool(_ANSWERED.search(line)))
+    return text
 
 
 def lines_of(text: str) -> list[str]:

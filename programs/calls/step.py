@@ -11,6 +11,7 @@ import regex
 
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
 from tocad.programs.calls.demos import is_solved_row, solved_demo
+from tocad.programs.calls.markup import spoken_part
 from tocad.programs.inputs import rule_of
 from tocad.programs.migrate import FORMAT, upgrade_step
 from tocad.signatures.forms import in_cyrillic
@@ -68,11 +69,13 @@ class Step(dspy.Predict):
         inputs = self._prompt_for(task, form) | inputs
         if isinstance(dspy.settings.adapter, CompactAdapter | None):
             # A reply that goes round in circles would be cut off at its limit, so a local model may end it sooner.
-            with dspy.context(adapter=self.adapter_type(source=question), tocad_ends_loops=True):
+            with dspy.context(adapter=self.adapter_type(source=question), tocad_is_our_step=True):
                 prediction = super().forward(**self._with_limit(inputs))
         else:  # the user has chosen an adapter, which expects list fields to hold lists
             inputs["demos"] = [self._typed(demo) for demo in inputs["demos"]]
             prediction = super().forward(**inputs)
+            for name, value in prediction.items():
+                prediction[name] = spoken_part(value, question) if isinstance(value, str) else value
         trace = dspy.settings.trace
         if trace and trace[-1][2] is prediction:  # optimizers make their demos from the trace
             trace[-1][1].update({key: str(value) for key, value in (("task", task), ("form", form)) if value})

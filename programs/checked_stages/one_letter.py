@@ -52,7 +52,8 @@ class OneLetter:
 
     def _worked_out(self, rule: Rule, letter: str) -> Letters:
         step = self.stage.frozen.work_out
-        signature = step.signature.with_instructions(f"{step.signature.instructions}\n{rule.notes}".strip())
+        instructions = f"{step.signature.instructions}\n{rule.notes_for(letter)}"
+        signature = step.signature.with_instructions(instructions.strip())
         question = {"rule": rule.for_letters(**self.named), "letters": letter}
         results: Letters = step.ask(replies.read_worked, task=rule, form=ANY_LETTER, signature=signature, **question)
         return results

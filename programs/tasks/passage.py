@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from itertools import groupby
 
 import dspy
 
@@ -42,14 +43,14 @@ class Passage(dspy.Module):
         return flattened(lists)
 
     def rewritten(self, walk: Walk, text: str, change: Callable[[str], str | None]) -> str | None:
-        """The text with each word changed. A word of which nothing is left takes its space with it."""
+        """The text with each word changed. Every gap stays, also beside a word of which nothing is left."""
 
         def rewrite(piece: str) -> str | None:
             if piece.isspace():
                 return piece
             words = self._words(walk, piece)
             changed = words and all_read(map(change, words))
-            return None if changed is None else self.line_of(walk, list(filter(None, changed)))
+            return None if changed is None else self._with_gaps(walk, changed)
 
         pieces = self._pieces(walk, text)
         return self._glued(walk, pieces and all_read(map(rewrite, pieces)))
@@ -76,6 +77,17 @@ class Passage(dspy.Module):
             return listed == words or (_has_same_letters(listed, words) and any(way() == text for way in other_ways))
 
         return walk.ask("reconstruct", partial(self._join, words, form), holds, *other_ways)
+
+    def _with_gaps(self, walk: Walk, words: Words) -> str | None:
+        """A list of words cannot show an empty one, so the lines on either side of it are glued to its gaps."""
+        if all(words):
+            return self.line_of(walk, words)
+        parts: list[str | None] = []
+        for has_text, run in groupby(words, bool):
+            alike = list(run)
+            parts += [self.line_of(walk, alike)] if has_text else alike
+        lines = all_read(parts)
+        return self._glued(walk, lines and ([piece for line in lines for piece in (" ", line) if piece][1:] or [""]))
 
     def _words(self, walk: Walk, text: str, form: str | None = None) -> Words | None:
         if is_word(text) or not text:

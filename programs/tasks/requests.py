@@ -72,7 +72,7 @@ class Requests(Program):
             if (inputs := inputs_for(step, result.answer)) is None:  # the last step left nothing to work on
                 result.answer, result.verified = None, False
                 break
-            result.understood.append(question_for(inputs["task"], inputs))
+            result.understood.append(question_for(inputs["task"], inputs, briefly=True))
             done = self.solve(editor, **inputs)
             result.answer, result.verified = done.answer, result.verified and bool(done.get("verified"))
         return result

@@ -67,7 +67,10 @@ def test_a_bad_line_is_named_before_any_call(edit, bad):
     ("text", "edits", "answer"),
     [
         ("New York", "--delete e", "Nw York"),
-        ("a cat sat", "--delete a --insert x --after t", "ctx stx"),
+        ("a cat sat", "--delete a --insert x --after t", " ctx stx"),
+        ("two  trees", "--delete e", "two  trs"),
+        ("two\ttrees", "--delete e", "two\ttrs"),
+        ("I saw a a cat", "--delete a", "I sw   ct"),
         ("banana", "--substitute an --with o", "booa"),
         ("banana", "--insert xy --after a", "baxynaxynaxy"),
         ("aaaaa", "--delete aa", "a"),
@@ -95,3 +98,9 @@ def test_only_single_letters_in_a_phrase_can_be_verified(edit):
 )
 def test_an_edit_that_takes_no_phrase_says_so(edit, edits, cause):
     assert cause in edit(f"- {edits}", b"New York").error
+
+
+@pytest.mark.parametrize("text", ["two\ntrees", " two trees ", "two\u00a0trees\n\nmore"])
+def test_the_gaps_of_an_argument_are_kept(serve, tocad, text):
+    shown = json.loads(tocad("edit", text, "--delete", "e", "--json", *serve(script=Able()).flags).out)
+    assert (shown["answer"], shown["correct"], shown["verified"]) == (text.replace("e", ""), True, True)

@@ -39,6 +39,17 @@ def test_a_tuned_program_is_replaced_only_by_a_tuned_one(serve, tocad_command, w
     assert (result.status, "stays as it was" in result.error, Path("p.json").read_bytes()) == (1, True, tuned)
 
 
+@pytest.mark.parametrize(
+    "other", [["cot", "bootstrap", "mock"], ["direct", "gepa", "mock"], ["direct", "bootstrap", "b"]]
+)
+def test_another_tuning_does_not_replace_a_tuned_program(serve, tocad_command, other):
+    tocad_command(*TUNE, *serve().flags)
+    tuned, server, (program, optimizer, model) = Path("p.json").read_bytes(), serve(), other
+    argv = ["--program", program, "--optimizer", optimizer, "--model", f"openai/{model}", "--base-url", server.url]
+    assert "would be lost" in tocad_command("optimize", *argv, "--out", "p.json").error
+    assert (Path("p.json").read_bytes(), server.bodies) == (tuned, [])
+
+
 @pytest.mark.parametrize("name", ["tables.tex", "report.html", "accuracy.csv"])
 @pytest.mark.parametrize("after_a_report", [False, True])
 def test_a_report_leaves_the_users_files_alone(serve, run, tocad_command, name, after_a_report):
@@ -106,7 +117,7 @@ def test_the_reply_cache_holds_no_secret(serve, tmp_path):
     tocad.evaluate("fs4", None, lm=lm, limit=6)
     with sqlite3.connect(tmp_path / "cache/replies/cache.db") as database:
         values = [zlib.decompress(value) for (value,) in database.execute("SELECT value FROM Cache")]
-    assert (len(values), SECRET.encode() in b"".join(values)) == (18 + 1, False)
+    assert (len(values), SECRET.encode() in b"".join(values)) == (18, False)
 
 
 def test_a_saved_lm_holds_no_secret(serve):

@@ -135,6 +135,9 @@ def test_no_lock_is_held_across_a_model_call(inputs):
         both.wait()
         return Able()(turns)
 
-    (program := ToCADPlus()).set_lm(scripted_lm(in_step))
+    def verified(_):
+        with dspy.context(lm=scripted_lm(in_step)):
+            return ToCADPlus()(**inputs).verified
+
     with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(lambda _: program(**inputs).verified, range(2))) == [True, True]
+        assert list(pool.map(verified, range(2))) == [True, True]

@@ -62,6 +62,7 @@ def items_of(text):
 
 
 def match_task(kind, text):
+    text = text.partition(" The vowels are ")[0]
     # "Delete every vowel" fits the rule for a target too.
     for task in sorted(filter(is_rule, list(WORDINGS)), key=lambda task: "kind" not in WORDINGS[task].inputs):
         wording = WORDINGS[task]

@@ -70,3 +70,17 @@ def test_a_word_list_keeps_its_settings_and_only_for_a_task_that_has_them(tmp_pa
     path.write_text("word,kind\nabc,delete\n")
     with pytest.raises(tocad.ToCADError, match="kind would be ignored"):
         load_rows(path)
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_a_folder_of_a_sets_own_files_is_read(mirror, name):
+    folder, (task, *_) = mirror / name, harder.SETS[name].files
+    assert load_rows(folder) == load_rows(str(folder), tasks=["all"]) == load_rows(name)
+    file = harder.SETS[name].files[task]
+    renamed = (folder / file.name).rename(folder / (file.published_as or file.name).upper())
+    assert load_rows(folder, tasks=[task]) == [{"task": task, "question": QUESTION, "answer": ANSWER}]
+    with pytest.raises(tocad.ToCADError, match="has no deletion task, only"):
+        load_rows(folder, tasks=["deletion"])
+    renamed.write_text('{"other": 1}\n{')
+    with pytest.raises(tocad.ToCADError, match="is damaged, or is no file of"):
+        load_rows(folder)

@@ -113,7 +113,7 @@ def test_columns_map_other_names(serve, tocad):
     assert "but not 'term'" in tocad(*argv, "Term=word").error
     dataset([{"Term": "planet"}]).to_parquet("rows.parquet")
     assert load_rows("rows.parquet", columns={"word": "term"})[0]["word"] == "planet"
-    with pytest.raises(ToCADError, match="no word column, only Term"):
+    with pytest.raises(ToCADError, match=r"no word column.*only Term"):
         load_rows("rows.parquet")
 
 
@@ -175,5 +175,5 @@ def test_only_the_sampled_words_of_a_list_become_rows(monkeypatch):
     Path("words.txt").write_text("\n".join(f"word{number}" for number in range(200)))
     expected, drawn, draw = sample(load.load_split("words.txt"), 60, 0).to_list(), [], load.draw_row
     monkeypatch.setattr(load, "draw_row", lambda *arguments: drawn.append(1) or draw(*arguments))
-    rows, available = load.load_sample("words.txt", 60)
+    rows, available, _ = load.load_sample("words.txt", 60)
     assert (rows, available, len(drawn)) == (expected, 600, 180)

@@ -21,7 +21,7 @@ def test_only_what_is_new_is_run(serve, tocad_command):
         argv = ["--task", "deletion", "--program", *more.split(), "--no-cache", "--out", "run"]
         assert tocad_command("run", *server.flags, *argv).status == 0
         sizes.append(len(server.bodies) - before)
-    assert sizes == [20, 16 + 10, 16 + 30, 16 + 5, 16]  # sixteen calls check the model
+    assert sizes == [20, 8 + 10, 8 + 30, 16 + 5, 16]  # eight rows of each program check the model
     cells = [(one["program"], one["task"], one["n"]) for one in tocad.load_run("run").summary["results"]]
     assert cells == [("fs4", "deletion", 30), ("fs4", "swap", 5), ("fs1", "deletion", 30)]
     assert not Path("run/replaced.jsonl").exists()

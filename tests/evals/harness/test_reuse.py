@@ -3,7 +3,6 @@
 import json
 import random
 import sys
-import time
 from pathlib import Path
 
 import dspy
@@ -14,7 +13,6 @@ from tests.conftest import saved_rows, start_python
 from tests.support.rows import load_rows
 from tests.support.scripted import Truthful, scripted_lm
 from tests.support.server import completion, refusal
-from tocad.models import visits
 
 ROWS = load_rows(tasks=["deletion"])[:40]
 
@@ -35,51 +33,119 @@ def stock(monkeypatch, tmp_path):
     return lambda server: dspy.LM("openai/mock", model_type="chat", api_base=server.url, api_key="none", temperature=0)
 
 
-@pytest.mark.parametrize("limit", [1, 40])
-@pytest.mark.parametrize("again", [["--out", "new"], [], ["--no-cache"]])
-def test_other_weights_behind_a_name_get_their_own_score(serve, run, again, limit):
-    server = serve(script=always_wrong)
-    assert accuracy(run(server, "--json", limit=limit)) == 0
-    server.script = Truthful()
-    assert accuracy(run(server, "--json", *again, limit=limit)) == 1
-    assert "new" in again or len(Path("run/replaced.jsonl").read_text().splitlines()) == limit
+def musing(script):
+    """Its replies never repeat, as those of a server that samples and ignores the seed."""
+    return lambda turns: f"{random.random()}\nAnswer: {script(turns).rpartition('Answer: ')[2]}"
 
 
-def test_replies_of_two_models_under_one_name_are_told_apart(serve):
-    server = serve(script=always_wrong)
-
-    def score(rows):
-        return tocad.evaluate("fs4", rows, lm=tocad.load_lm("openai/mock", base_url=server.url, cache=True)).accuracy
-
-    score(ROWS[:20])
-    server.script = Truthful()
-    assert (score(ROWS[20:]), score(ROWS)) == (1, 1)
+def only_with_demos(turns):
+    return Truthful()(turns) if len(turns) > 2 else always_wrong(turns)
 
 
-def test_rows_of_a_program_that_is_not_run_do_not_outlive_their_model(serve, run):
-    run(server := serve(script=always_wrong))
-    server.script = Truthful()
-    run(server, program="tocad")
-    assert {row["program"] for row in saved_rows("run")} == {"tocad"}
+def a_little_better(turns):
+    return Truthful()(turns) if ROWS[7]["word"] in turns[-1]["content"] else always_wrong(turns)
 
 
-def test_an_lm_that_lives_on_notices_too(serve, monkeypatch):
-    server = serve(script=always_wrong)
-    lm = tocad.load_lm("openai/mock", base_url=server.url, cache=True)
-    tocad.evaluate("fs4", ROWS, lm=lm)
-    server.script = Truthful()
-    assert tocad.evaluate("fs4", ROWS, lm=lm).accuracy == 1
+@pytest.mark.parametrize(
+    ("before", "after", "flags"),
+    [
+        (musing(always_wrong), musing(Truthful()), ["--temperature", 0.7]),
+        (always_wrong, only_with_demos, []),
+        (always_wrong, a_little_better, []),
+    ],
+)
+def test_a_new_run_uses_nothing_that_a_server_said_before(serve, tocad_command, tmp_path, before, after, flags):
+    Path("rows.json").write_text(json.dumps(ROWS))
+
+    def scores(server, out):
+        argv = ["run", *server.flags, *flags, "--program", "cot", "fs4", "--data", "rows.json", "--json", "--out", out]
+        return [one["accuracy"] for one in json.loads(tocad_command(*argv).out)["results"]]
+
+    server = serve(script=before)
+    assert scores(server, "a") == [0, 0]
+    server.script = after
+    assert scores(server, "b") == scores(serve(script=after), "c") != [0, 0]
+    assert not (tmp_path / "cache/replies").exists()
+
+
+def test_a_question_is_asked_once_in_a_run_and_again_in_the_next(serve, run):
+    lm = tocad.load_lm("openai/mock", base_url=(server := serve()).url)
+    result = tocad.evaluate("tocad-plus", ROWS, lm=lm)
+    assert len(server.bodies) == server.distinct < result.summary["results"][0]["requests"]
     server.script = always_wrong
-    monkeypatch.setattr(visits, "_LONGEST_PAUSE", 0.01)
-    time.sleep(0.02)
-    with dspy.context(lm=lm):
-        assert tocad.FewShot()(word=ROWS[0]["word"], task="deletion", target=ROWS[0]["target"]).answer == "x"
+    assert tocad.evaluate("tocad-plus", ROWS[:2], lm=lm).accuracy == 0
+    run(server := serve(), program="tocad-plus", limit=10)
+    assert len(server.bodies) == server.distinct
 
 
-def test_a_checkpoint_that_differs_on_a_third_of_the_rows_is_caught(serve, run):
-    run(server := serve(), limit=90)
-    server.script = lambda turns: '"x"' if random.Random(turns[-1]["content"]).random() < 1 / 3 else Truthful()(turns)
-    assert accuracy(run(server, "--json", limit=90)) < 0.8
+@pytest.mark.slow
+def test_a_local_students_cache_is_not_its_teachers(serve, tocad_command, tiny_model):
+    argv = ["optimize", "--program", "direct", "--optimizer", "bootstrap", "--limit", 1, "--model", tiny_model]
+    for out, server in zip("ab", [serve()] * 2, strict=True):
+        tocad_command(*argv, "--teacher", "openai/big", "--teacher-base-url", server.url, "--out", f"{out}.json")
+    assert len(server.bodies) == 2 * server.distinct > 2
+
+
+@pytest.mark.parametrize("limit", [1, 40])
+@pytest.mark.parametrize("program", ["fs4", "tocad"], ids=["the same program", "another program"])
+@pytest.mark.parametrize(
+    ("before", "after", "flags"),
+    [
+        (always_wrong, Truthful(), []),
+        (always_wrong, Truthful(), ["--cache"]),
+        (always_wrong, lambda turns: '"y"', []),
+        (musing(always_wrong), musing(Truthful()), ["--temperature", 0.7]),
+    ],
+)
+def test_a_folder_is_not_continued_by_another_model(serve, run, limit, program, before, after, flags):
+    run(server := serve(script=before), *flags, limit=limit)
+    rows, server.script = saved_rows("run"), after
+    result = run(server, *flags, limit=limit, program=program)
+    assert (result.status, result.out, "is not the model that gave" in result.error) == (1, "", True)
+    assert saved_rows("run") == rows
+
+
+def test_each_program_is_checked(serve, run):
+    run(server := serve(script=always_wrong), "--program", "cot", "direct", limit=30)
+    server.script = only_with_demos
+    assert "8 of 8 rows of fs4" in run(server, "--program", "cot", "direct", limit=30).error
+
+
+def test_a_model_that_is_right_by_chance_keeps_its_rows(serve, run):
+    chance = random.Random(0)
+    server = serve(script=lambda turns: Truthful()(turns) if chance.random() < 0.5 else f'"{chance.random()}"')
+    assert [run(server, "--temperature", 1, "--concurrency", 1, limit=30).status for _ in range(5)] == [0] * 5
+
+
+def test_the_table_says_when_its_rows_were_measured(serve, run, tocad_command, monkeypatch):
+    server = serve()
+    for limit, day in ((2, "2026-03-01"), (4, "2026-05-02")):
+        monkeypatch.setattr("tocad.models.engine.now", lambda day=day: f"{day} 09:30")
+        result = run(server, "--cache", limit=limit)
+    assert "measured 2026-03-01 09:30 to 2026-05-02 09:30 UTC" in result.out
+    assert "measured 2026-03-01 09:30 UTC" in run(server, "--cache", "--out", "cached", limit=2).out
+    tocad_command("report", "run")
+    assert "2026-03-01 09:30 to 2026-05-02 09:30 UTC" in Path("report/runs.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize("limit", [None, 1])
+@pytest.mark.parametrize(("first", "corrected"), [("2", "3"), ("3", "2")])
+def test_a_corrected_key_scores_every_program_of_the_folder(limit, first, corrected):
+    def rows(answer):
+        return [{"question": f"How many r in {word}?", "answer": answer} for word in ("strawberry", "mirror", "error")]
+
+    lm = scripted_lm(lambda turns: "Answer: 3")
+    tocad.evaluate(["fs4", "cot"], rows(first), lm=lm, out="run")
+    tocad.evaluate("fs4", rows(corrected), lm=lm, limit=limit, out="run")
+    assert tocad.load_run("run").accuracy == dict.fromkeys(["fs4", "cot"], corrected == "3")
+    assert {row["expected"] for row in saved_rows("run")} == {corrected}
+
+
+def test_a_row_that_only_its_own_metric_could_score_again_is_set_aside():
+    lm, row = scripted_lm(lambda turns: "Answer: 3"), {"question": "How many r in error?", "answer": "2"}
+    tocad.evaluate("cot", [row], lm=lm, metric=lambda example, prediction: False, out="run")
+    tocad.evaluate("fs4", [row | {"answer": "3"}], lm=lm, out="run")
+    assert (tocad.load_run("run").accuracy, Path("run/replaced.jsonl").exists()) == ({"cot": None, "fs4": 1}, True)
 
 
 @pytest.mark.parametrize("noise", [0.03, 1])
@@ -117,9 +183,10 @@ def test_a_run_on_dspys_own_lm_resumes_and_notices_other_weights(serve, stock, h
     program.set_lm(stock(server) if held_by_the_program else None)
     for _ in range(2):
         assert tocad.evaluate(program, ROWS, lm=lm, out="run").accuracy == 1
-    assert len(server.bodies) == 40 + 16
+    assert len(server.bodies) == 40 + 8
     server.script = always_wrong
-    assert tocad.evaluate(program, ROWS, lm=lm, out="run").accuracy == 0
+    with pytest.raises(tocad.ToCADError, match="is not the model that gave"):
+        tocad.evaluate(program, ROWS, lm=lm, out="run")
 
 
 def test_a_mended_helper(serve, run, monkeypatch):

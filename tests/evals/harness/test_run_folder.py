@@ -77,8 +77,8 @@ def test_datasets_loads_a_run_of_several_programs(serve, tocad, tmp_path):
 @pytest.mark.parametrize("value", [b"not zlib", None, zlib.compress(b'{"id": 1}')])
 def test_a_damaged_cached_reply_is_asked_for_again(serve, tocad, tmp_path, value):
     server = serve()
-    tocad("run", *server.flags, *ARGV[:-2], "--limit", 20)
+    tocad("run", *server.flags, *ARGV[:-2], "--limit", 20, "--cache")
     with sqlite3.connect(tmp_path / "cache/replies/cache.db") as database:
         database.execute("UPDATE Cache SET value = ? WHERE rowid = 1", [value])
-    assert (tocad("run", *server.flags, *ARGV, "--limit", 20).status, len(server.bodies)) == (0, 20 + 16 + 1)
+    assert (tocad("run", *server.flags, *ARGV, "--limit", 20, "--cache").status, len(server.bodies)) == (0, 20 + 1)
     assert all(row["correct"] for row in saved_rows("run"))

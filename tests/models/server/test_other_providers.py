@@ -1,6 +1,7 @@
 """Anthropic, Gemini, OpenRouter and Ollama, through DSPy's engines, on stand-ins."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tocad.models.prices import listed_price
 from tocad.models.providers import provider_of
 
 KEY = "test-key-0123456789"
+INVALID = "Request contains an invalid argument."
 
 
 @pytest.fixture(params=[Anthropic, Gemini, OpenRouter, Ollama])
@@ -39,11 +41,12 @@ def test_a_run_is_scored_with_thinking_off_and_resumes(serve, run_on, provider):
     assert (statuses(), server.distinct) == (["correct"] * 5, 15)
 
 
-def test_replies_are_cached(serve, run_on, provider):
+@pytest.mark.parametrize(("flags", "calls"), [([], 60), (["--cache"], 30)])
+def test_replies_are_cached_only_on_request(serve, run_on, provider, flags, calls):
     server = serve(provider)
     for out in "ab":
-        run_on(server, "--out", out, limit=30)
-    assert len(server.bodies) == 30 + 16  # the 16 check the model
+        run_on(server, "--out", out, *flags, limit=30)
+    assert len(server.bodies) == calls
 
 
 def test_thinking_is_turned_on_and_counted(serve, run_on, provider):
@@ -56,10 +59,10 @@ def test_a_model_that_cannot_stop_thinking_gets_the_least(serve, run_on, provide
     def fault(body, number):
         if not provider.thinks(body):
             return provider.error(400, "Thinking cannot be disabled for this model.")
-        is_tight = len(server.bodies) < 3
+        is_tight = not re.search(r'okens": \d{5}', json.dumps(body))
         return provider.reply("", "length", 20) if is_tight else provider(body, number)
 
-    result = run_on(server := serve(fault), "--concurrency", 1)
+    result = run_on(serve(fault), "--concurrency", 1)
     assert ("no effort none, room for reasoning" in result.out, statuses()) == (True, ["correct"] * 4)
 
 
@@ -136,3 +139,46 @@ def test_list_prices_are_for_the_providers_own_service():
     assert all(listed_price(one.name, None) for one in (Gemini, OpenRouter))
     assert listed_price("anthropic/claude-haiku-4-5", "http://localhost:1") is None
     assert listed_price("openai/claude-haiku-4-5", None) is listed_price(Ollama.name, None) is None
+
+
+@pytest.mark.parametrize("provider", [Anthropic()])
+def test_a_limit_is_too_small_to_think_in_or_gets_a_valid_budget(serve, run_on, provider):
+    server = serve(provider)
+    assert "--max-tokens above 1,024" in run_on(server, "--reasoning", "low", "--max-tokens", 1000).error
+    assert run_on(server, "--reasoning", "low", "--max-tokens", 1100).status == 0
+    assert {body["thinking"]["budget_tokens"] for body in server.bodies} == {1024}
+
+
+@pytest.mark.parametrize("provider", [Anthropic()])
+def test_writing_to_the_providers_cache_costs_a_quarter_more(serve, run_on, provider):
+    def stores(body, number):
+        status, reply = provider(body, number)
+        return status, reply | {"usage": reply["usage"] | {"cache_creation_input_tokens": 80}}
+
+    (result,) = json.loads(run_on(serve(stores), "--json", "--price", 4, 10, limit=1).out)["results"]
+    assert result["cost"] == pytest.approx((100 * 4 + 80 * 5 + 10 * 10) / 1e6)
+
+
+@pytest.mark.parametrize("provider", [Gemini()])
+def test_a_bare_refusal_of_no_thinking_gets_the_least(serve, run_on, provider):
+    def fault(body, number):
+        return provider(body, number) if provider.thinks(body) else provider.error(400, INVALID)
+
+    assert ("reasoning minimal" in run_on(serve(fault)).out, statuses()) == (True, ["correct"] * 4)
+    assert INVALID in run_on(serve(lambda body, number: provider.error(400, INVALID)), "--out", "other").error
+
+
+@pytest.mark.parametrize("provider", [Gemini()])
+@pytest.mark.parametrize(
+    ("name", "ran_with"),
+    [
+        ("gemini-3.6-flash", {"temperature": "default", "reasoning": "minimal"}),
+        ("gemini-3.5-flash", {"reasoning": "minimal"}),
+        ("gemini-2.5-flash", {}),
+    ],
+)
+def test_a_model_with_no_off_switch_or_temperature_is_recorded_so(serve, run_on, provider, name, ran_with):
+    provider.name = f"gemini/{name}"
+    summary = json.loads(run_on(server := serve(provider), "--json").out)
+    assert summary["model"].get("ran_with", {}) == saved_rows("run")[0]["calls"][0]["ran_with"] == ran_with
+    assert ("temperature" in server.bodies[0]["generationConfig"]) == ("temperature" not in ran_with)

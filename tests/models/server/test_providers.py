@@ -13,6 +13,8 @@ from tests.support.scripted import Truthful
 from tests.support.server import completion, refusal
 from tocad import load_lm
 from tocad.models.backend import ChatRequest
+from tocad.models.providers import PROVIDERS
+from tocad.models.server.backend import _family_of
 from tocad.models.server.replies import read_completion
 from tocad.models.server.requests import Dialect
 
@@ -234,7 +236,8 @@ def changed(body, usage=None, **choice):
 def test_with_thinking_off_an_answer_filed_as_thinking_is_the_answer(serve, run, field):
     server = serve(lambda body, number: completion(None, **{field: truth(body)}))
     assert (run(server).status, statuses()) == (0, ["correct"] * 4)
-    assert "empty or unreadable" in run(server, "--reasoning", "low", "--out", "thinking").error
+    for level in ("low", "default"):
+        assert "empty or unreadable" in run(server, "--reasoning", level, "--out", level).error
 
 
 @pytest.mark.parametrize(
@@ -312,6 +315,12 @@ def test_a_missing_v1_is_named(serve, tocad):
         assert ("ends in /v1" in tocad("run", "--model", "openai/mock", "--base-url", url).error) == hinted
 
 
+def test_tokens_that_are_put_into_the_providers_cache_cost_more(serve, run):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cache_write_tokens": 80}}
+    result = run(serve(lambda body, number: changed(body, usage)), "--json", "--price", 4, 20, limit=1)
+    assert json.loads(result.out)["results"][0]["cost"] == (20 * 4 + 80 * 5 + 10 * 20) / 1e6
+
+
 @pytest.mark.parametrize("cached", [{"prompt_tokens_details": {"cached_tokens": 80}}, {"prompt_cache_hit_tokens": 80}])
 def test_cached_prompt_tokens_have_their_own_price(serve, run, cached):
     server = serve(lambda body, number: changed(body, {"prompt_tokens": 100, "completion_tokens": 10, **cached}))
@@ -327,3 +336,77 @@ def test_a_huge_reply_is_refused(serve, run, status, encoding):
     server.reply_headers = {"Content-Encoding": encoding}
     with pytest.raises(Exception, match="larger than the limit of 16 MB"):
         lm("Hello")
+
+
+def with_a_floor(body, _number):
+    if (limit := body["max_tokens"]) < 16:
+        return refusal(400, f"Invalid 'max_output_tokens': integer below minimum. Expected a value >= 16, got {limit}.")
+
+
+@pytest.mark.parametrize("program", ["tocad-plus", "tocad"])
+def test_no_limit_of_ours_is_under_16(serve, tocad, program):
+    Path("words.txt").write_text("a\nhello")
+    argv = ["run", *serve(with_a_floor).flags, "--program", program, "--data", "words.txt", "--out", "run"]
+    assert (tocad(*argv).status, set(statuses())) == (0, {"correct"})
+
+
+def test_nor_is_the_teachers_and_the_users_own_is_refused_at_once(serve, run, tocad):
+    server = serve(with_a_floor)
+    argv = ["--program", "direct", "--optimizer", "bootstrap", "--limit", 1, "--out", "p.json", *server.flags]
+    assert tocad("optimize", *argv, "--teacher", "openai/big", "--teacher-base-url", server.url).status == 0
+    assert (">= 16" in run(server, "--max-tokens", 8).error, statuses()) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("host", "family"),
+    [
+        *[(f"mine.{domain}", "openai") for domain in ("services.ai.azure.com", "openai.azure.com", "openai.azure.us")],
+        *[("mine.services.ai.azure.com.example.org", "open"), ("gpu.westeurope.cloudapp.azure.com", "open")],
+    ],
+)
+def test_azures_hosts_are_known(host, family):
+    assert _family_of(PROVIDERS["openai/"], f"https://{host}/openai/v1") == family
+
+
+@pytest.mark.parametrize(
+    ("fault", "ran_with", "said"),
+    [
+        (openai_with(["none"]), {}, ""),
+        (openai_with(["low"]), {"temperature": "default", "reasoning": "low"}, "reasoning low, temperature default"),
+        (lambda body, _: completion(truth(body), reasoning="Hmm"), {"reasoning": "default"}, "reasoning default"),
+    ],
+)
+def test_what_was_really_sent_is_recorded_and_shown(serve, run, tocad, fault, ran_with, said):
+    server = serve(fault)
+    for _ in range(2):  # the second resumes
+        result = run(server, "--model", "openai/gpt-6-astra")
+        assert (result.status, said in result.out, "refused or ignored" in result.out) == (0, True, bool(ran_with))
+    assert json.loads(Path("run/settings.json").read_bytes())["model"].get("ran_with", {}) == ran_with
+    assert [row["calls"][0]["ran_with"] for row in saved_rows("run")] == [ran_with] * 4
+    tocad("report", "run")
+    assert ("refused or ignored" in Path("report/tables.md").read_text("utf-8")) == bool(ran_with)
+
+
+@pytest.mark.parametrize("program", ["fs4", "tocad-plus"])
+def test_thinking_with_no_opening_tag_gets_room(serve, run, program):
+    def fault(body, _number):
+        if body["max_tokens"] < 3000:
+            return completion("Okay, the user wants", "length")
+        return completion(f'Okay, it is "x".\n</think>\n\n{truth(body)}')
+
+    assert ("room for reasoning" in run(serve(fault), program=program).out, statuses()) == (True, ["correct"] * 4)
+
+
+def test_a_model_that_only_rambles_gets_no_room(serve, run):
+    server = serve(lambda body, number: None if "Say OK" in str(body) else completion("so so so", "length"))
+    run(server, "--concurrency", 1)
+    assert (statuses(), sum(body["max_tokens"] > 1000 for body in server.bodies)) == (["cut_off"] * 4, 1)
+
+
+@pytest.mark.parametrize("ending", ["stop", None])
+@pytest.mark.parametrize(
+    ("kept", "status"), [(slice(-2), "cut_off"), (slice(1, -2), "cut_off"), (slice(99), "correct")]
+)
+def test_a_reply_that_ends_at_its_limit_is_cut_off_unless_it_is_whole(serve, run, ending, kept, status):
+    run(serve(lambda body, number: completion(truth(body)[kept], ending)), "--max-tokens", 10)
+    assert statuses() == [status] * 4

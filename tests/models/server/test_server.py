@@ -28,7 +28,7 @@ def test_passing_faults_are_retried(serve, run, fault):
 
 @pytest.mark.parametrize(("header", "waits"), [("7", [7] * 3), ("9999", [120] * 3), ("soon", [1, 2, 4])])
 def test_waits_follow_retry_after_or_back_off(serve, run, no_waiting, header, waits):
-    server = serve(lambda body, number: refusal(429) if number <= 3 else None)
+    server = serve(lambda body, number: refusal(503) if number <= 3 else None)
     server.reply_headers = {"Retry-After": header}
     run(server, limit=1)
     assert no_waiting == waits
@@ -40,12 +40,27 @@ def test_a_hang_times_out_and_is_retried(serve, run):
     assert statuses() == ["correct"] * 4
 
 
+@pytest.mark.parametrize(
+    ("options", "fault", "named"),
+    [
+        ({"timeout": 0.1}, TRICKLE, "raise timeout="),
+        ({}, refusal(401), "api_key="),
+        ({"dtype": "int8"}, None, "dtype="),
+    ],
+)
+def test_a_python_caller_is_told_of_arguments_and_not_flags(serve, no_waiting, options, fault, named):
+    with pytest.raises(Exception, match=named) as raised:
+        load_lm("openai/mock", base_url=serve(lambda body, number: fault).url, **options)("Hello")
+    assert "--" not in str(raised.value)
+
+
 def test_endless_429s_leave_failed_rows_for_a_resume(serve, run):
     server = serve(lambda body, number: refusal(429) if number > 2 else None)
     result = run(server)
     (summary,) = json.loads(Path("run/summary.json").read_text())["results"]
     assert (result.status, "incomplete: 2 rows failed" in result.error) == (1, True)
     assert (summary["accuracy"], summary["n"], summary["wrong"], summary["failed"]) == (None, 4, 0, 2)
+    assert ("waiting did not help" in result.error, "lm15" in result.error) == (True, False)
     server.fault, server.bodies = lambda body, number: None, []
     assert run(server, "--no-cache").status == 0
     assert (statuses(), len(server.bodies)) == (
@@ -127,9 +142,9 @@ def test_the_key_goes_to_a_base_url_only_on_request_and_is_never_stored(serve, r
 
 def test_cached_rows_keep_their_time_and_cost(serve, run):
     server = serve()
-    runs = (run(server, "--json", "--price", 1, 2, "--out", out, limit=40) for out in "ab")
+    runs = (run(server, "--json", "--cache", "--price", 1, 2, "--out", out, limit=40) for out in "ab")
     fresh, cached = (json.loads(one.out)["results"][0] for one in runs)
-    assert (len(server.bodies), fresh["cost"]) == (40 + 16, 40 * 120 / 1e6)
+    assert (len(server.bodies), fresh["cost"]) == (40, 40 * 120 / 1e6)
     assert cached == {**fresh, "cached_requests": 40}
     assert listed_price("openai/gpt-4o-mini", None) == (0.15, 0.6, 0.075)
 
@@ -170,7 +185,7 @@ def test_only_the_server_is_contacted(serve, run, monkeypatch):
 
 
 def test_waits_in_milliseconds_or_until_a_date(serve, run, no_waiting):
-    server = serve(lambda body, number: refusal(429) if number % 2 else None)
+    server = serve(lambda body, number: refusal(503) if number % 2 else None)
     server.reply_headers = {"retry-after-ms": "1500", "Retry-After": "2"}
     run(server, "--no-cache", "--out", "a", limit=1)
     server.reply_headers = {"Retry-After": formatdate(time.time() + 100, usegmt=True)}

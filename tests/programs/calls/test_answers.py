@@ -62,6 +62,8 @@ PHRASES = {
 HEDGES = ["{} or {other}", "It is either {other} or {}.", "The answer is not {}.", "Answer: {} or maybe {other}"]
 HEDGES += ["<think>Answer: {}", "Answer: {}\nAnswer:", "<|im_end|>{}"]
 
+SHAPES = ["<a>", "<answer ", "<|begin_of_a|>", "<|a|>", "[[ ## ", "1,", "1 000", "one ", '"a"\nQ: "a"\n', "<|channel>"]
+
 words = st.text("abcdhelé日я7", min_size=2, max_size=9).filter(lambda word: word not in ("hello", "be"))
 VALUES = {
     "word": words,
@@ -148,6 +150,23 @@ def test_the_questions_word_is_the_answer_only_if_the_reply_says_so(reply, answe
         ("1,234", "Delete , from 1,234", "number", "1,234"),
         ("3.5", "", "number", "3.5"),
         ("Between 2 and 3.", "", "number", None),
+        *[(reply, "", "number", "-2") for reply in ("−2", "It is minus two.", "Answer: negative 2")],
+        *[(reply, "", "number", "22") for reply in ("twenty two", "Twenty-two times.", "２２")],
+        *[(reply, "", "number", "1250") for reply in (r"\boxed{1{,}250}", "1 250", "one thousand two hundred fifty")],
+        *[(reply, "", "number", "0.5") for reply in ("0.50", ".5", "zero point five")],
+        *[(reply, "", "number", "2") for reply in ("答案是2", "2個です。", "답은 2개입니다", "Ответ: 2", "२")],
+        *[("one hundred", "", "number", "100"), ("fourteen", "", "number", "14"), ("٤", "", "number", "4")],
+        ('"strawberry" has 10 letters, 3 of which are "r".', "strawberry r", "number", "3"),
+        ('"ten" has one "e".', "ten e", "number", "1"),
+        ("<answer>heo</answer><confidence>high</confidence>", "hello l", "word", "heo"),
+        ("Deleting <b>l</b> from <b>hello</b> gives <b>heo</b>.", "hello l", "word", "heo"),
+        ("I deleted it.\n<final_answer>heo</final_answer>\nBye now", "hello l", "word", "heo"),
+        ("<|x|>", "<|xy|> y", "word", "<|x|>"),
+        ('1. See "hello".\nQuestion: is "l" in "h e l l o"?\nAnswer: "heo"', "hello l", "word", "heo"),
+        ("Let me think.\nQuestion: which letters stay?\nAnswer: heo", "hello l", "word", "heo"),
+        ("3\n\nQ: How many r in mirrored error?\nA: 6", "strawberry r", "number", "3"),
+        ('a: "a"\nq: "aq"\nAnswer: "aqa"', "aqua u", "word", "aqa"),
+        ('Answer: "two\n\n trs "', "two\n\n trees  e", "text", "two\n\n trs "),
         ('"We left."', "", "text", "We left."),
         ("We left.", "", "text", "We left."),
         ('1. Think of "this".\nAnswer: **"We left."**', "", "text", "We left."),
@@ -168,7 +187,9 @@ def test_each_kind_of_answer(reply, source, kind, answer):
 
 
 @pytest.mark.parametrize("kind", [*VALUES, "text"])
-@pytest.mark.parametrize("mark", ['"', "'a ", "«", "is ", "1 ", "no, ", "\\boxed{", "<|", "[THINK]", ": ", "a\n"])
+@pytest.mark.parametrize(
+    "mark", ['"', "'a ", "«", "is ", "1 ", "no, ", "\\boxed{", "<|", "[THINK]", ": ", "a\n", *SHAPES]
+)
 def test_a_long_reply_is_read(kind, mark):
     """A pattern that read the rest of the text again from each mark would take many minutes."""
     reply = "x " + mark * (30_000 // len(mark))
@@ -202,3 +223,21 @@ def test_one_rule_for_all_programs(program, row, phrase, right, wrong):
         return tocad.evaluate(program, [row], lm=lm).summary["results"][0]["accuracy"]
 
     assert (score(right), score(wrong)) == (1, 0)
+
+
+@pytest.mark.parametrize("phrase", ["{}", "Answer: {}", "There are {} of them.", r"\boxed{{{}}}"])
+@pytest.mark.parametrize(
+    "number",
+    [
+        *["1/2", "one half", "two thirds", "two and a half", "1 1/2", "2½", "2²", "2^1", r"\frac{1}{2}", "2%", "1.2"],
+        *["2 million", "two hundred", "two dozen", "2k", "1e2", "2万", "负2", "1-2", "1–2", "−1", "twenty one", "2,1"],
+    ],
+)
+def test_no_part_of_a_number_is_taken_for_the_whole(phrase, number):
+    assert read_answer(phrase.format(number), "hello l", "number") not in ("1", "2")
+
+
+@given(st.integers(-(10**9), 10**9), st.sampled_from(["{:,}", "{}", "{:,.2f}"]), st.sampled_from([0, 0x630, 0xFEE0]))
+def test_a_number_is_read_however_it_is_written(number, form, script):
+    written = "".join(chr(ord(one) + script) if one.isdigit() else one for one in form.format(number))
+    assert read_answer(f"It is {written}.", "", "number") == str(number)
