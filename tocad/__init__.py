@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from tocad.programs.tocad import ToCAD as ToCAD
     from tocad.signatures.rule import Rule as Rule
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that `tocad --help` does not wait for DSPy.
 _HOMES = {

@@ -140,12 +140,6 @@ def read_count(reply: str) -> str | None:
     return read_last_step(reply, kind="number")
 
 
-def read_last_list(reply: str) -> list[str] | None:
-    """The items on the last `letter: items` line."""
-    lines = _before_note(lines_of(reply))
-    return (_items(lines[-1].partition(": ")[2]) or None) if lines else None
-
-
 def _json_in(reply: str) -> object:
     try:
         return json.loads(reply, strict=False)
