@@ -86,8 +86,11 @@ class Passage(dspy.Module):
         for has_text, run in groupby(words, bool):
             alike = list(run)
             parts += [self.line_of(walk, alike)] if has_text else alike
-        lines = all_read(parts)
-        return self._glued(walk, lines and ([piece for line in lines for piece in (" ", line) if piece][1:] or [""]))
+        if (lines := all_read(parts)) is None:
+            return None
+        pieces = [piece for line in lines for piece in (" ", line) if piece][1:]
+        # Gaps that meet are shown as one, since a model writes " " + " " as a single space.
+        return self._glued(walk, ["".join(run) for _, run in groupby(pieces, str.isspace)] or [""])
 
     def _words(self, walk: Walk, text: str, form: str | None = None) -> Words | None:
         if is_word(text) or not text:
