@@ -166,6 +166,12 @@ class _KindRule(Rule):
     def notes_for(self, letter: str) -> str:
         return vowel_rule(letter)
 
+    def question_about(self, letter: str, target: str, new: str) -> str:
+        """Without the rule, a model takes a letter with an accent for neither a vowel nor a consonant."""
+        question = super().question_about(letter, target, new)
+        is_doubtful = self.chosen["kind"] in KINDS_BY_TABLE and not letter.isascii()
+        return f"{vowel_rule(letter)} {question}" if is_doubtful else question
+
 
 # For each word: a kind, the word's letters of that kind, and what some of its letters are.
 _OF_A_KIND = [
