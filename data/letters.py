@@ -1,13 +1,13 @@
 """The truth of tasks that treat a word one letter at a time."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
 
 import regex
 
-from tocad.text import ANY_CASE, nfc
+from tocad.signatures.rule import Rule
+from tocad.text import nfc
 
 
 def letters_of(word: str) -> list[str]:
@@ -37,6 +37,8 @@ class LetterRule:
     """The choices for a drawn row's new letter."""
     settings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The choices for each of its settings."""
+    rule: Rule | None = None
+    """The user's rule whose truth this is."""
 
     def becomes(self, letter: str, inputs: Mapping[str, str]) -> list[str]:
         return self.edit(letter, inputs["target"], inputs["new"], **{name: inputs[name] for name in self.settings})
@@ -71,28 +73,3 @@ class LetterCount(LetterRule):
 
     def missed_some(self, inputs: Mapping[str, str], answer: str) -> bool:
         return answer.isdecimal() and int(answer[:9]) < len(self.edited(inputs))
-
-
-def pieces_of(word: str, inputs: Mapping[str, str]) -> Iterator[tuple[str, bool]]:
-    """Each occurrence of the `item`, from the left and without overlap, and each other letter; and which it is."""
-    fold = str.casefold if inputs["matching"] == ANY_CASE else str
-    letters, sought, place = letters_of(word), list(map(fold, letters_of(inputs["item"]))), 0
-    while place < len(letters):
-        run = letters[place : place + len(sought)]
-        found = list(map(fold, run)) == sought
-        yield "".join(run) if found else run[0], found
-        place += len(run) if found else 1
-
-
-def edited_text(inputs: Mapping[str, str], change: Callable[[str, str], str]) -> str:
-    """`change` gets an occurrence and the `other`. Every gap stays as it is."""
-
-    def edited(word: Any) -> str:
-        pieces = pieces_of(word[0], inputs)
-        return "".join(change(piece, inputs.get("other", "")) if found else piece for piece, found in pieces)
-
-    return str(regex.sub(r"\S+", edited, inputs["sentence"]))
-
-
-def count_in_text(inputs: Mapping[str, str]) -> str:
-    return str(sum(found for word in inputs["sentence"].split() for _, found in pieces_of(word, inputs)))

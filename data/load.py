@@ -3,6 +3,7 @@
 import os
 import re
 import string
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import chain, islice
@@ -23,10 +24,10 @@ from tocad.data.splits import HELD_OUT, part_of
 from tocad.data.tasks import (
     ALL_TASKS,
     PAPER_TASKS,
-    TASKS,
     Row,
     absent_row,
     count_row,
+    data_of,
     draw_row,
     row_id,
     subject_of,
@@ -34,7 +35,7 @@ from tocad.data.tasks import (
 )
 from tocad.data.words import SEEDED_SOURCES, SPLIT_SIZES, alphabet_of, split_words
 from tocad.errors import NoTruth, ToCADError
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS
 from tocad.terminal import say
 
 Data = str | os.PathLike[str] | Iterable[Any] | None
@@ -116,7 +117,7 @@ def is_generated(data: Data) -> bool:
 
 @lru_cache(maxsize=32)
 def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, _truths: tuple[object, ...]) -> list[Row]:
-    """A user's rule may be defined again under its name, so the cache is told its truth too."""
+    """A user's task may be defined again under its name, so the cache is told its truth too."""
     source = words.strip().lower()
     source = "frequent" if source == "en" else source
     chosen = split_words(source, seed if source in SEEDED_SOURCES else 0)
@@ -131,29 +132,38 @@ def _generated(tasks: tuple[str, ...], words: str, split: str, seed: int, _truth
     return rows
 
 
+def _truths_of(tasks: Iterable[str]) -> tuple[object, ...]:
+    return tuple((repr(KNOWN_TASKS[task].parts()), (rule := data_of(task).by_letter) and rule.edit) for task in tasks)
+
+
 def _rows_of_task(task: str, words: Words, seed: int, alphabet: list[str], source: str) -> list[Row]:
     """A few words may have a letter that the task is not defined for. If most do, it is no task for this script."""
     rows, reason = [], "nearly every word would stay as it is, so a model that only copies would be right"
     for word in words:
         try:
-            rows.append(draw_row(word, task, seed, alphabet, repeated=source == "repeated"))
+            rows.append(draw_row(word, task, seed, alphabet, repeated=source == "repeated", others=words))
         except NoTruth as error:
             reason = str(error)
     if len(rows) < len(words) / 2 or sum(row["answer"] == row.get("word") for row in rows) > 0.9 * len(rows):
         raise NoTruth(f"{task} cannot be scored on {source} words: {reason}")
+    answer, times = Counter(row["answer"] for row in rows).most_common(1)[0]
+    if times > 0.9 * len(rows) and task not in BUILT_IN_TASKS:
+        say(f"warning: nearly every {task} row of {source} words has the answer {answer!r:.40}: give rows of your own")
     return rows
 
 
 def _can_be_generated(task: str, words: str) -> bool:
     try:
-        return bool(TASKS[task].draw and (words == "absent" or _generated((task,), words, "dev", 0, (TASKS[task],))))
+        return bool(
+            data_of(task).draw and (words == "absent" or _generated((task,), words, "dev", 0, _truths_of([task])))
+        )
     except NoTruth:
         return False
 
 
 def _with_questions(rows: list[Row]) -> datasets.Dataset:
     def worded(row: Row) -> Row:
-        return row | {"question": row.get("question") or WORDINGS[row["task"]].asked(row)}
+        return row | {"question": row.get("question") or KNOWN_TASKS[row["task"]].asked(row)}
 
     return as_dataset(list(map(worded, rows)))
 
@@ -218,7 +228,7 @@ def _read(
         if columns:
             raise ToCADError("--columns names the columns of --data")
         tasks, split = tuple(tasks or PAPER_TASKS), "test" if split == HELD_OUT else split
-        return _generated(tasks, words, split, seed, tuple(TASKS[task] for task in tasks)), []
+        return _generated(tasks, words, split, seed, _truths_of(tasks)), []
     dataset = _dataset_in(data)
     source = data if isinstance(data, str | os.PathLike) else _IN_MEMORY
     if words != "frequent":
@@ -294,7 +304,7 @@ def _dataset_in(data: Data) -> Any:
 
 def _has_settings(record: Record, tasks: Sequence[str] | None) -> bool:
     """Such as the `places` of a shift. For other tasks, a column of that name is just one of a word list's."""
-    return any(name in record[1] for task in tasks or () for name in TASKS[task].inputs if name != "word")
+    return any(name in record[1] for task in tasks or () for name in data_of(task).inputs if name != "word")
 
 
 def _checked(

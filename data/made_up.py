@@ -6,7 +6,7 @@ from random import Random
 
 from tocad.data.letters import letters_of
 from tocad.data.tasks import Row, solved_row
-from tocad.signatures.other_tasks import TEXT_TASKS
+from tocad.signatures.table import TEXT_TASKS
 from tocad.text import ANY_CASE, SAME_CASE
 
 _WORD_EDITS: dict[str, Callable[[str, str], dict[str, list[str]]]] = {

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from tocad.data.tasks import TASKS, Row, solved_row, task_named
+from tocad.data.tasks import Row, data_of, scorer_of, solved_row, task_named
 from tocad.errors import ToCADError
-from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import CUTE_NAMES, WORDINGS, worded_as
-from tocad.signatures.wording import VERDICTS, Kind
+from tocad.signatures.table import QUESTION
+from tocad.signatures.task import VERDICTS, Kind
+from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, KNOWN_TASKS, input_names, worded_as
 from tocad.text import checked_word, plain_number
 
 Record = tuple[str, dict[str, str]]
@@ -80,8 +80,12 @@ def _task_in(cells: dict[str, str]) -> str:
     return CUTE_NAMES.get(name, name) if cells.get("word") else name
 
 
+def _needed_by(task: str, cells: dict[str, str]) -> list[str]:
+    return [data_of(task, cells).inputs[0], *KNOWN_TASKS[task].inputs[1:]]
+
+
 def _for_task(task: str, cells: dict[str, str]) -> dict[str, str]:
-    wanted = (*WORDINGS[task].inputs, *_ANSWER_COLUMNS)
+    wanted = (*_needed_by(task, cells), *_ANSWER_COLUMNS)
     return {name: cell for name, cell in cells.items() if name in wanted} | {"task": task}
 
 
@@ -114,21 +118,21 @@ def _answer_to_question(cells: dict[str, str]) -> str:
 
 def _is_our_task(name: str, cells: dict[str, str]) -> bool:
     """Otherwise the name only sorts a table's questions."""
-    return name in TASKS and worded_as(name, cells) == name
+    return name in KNOWN_TASKS and worded_as(name, cells) == name
 
 
 def checked_row(cells: dict[str, str]) -> Row:
     if is_a_question(cells):
-        return solved_row(QUESTION, cells | {"answer": _answer_to_question(cells)}) | {
-            "task": _task_in(cells) or QUESTION
-        }
+        row, task = solved_row(QUESTION, cells | {"answer": _answer_to_question(cells)}), _task_in(cells) or QUESTION
+        own = {name: cells[name] for name in input_names() if cells.get(name) and task not in BUILT_IN_TASKS}
+        return own | row | {"task": task}
     if "task" not in cells:
         raise ToCADError("no 'task' column: give --task, or name the column with --columns task=NAME")
     task = task_named(cells["task"])
-    if absent := [name for name in WORDINGS[task].inputs if name not in cells]:
+    if absent := [name for name in _needed_by(task, cells) if name not in cells]:
         raise ToCADError(f"no {absent[0]!r} column, which {task} needs: name it with --columns {absent[0]}=NAME")
     row = solved_row(task, cells)
     for given in (cells.get(name) for name in _ANSWER_COLUMNS):
-        if given and not TASKS[task].scorer(_as_scored(given, WORDINGS[task].kind), row["answer"]):
+        if given and not scorer_of(task)(_as_scored(given, KNOWN_TASKS[task].kind), row["answer"]):
             raise ToCADError(f"the answer {given!r:.120} disagrees with the rule, which gives {row['answer']!r}")
     return row

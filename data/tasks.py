@@ -1,42 +1,33 @@
-"""The tasks: each one's inputs, truth and scorer, and how its rows are drawn. Wordings are in `signatures/`."""
+"""The data side of a task: its columns, its truth and its scorer, and how its rows are drawn."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Any
 
-from tocad.data.letters import (
-    LetterCount,
-    LetterRule,
-    any_letter,
-    count_in_text,
-    edited_text,
-    letter_of_the_word,
-    letters_of,
-    other_letter,
-)
-from tocad.data.more_truths import (
-    MORE_TRUTHS,
-    each_word_backwards,
-    letters_alone,
-    nth_letters,
-    places_of_target,
-    words_backwards,
-)
+from tocad.data.exact import ExactSteps
+from tocad.data.letters import LetterCount, LetterRule, letters_of
+from tocad.data.rule_truths import truth_of_rule
 from tocad.errors import ToCADError
 from tocad.files import digest
-from tocad.signatures.other_tasks import CHARBENCH, QUESTION
-from tocad.signatures.rule import Rule
-from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, WORDINGS, is_rule, worded_as
-from tocad.signatures.wording import VERDICTS, Kind
-from tocad.terminal import describe_with_type
+from tocad.plans.run import run_plan
+from tocad.plans.values import NoSuchItem
+from tocad.signatures.table import CHARBENCH, QUESTION
+from tocad.signatures.task import VERDICTS, Kind, Task
+from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES, KNOWN_TASKS, input_names, is_rule, worded_as
 from tocad.text import checked_input, nfc
 
 Row = dict[str, str]
 """`task`, that task's inputs, and `answer`."""
 Inputs = Mapping[str, str]
-Edit = Callable[..., str]
+ALL_TASKS = "all"
+PAPER_TASKS = ("deletion", "insertion", "substitution")
+# Where a sentence's words end is its benchmark's choice. CUTE scores these tasks in lower case.
+_ON_WORDS = ("contains_word", "del_word", "ins_word", "sub_word", "swap_word")
+_JUDGED_BY_THE_DATA = (*_ON_WORDS, "orth", "sem")
+_TEXTS = ("sentence", "text")
 
 
 def same_text(answer: str, truth: str) -> bool:
@@ -54,27 +45,53 @@ def _same_number(answer: str, truth: str) -> bool:
         return False
 
 
+def scorer_of(task: str) -> Callable[[str, str], bool]:
+    """It says whether an answer matches the truth."""
+    return _same_in_any_case if task in _ON_WORDS else _same_number if task in CHARBENCH else same_text
+
+
 @dataclass(frozen=True)
-class Task:
+class TaskData:
     inputs: tuple[str, ...]
-    """The columns that a program gets, beside `task`. One that the wording leaves out must be empty."""
+    """The columns that a program gets, beside `task`. One that the question leaves out must be empty."""
     truth: Callable[[Inputs], str] | None = None
     """None where the data must give the answer."""
-    scorer: Callable[[str, str], bool] = same_text
-    """Whether an answer matches the truth."""
     draw: Callable[[str, Random, list[str], bool], Row] | None = None
     """Random inputs from a word and an alphabet. The last argument asks for a target that repeats."""
-    edited: Callable[[Inputs], list[str]] | None = None
-    """For diagnosis: what stage 2 should give."""
-    missed_some: Callable[[Inputs, str], bool] | None = None
-    """For diagnosis: whether an answer is what skipping occurrences of the target would give."""
-    rule: Rule | None = None
-    """The user's rule whose truth this is."""
+    by_letter: LetterRule | None = None
+    """For the diagnosis of a rule."""
 
 
-def _by_letter(rule: LetterRule) -> Task:
-    inputs = ("word", "target", "new", *rule.settings)
-    return Task(inputs, rule.truth, draw=rule.draw, edited=rule.edited, missed_some=rule.missed_some)
+def data_of(name: str, row: Mapping[str, object] | None = None) -> TaskData:
+    """A rule's `row` may have a `sentence` in the place of its `word`."""
+    task = KNOWN_TASKS[name]
+    if is_rule(name):
+        data = _by_letter(truth_of_rule(name))
+        if row and row.get("sentence") and not row.get("word"):
+            return TaskData(("sentence", *data.inputs[1:]), partial(_by_its_plan, task))
+        return data
+    if not task.plan or task in _JUDGED_BY_THE_DATA:
+        return TaskData(tuple(task.inputs))
+    can_be_drawn = set(task.inputs[1:]) <= {"target", "new"} and task not in BUILT_IN_TASKS
+    draw = _DRAWS.get(task, partial(_any_inputs, task.inputs[0]) if can_be_drawn else None)
+    return TaskData(tuple(task.inputs), partial(_by_its_plan, task), draw=draw)
+
+
+def _by_letter(rule: LetterRule) -> TaskData:
+    return TaskData(("word", "target", "new", *rule.settings), rule.truth, draw=rule.draw, by_letter=rule)
+
+
+def _by_its_plan(task: Task, inputs: Inputs) -> str:
+    assert task.plan
+    try:
+        return run_plan(task.plan, {**inputs, task.inputs[0]: task.subject_in(inputs)}, ExactSteps())
+    except NoSuchItem as error:
+        raise NoSuchItem(f"`{task.asked(inputs):.120}` has no answer: {error}") from None
+
+
+def _any_inputs(subject: str, text: str, chance: Random, alphabet: list[str], _repeated: bool) -> Row:
+    target = chance.choice(letters_of("".join(text.split())))
+    return {subject: text, "target": target, "new": chance.choice([one for one in alphabet if one != target])}
 
 
 def _word_alone(word: str, *_unused: object) -> Row:
@@ -92,123 +109,44 @@ def _placed_letter(word: str, chance: Random, *_unused: object) -> Row:
     return {"word": word, "target": chance.choice(letters_of(word)), "start": chance.choice("01")}
 
 
-def _three_edits(row: Inputs) -> str:
-    kept = [letter for letter in letters_of(row["word"]) if letter != row["deleted"]]
-    grown = [one for letter in kept for one in ([letter, row["inserted"]] if letter == row["anchor"] else [letter])]
-    return "".join(row["replacement"] if letter == row["replaced"] else letter for letter in grown)
-
-
-_TEXT_EDIT = ("sentence", "item", "other", "matching")
-TASKS = {
-    "deletion": _by_letter(LetterRule(lambda letter, target, new: [] if letter == target else [letter])),
-    "insertion": _by_letter(
-        LetterRule(lambda letter, target, new: [letter, new] if letter == target else [letter], any_letter)
-    ),
-    "substitution": _by_letter(
-        LetterRule(lambda letter, target, new: [new if letter == target else letter], other_letter)
-    ),
-    "swap": _by_letter(
-        LetterRule(
-            lambda letter, target, new: [new if letter == target else target if letter == new else letter],
-            letter_of_the_word,
-        )
-    ),
-    "count": _by_letter(LetterCount(lambda letter, target, new: [letter] if letter == target else [])),
-    **{name: _by_letter(truth) for name, truth in MORE_TRUTHS.items()},
-    "reverse": Task(("word",), lambda row: "".join(reversed(letters_of(row["word"]))), draw=_word_alone),
-    "spell": Task(("word",), lambda row: " ".join(letters_of(row["word"])), draw=_word_alone),
-    "spell_inverse": Task(
-        ("spelling",),
-        lambda row: "".join(row["spelling"].split()),
-        draw=lambda word, *_: {"spelling": " ".join(letters_of(word))},
-    ),
-    "contains_char": Task(
-        ("word", "target"), lambda row: "Yes" if row["target"] in letters_of(row["word"]) else "No", draw=_sought_letter
-    ),
-    # Where a sentence's words end is its benchmark's choice. CUTE scores these tasks in lower case.
-    "contains_word": Task(("sentence", "item"), scorer=_same_in_any_case),
-    "orth": Task(("word", "first", "second")),
-    "sem": Task(("word", "first", "second")),
-    "del_word": Task(("sentence", "item"), scorer=_same_in_any_case),
-    "ins_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
-    "sub_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
-    "swap_word": Task(("sentence", "item", "other"), scorer=_same_in_any_case),
-    "del_text": Task(("sentence", "item", "matching"), lambda row: edited_text(row, lambda found, other: "")),
-    "ins_text": Task(_TEXT_EDIT, lambda row: edited_text(row, lambda found, other: found + other)),
-    "sub_text": Task(_TEXT_EDIT, lambda row: edited_text(row, lambda found, other: other)),
-    "count_text": Task(("sentence", "item", "matching"), count_in_text),
-    "mixed_char": Task(("word", "deleted", "anchor", "inserted", "replaced", "replacement"), _three_edits),
-    "reverse_each": Task(("sentence",), each_word_backwards),
-    "reverse_words": Task(("sentence",), words_backwards),
-    "nth_letter": Task(("sentence", "place"), nth_letters),
-    "first_place": Task(("word", "target", "start"), lambda row: places_of_target(row)[0], draw=_placed_letter),
-    "last_place": Task(("word", "target", "start"), lambda row: places_of_target(row)[-1], draw=_placed_letter),
-    "distinct": Task(("word",), lambda row: str(len(set(letters_alone(row["word"])))), draw=_word_alone),
-    QUESTION: Task(("question",)),
-    **{name: Task(("question",), scorer=_same_number) for name in CHARBENCH},
+_DRAWS: dict[str, Callable[[str, Random, list[str], bool], Row]] = {
+    **dict.fromkeys(("reverse", "spell", "distinct"), _word_alone),
+    **dict.fromkeys(("first_place", "last_place"), _placed_letter),
+    "spell_inverse": lambda word, *_: {"spelling": " ".join(letters_of(word))},
+    "contains_char": _sought_letter,
 }
-ALL_TASKS = "all"
-PAPER_TASKS = ("deletion", "insertion", "substitution")
-
-
-def truth_of(rule: Rule) -> Callable[[Edit], Edit]:
-    """Decorates the function that says what one letter becomes under `rule`, given the target and the new letter.
-
-    It gets any settings by name, as text. A generated row takes each from one of the rule's examples.
-    It makes the rule's rows and scores them. No program can reach it.
-    """
-
-    def define(edit: Edit) -> Edit:
-        def letters(letter: str, target: str, new: str, **settings: str) -> list[str]:
-            try:
-                return letters_of(edit(letter, target, new, **settings))
-            except Exception as error:
-                raise ToCADError(
-                    f"the truth of {rule} gave no text for {letter!r} ({describe_with_type(error)})"
-                ) from error
-
-        for example in rule.examples:
-            for letter, shown in rule.results_of(example):
-                if (true := letters(letter, example.target, example.new, **example.settings)) != shown:
-                    becomes = f"{letter!r} becomes {''.join(shown)!r}, but by its truth {''.join(true)!r}"
-                    raise ToCADError(f"in the example {example.word!r} of {rule}, {becomes}")
-        settings = {name: [example.settings[name] for example in rule.examples] for name in rule.settings}
-        by_letter = (LetterCount if rule.counts else LetterRule)(
-            letters, other_letter if "new" in rule.inputs else None, settings
-        )
-        TASKS[str(rule)] = replace(_by_letter(by_letter), rule=rule)
-        return edit
-
-    if not isinstance(rule, Rule) or rule in BUILT_IN_TASKS:
-        raise ToCADError(f"truth_of takes a tocad.Rule of your own, not {rule!r}")
-    return define
 
 
 def task_named(name: str) -> str:
     task = name.strip().lower()
     task = CUTE_NAMES.get(task, task)
-    if task not in BUILT_IN_TASKS and is_rule(task):
-        rule = name if isinstance(name, Rule) else WORDINGS[task]
-        if task not in TASKS or not (TASKS[task].rule is rule is WORDINGS[task]):
-            raise ToCADError(f"the rule {task} has no truth, or was defined again: give it one with @tocad.truth_of")
-    if task not in TASKS:
-        raise ToCADError(f"unknown task {name!r:.40}: choose from {', '.join(TASKS)}")
+    if task not in KNOWN_TASKS:
+        raise ToCADError(f"unknown task {name!r:.40}: choose from {', '.join(KNOWN_TASKS)}")
+    if is_rule(task):
+        truth_of_rule(name if isinstance(name, Task) else task)
+    elif isinstance(name, Task) and name.parts() != KNOWN_TASKS[task].parts():
+        raise ToCADError(f"the task {task} was defined again, and only the later one has its name")
     return task
 
 
-def task_of(row: Mapping[str, Any]) -> Task:
-    """A table of questions may sort them under task names of its own."""
-    if becomes := row.get("becomes"):  # a record of a user's rule, which may not be at hand
+def task_of(row: Mapping[str, Any]) -> TaskData:
+    """A table of questions may sort them under task names of its own. A record may be of a task that is not at hand."""
+    if becomes := row.get("becomes"):
         table = dict(zip(letters_of(row["word"]), map(letters_of, becomes), strict=True))
         kind = LetterRule if row["expected"] == nfc("".join(becomes)) else LetterCount
-        return _by_letter(kind(lambda letter, _target, _new: table[letter]))
-    return TASKS.get(worded_as(row["task"], row), TASKS[QUESTION])
+        settings = dict.fromkeys(row.get("inputs", ())[3:], ())
+        return _by_letter(kind(lambda letter, *_letters, **_settings: table[letter], None, settings))
+    if inputs := row.get("inputs"):
+        return TaskData(tuple(inputs))
+    task = worded_as(row["task"], row)
+    return data_of(task if task in KNOWN_TASKS else QUESTION, row)
 
 
 def kind_of(row: Mapping[str, Any]) -> Kind:
     """The kind of a row's answer. For a free question, its true answer tells."""
-    if (task := worded_as(row["task"], row)) in WORDINGS and task != QUESTION:
-        return WORDINGS[task].kind
+    if (task := worded_as(row["task"], row)) in KNOWN_TASKS and task != QUESTION:
+        kind = KNOWN_TASKS[task].kind
+        return "text" if kind == "word" and is_rule(task) and not row.get("word") else kind
     answer = row["answer"]
     if answer in VERDICTS.values():
         return "verdict"
@@ -218,22 +156,31 @@ def kind_of(row: Mapping[str, Any]) -> Kind:
 
 
 def inputs_of(row: Mapping[str, Any]) -> Row:
-    """What a program is given: never the answer."""
+    """What a program is given: never the answer. A question of a user's task also has its own columns."""
+    asked = _asked_in(row)
+    if row["task"] in BUILT_IN_TASKS or "question" not in asked:
+        return asked
+    return asked | {name: row[name] for name in input_names() if row.get(name)}
+
+
+def _asked_in(row: Mapping[str, Any]) -> Row:
     return {name: row[name] for name in ("task", *task_of(row).inputs)}
 
 
 def to_stand_alone(row: Row) -> dict[str, Any]:
-    """What a record of a user's rule also keeps, so that it can be reported without the rule."""
-    task = task_of(row)
-    if not (task.rule and task.edited):
+    """What a record of a user's task also keeps, so that it can be reported without the task."""
+    if (name := worded_as(row["task"], row)) in BUILT_IN_TASKS or name not in KNOWN_TASKS:
         return {}
-    becomes = ["".join(task.edited(row | {"word": letter})) for letter in letters_of(row["word"])]
-    return {"question": task.rule.question.format_map(row), "becomes": becomes}
+    data = data_of(name, row)
+    kept: dict[str, Any] = {"question": KNOWN_TASKS[name].asked(row), "inputs": list(data.inputs)}
+    if data.by_letter:
+        kept["becomes"] = ["".join(data.by_letter.becomes(letter, row)) for letter in letters_of(row["word"])]
+    return kept
 
 
 def row_id(row: Mapping[str, Any]) -> str:
     """A row is known by what it asks, wherever it stands."""
-    return digest(inputs_of(row))
+    return digest(_asked_in(row))
 
 
 def subject_of(row: Mapping[str, Any]) -> str:
@@ -242,23 +189,29 @@ def subject_of(row: Mapping[str, Any]) -> str:
 
 
 def solved_row(task: str, inputs: Mapping[str, object]) -> Row:
-    """A checked row with its true answer, or with the given one if the task has no rule."""
-    row = {"task": (task := task_named(task))}
-    for name in TASKS[task].inputs:
-        used = name in WORDINGS[task].inputs
+    """A checked row with its true answer, or with the given one if the task has no truth."""
+    row, data = {"task": (task := task_named(task))}, data_of(task, inputs)
+    for name in data.inputs:
+        used = name in (data.inputs[0], *KNOWN_TASKS[task].inputs)
         if not used and inputs.get(name):
             raise ToCADError(f"{task} takes no {name} letter, but got {inputs[name]!r:.40}")
         row[name] = checked_input(name, inputs.get(name, "")) if used else ""
-    if truth := TASKS[task].truth:
-        return row | {"answer": nfc(truth(row))}
+    if data.truth:
+        return row | {"answer": nfc(data.truth(row))}
     return row | {"answer": checked_input("answer", inputs.get("answer") or inputs.get("label"))}
 
 
-def draw_row(word: str, task: str, seed: int, alphabet: list[str], *, repeated: bool = False) -> Row:
-    if (draw := TASKS[task].draw) is None:
+def draw_row(
+    word: str, task: str, seed: int, alphabet: list[str], *, repeated: bool = False, others: Sequence[str] = ()
+) -> Row:
+    """For a task on a text, a few of the `others` follow the word."""
+    if (draw := data_of(task).draw) is None:
         raise ToCADError(f"{task} rows cannot be made from words: give them with --data, such as --data cute")
-    drawn = draw(word, Random(f"{seed} {task} {word}"), alphabet, repeated)
-    return solved_row(task, {name: drawn[name] for name in WORDINGS[task].inputs})
+    chance, inputs = Random(f"{seed} {task} {word}"), KNOWN_TASKS[task].inputs
+    if inputs[0] in _TEXTS and others:
+        word = " ".join([word, *chance.choices(others, k=chance.randint(1, 4))])
+    drawn = draw(word, chance, alphabet, repeated)
+    return solved_row(task, {name: drawn[name] for name in inputs})
 
 
 def absent_row(word: str, task: str, seed: int, alphabet: list[str]) -> Row:

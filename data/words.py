@@ -34,7 +34,7 @@ _SCRIPTS = {
     "ta": "Tamil",
     "zh": "Han",
 }
-# Demos have these too. Skipping them would move every later word, and so change the dev words of stored runs.
+# Saved demos have these too. Skipping them would move every later word, and so change the dev words of stored runs.
 _DROPPED_FROM_TRAIN = {"mouth", "singing"}
 _LENGTHS = range(3, 41)
 

@@ -10,17 +10,17 @@ from tocad.command import Argv, Parser, exit_with, output_kept_clean
 from tocad.data.files.columns import MAX_BYTES, as_text
 from tocad.data.files.decoding import decoded
 from tocad.data.rows import at
-from tocad.data.tasks import Row, solved_row
+from tocad.data.tasks import Row, data_of
 from tocad.errors import ToCADError
 from tocad.evals import flags
-from tocad.signatures.other_tasks import TEXT_TASKS
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.signatures.table import TEXT_TASKS
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, is_rule
 from tocad.terminal import printable, say
 from tocad.text import ANY_CASE, SAME_CASE, checked_input, checked_word, is_letter, is_word
 
 _MOST_LINES = 100_000
 
-_COUNTS = ("count", "count_text")
+_TASK_OF_FLAG = {"delete": "deletion", "insert": "insertion", "substitute": "substitution", "reverse": "reverse"}
 _USAGE = "use --delete LETTER, --insert NEW --after LETTER, --substitute LETTER --with NEW, or --reverse"
 
 
@@ -37,7 +37,8 @@ def main(argv: Argv = None) -> int:
         __doc__,
         "intelligence --insert a --after e",
         "hello --delete l --show-prompts",
-        "hello --substitute l --with j",
+        "hello --substitute l --with j --explain",
+        "hello --task shift --input places=13",
         "strawberry --task count --target r",
         "banana --delete a --substitute n --with m",
         '"New York" --substitute ne --with fe --ignore-case',
@@ -53,18 +54,20 @@ def main(argv: Argv = None) -> int:
     add(
         "--task",
         action=_InOrder,
-        type=flags.task_name(LETTER_TASKS),
-        help="ours or FILE.py:RULE, with --target and --new",
+        type=flags.task_name([task for task in BUILT_IN_TASKS if data_of(task).truth]),
+        help="ours or FILE.py:NAME, with --target, --new and --input",
     )
     add("--reverse", action=_InOrder, nargs=0, help="write the word backwards")
     add("--after", "--target", dest="targets", action="append", default=[], metavar="LETTER")
     add("--with", "--new", dest="news", action="append", default=[], metavar="NEW")
+    add("--input", dest="inputs", action="append", default=[], metavar="NAME=VALUE", help="another input of a --task")
     add("--ignore-case", action="store_true", help="match capital and small letters alike")
     parser.set_defaults(edits=[])
     choices = f"{flags.PROGRAM_CHOICES} (default: %(default)s)"
     parser.add_argument("--program", type=flags.program_name, default="tocad-plus", metavar="NAME", help=choices)
     flags.add_shots_flag(parser)
     flags.add_plus_flags(parser)
+    flags.add_explain_flag(parser)
     parser.add_argument("--show-prompts", action="store_true", help="print each call's messages and reply")
     parser.add_argument("--json", action="store_true", help="print JSON, with every raw reply")
     flags.add_model_flags(parser)
@@ -74,34 +77,47 @@ def main(argv: Argv = None) -> int:
 def _asked_edits(args: argparse.Namespace, *, phrases: bool) -> list[Row]:
     """Each edit takes the next --after or --with that it needs."""
     targets, news, edits = iter(args.targets), iter(args.news), []
+    given = {name.strip().lower(): value for name, _, value in (one.partition("=") for one in args.inputs)}
     for flag, value in args.edits:
-        task = {"delete": "deletion", "insert": "insertion", "substitute": "substitution", "task": value}.get(
-            flag, flag
-        )
-        if task not in TEXT_TASKS and (phrases or (args.ignore_case and task != "reverse")):
-            raise ToCADError(f"{task} takes single words, and no --ignore-case")
-        if task == "reverse":
-            edits.append(solved_row(task, {"word": "x"}))
-            continue
-        takes = WORDINGS[task].inputs
+        task = value if flag == "task" else _TASK_OF_FLAG[flag]
+        if not data_of(task).truth:
+            raise ToCADError(f"{task} has no plan, so there would be no true answer to show: use `tocad run` with data")
+        subject, *takes = KNOWN_TASKS[task].inputs
+        if task not in TEXT_TASKS and args.ignore_case and task != "reverse":
+            raise ToCADError(f"{task} takes no --ignore-case")
+        if phrases and subject == "word" and not is_rule(task):
+            raise ToCADError(f"{task} takes single words")
         target = value if flag in ("delete", "substitute") else next(targets, None) if "target" in takes else ""
         new = value if flag == "insert" else next(news, None) if "new" in takes else ""
         if flag != "task" and None in (target, new):
             raise ToCADError(_USAGE)
-        edits.append(_edit_row(task, target, new, phrases=phrases, ignore_case=args.ignore_case))
+        inputs = {"target": target, "new": new, **{name: given[name] for name in takes if name in given}}
+        edits.append(_edit_row(task, inputs, phrases=phrases, ignore_case=args.ignore_case))
+    if unused := given.keys() - {name for edit in edits for name in KNOWN_TASKS[edit["task"]].inputs[1:]}:
+        raise ToCADError(f"no --task takes an input called {min(unused)!r}")
     if not edits or any(filter(None, (*targets, *news))):
         raise ToCADError(_USAGE)
-    if any(edit["task"] in _COUNTS for edit in edits[:-1]):
-        raise ToCADError("a count gives a number, so it must come last")
+    if any(_ends_a_chain(edit) for edit in edits[:-1]):
+        raise ToCADError("a count or a verdict is no text to edit, so it must come last")
     return edits
 
 
-def _edit_row(task: str, target: str | None, new: str | None, *, phrases: bool, ignore_case: bool) -> Row:
+def _ends_a_chain(edit: Row) -> bool:
+    return KNOWN_TASKS[edit["task"]].kind in ("number", "verdict")
+
+
+def _edit_row(task: str, inputs: dict[str, Any], *, phrases: bool, ignore_case: bool) -> Row:
+    """With checked inputs, and a stand-in for the text."""
+    target, new = inputs["target"], inputs["new"]
     several_letters = not all(map(is_letter, filter(None, (target, new))))
-    if not (task in TEXT_TASKS and target and (phrases or ignore_case or several_letters)):
-        return solved_row(task, {"word": "x", "target": target, "new": new})
-    matching = ANY_CASE if ignore_case else SAME_CASE
-    return solved_row(TEXT_TASKS[task], {"sentence": "x", "item": target, "other": new, "matching": matching})
+    if task in TEXT_TASKS and target and (phrases or ignore_case or several_letters):
+        task, inputs = (
+            TEXT_TASKS[task],
+            {"item": target, "other": new, "matching": ANY_CASE if ignore_case else SAME_CASE},
+        )
+    subject, *takes = KNOWN_TASKS[task].inputs
+    checked = {name: checked_input(name, inputs.get(name)) for name in takes}
+    return {"task": task, "sentence" if phrases and is_rule(task) else subject: "x", **checked}
 
 
 def _checked_text(text: str) -> str:
@@ -125,6 +141,8 @@ def _input_lines() -> list[str]:
 
 
 def _edit(args: argparse.Namespace) -> None:
+    if args.explain and args.word == "-":
+        raise ToCADError("--explain takes one word or phrase: for many, --json has each one's ledger")
     _asked_edits(args, phrases=False)  # wrong flags are refused before waiting for input
     lines = _input_lines() if args.word == "-" else [_checked_text(args.word)]
     edits = _asked_edits(args, phrases=not all(map(is_word, filter(None, lines))))
@@ -136,7 +154,7 @@ def _edit(args: argparse.Namespace) -> None:
     refuse_unused_shots([args.program], args.shots)
     with output_kept_clean():
         entries = entries_for([args.program], tasks, shots=args.shots, seed=args.seed)
-    if len(entries := with_plus_options(entries, args.effort, recase=not args.no_recase)) > 1:
+    if len(entries := with_plus_options(entries, args.effort, recase=not args.no_recase, max_calls=args.max_calls)) > 1:
         raise ToCADError("`edit` takes one --effort")
     (lm,), words = flags.chosen_lms(args), list(dict.fromkeys(filter(None, lines)))
     with output_kept_clean():
@@ -148,12 +166,17 @@ def _edit(args: argparse.Namespace) -> None:
 
 
 def _print_one(args: argparse.Namespace, chain: list[Any], edits: int) -> None:
-    from tocad.evals.editing.walkthrough import describe_calls, describe_stages
+    from tocad.evals.editing.walkthrough import describe_calls, describe_ledger, describe_stages
 
     if args.json:
         print(json.dumps(_as_json(args, chain, edits), indent=2))
     else:
-        parts = ((describe_calls(one["calls"]) if args.show_prompts else "") + describe_stages(one) for one in chain)
+        parts = (
+            (describe_calls(one["calls"]) if args.show_prompts else "")
+            + (describe_ledger(one) if args.explain else "")
+            + describe_stages(one)
+            for one in chain
+        )
         print("\n\n".join(parts))
     if len(chain) < edits:
         say(f"warning: edit {len(chain)} left no word for the next")
@@ -163,7 +186,7 @@ def _print_lines(args: argparse.Namespace, chains: list[list[Any] | None], edits
     unanswered, unverified = [], []
     for number, chain in enumerate(chains, 1):
         answer = chain[-1]["answer"] if chain else ""
-        emptied = answer == "" and edits[-1]["task"] not in _COUNTS  # later edits would leave it empty
+        emptied = answer == "" and not _ends_a_chain(edits[-1])  # later edits would leave it empty
         if chain and (answer is None or (len(chain) < len(edits) and not emptied)):
             unanswered.append(number)
             answer = ""

@@ -10,6 +10,7 @@ import regex
 
 from tocad.data.selection import Selection
 from tocad.data.tasks import Row, row_id
+from tocad.evals.analysis.usual_calls import usual_calls
 from tocad.evals.harness.entry import Entry, check_inputs, held_lms, named_apart
 from tocad.evals.harness.evaluate import model_folders
 from tocad.evals.harness.run_folder import Json, Run, is_final, read_run
@@ -19,8 +20,8 @@ from tocad.models.load import build_lm
 from tocad.models.prices import cost_of, listed_price
 from tocad.models.providers import OPENAI, provider_of
 from tocad.models.settings import ModelSettings
-from tocad.programs.calls.step import Step
-from tocad.programs.registry import PROGRAMS
+from tocad.programs.calls.predictor import Predictor
+from tocad.programs.solver import Solver
 from tocad.signatures.tasks import is_rule
 from tocad.terminal import aligned
 
@@ -28,6 +29,7 @@ _REHEARSED_ROWS = 5
 _TOKEN = regex.compile(r"[A-Z][a-z]{1,7}|[a-z]{1,8}|[A-Z]{1,2}|\d{1,3}|[^\w\s]{1,2}|\n|\S")
 _TOKENS_PER_MESSAGE, _TOKENS_PER_PROMPT = 5, 40  # a chat template's
 _REASONING = "so " * 100  # a short paragraph
+_AN_EDIT = {"task": "deletion", "word": "planet", "target": "n", "new": "", "answer": "plaet"}
 _MOST_CALLS = 50  # made-up replies fail every check, and a program may then try for ever
 
 
@@ -76,14 +78,17 @@ def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
     lm = build_lm(ModelSettings(f"{OPENAI}rehearsal"), backend)
     for module, name, _ in held_lms([program]):
         setattr(module, name, lm)
+    # Made-up replies do not take our steps down their usual path. So their calls are counted from the plan, and only
+    # the size of a call is rehearsed, on the first few of an edit.
+    usual = None
+    if isinstance(program, Solver) and entry.is_all_ours:
+        usual = fmean(usual_calls(row, checked=program.prompts.options.checks) for row in rows)
+        rows = [row if is_rule(row["task"]) and row.get("word") else _AN_EDIT for row in rows]
     for place, row in enumerate(rows):
         backend.answer, backend.calls = entry.expected(row), 0
         with dspy.context(lm=lm, disable_history=True):
             calls.append(run_row(Item(Entry(entry.name, program, 0), place, row))[1].calls)
-    # Made-up replies do not take our programs down their usual path, whose length is known.
-    listing = PROGRAMS.get(entry.name.partition(",")[0])
-    usual = listing.calls if listing and (is_rule(rows[0]["task"]) or listing.calls > 3) else None
-    first = [call for its in calls for call in its[:usual]]
+    first = [call for its in calls for call in its[: round(usual) if usual else None]]
     count = usual or len(first) / len(rows)
     tokens_in = fmean([call["tokens_in"] or 0 for call in first] or [0])
     tokens_out = fmean([call["tokens_out"] or 0 for call in first] or [0])
@@ -110,7 +115,7 @@ class _Rehearsal(OfflineBackend):
     def _made_up(self, caller: Any) -> str:
         names = caller.signature.output_fields if isinstance(caller, dspy.Predict) else ["answer"]
         values = {name: _REASONING if name == "reasoning" else self.answer for name in names}
-        if isinstance(caller, Step):
+        if isinstance(caller, Predictor):
             return "\n".join(f'{name.title()}: "{value}"' for name, value in values.items())
         return "\n".join(f"<{name}>\n{value}\n</{name}>" for name, value in values.items())
 

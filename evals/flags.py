@@ -20,7 +20,7 @@ from tocad.importing import find
 from tocad.models.providers import PROVIDERS, provider_of
 from tocad.models.settings import DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
 from tocad.programs.registry import PROGRAMS
-from tocad.signatures.rule import Rule
+from tocad.signatures.task import Task
 from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES
 from tocad.terminal import say
 
@@ -77,7 +77,13 @@ def add_plus_flags(parser: Any) -> None:
     efforts = ("low", "medium", "high")
     help_text = "how long tocad-plus tries after a failed check; several are scored side by side (default: medium)"
     add_names(parser, "--effort", _one_of(efforts, "effort", ", ".join(efforts)), help_text)
+    most = "the most model calls for one row of tocad-plus; then its best answer stands (default: grows with the text)"
+    parser.add_argument("--max-calls", type=whole_number(1), metavar="N", help=most)
     parser.add_argument("--no-recase", action="store_true", help="tocad-plus shows every letter in its own case")
+
+
+def add_explain_flag(parser: Any) -> None:
+    parser.add_argument("--explain", action="store_true", help="print the steps as a tree, with any wrong one marked")
 
 
 def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
@@ -104,7 +110,12 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
         help="more fields for each request; null removes one of ours",
     )
     add("--timeout", type=positive, default=300, metavar="SECONDS", help="for one whole server call (default: 300)")
-    add("--concurrency", type=whole_number(1, 1024), metavar="N", help="rows at once (default: 16; locally more)")
+    add(
+        "--concurrency",
+        type=whole_number(1, 1024),
+        metavar="N",
+        help="calls at once, and rows (default: 64 calls of 16 rows; locally more)",
+    )
     add("--token-budget", type=whole_number(1), metavar="N", help="stop before this command spends more tokens")
     keeps = "keep replies for later commands (default: a local model's only, since a server's model may change)"
     add("--cache", action=argparse.BooleanOptionalAction, help=keeps)
@@ -113,7 +124,7 @@ def add_model_flags(parser: argparse.ArgumentParser, *, several: bool = False) -
 
 def add_task_flag(parser: Any) -> None:
     help_text = (
-        f"{', '.join(BUILT_IN_TASKS)}; a benchmark's; your own as FILE.py:RULE; "
+        f"{', '.join(BUILT_IN_TASKS)}; a benchmark's; your own as FILE.py:NAME; "
         "or all that the data has (default: the first three, or a file's own)"
     )
     add_names(parser, "--task", task_name([*BUILT_IN_TASKS, *harder.TASK_NAMES, ALL_TASKS]), help_text)
@@ -123,12 +134,12 @@ def task_name(known: Sequence[str]) -> Callable[[str], str]:
     def read(text: str) -> str:
         if ":" not in text:
             name = CUTE_NAMES.get(text.strip().lower(), text)
-            return _one_of(known, "task", f"{', '.join(known)}, or give FILE.py:RULE")(name)
+            return _one_of(known, "task", f"{', '.join(known)}, or give FILE.py:NAME")(name)
         try:
             with output_kept_clean():
-                if not isinstance(rule := find(text.strip()), Rule):
-                    raise ToCADError(f"{text} is not a tocad.Rule")
-            return task_named(rule)
+                if not isinstance(task := find(text.strip()), Task):
+                    raise ToCADError(f"{text} is not a tocad.Task or a tocad.Rule")
+            return task_named(task)
         except ToCADError as error:
             raise argparse.ArgumentTypeError(str(error)) from None
 

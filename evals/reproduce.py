@@ -10,10 +10,9 @@ from tocad.evals import flags, run, stages
 from tocad.evals.report.command import write_report
 from tocad.models.providers import provider_of
 from tocad.probes import run as probes
-from tocad.programs.registry import PROGRAMS
 from tocad.terminal import say
 
-_CALLS_PER_ROW = {name: PROGRAMS[name].calls for name in ("tocad-plus", "tocad", "fs4", "fs1")}
+_CALLS_PER_ROW = {"tocad-plus": 14, "tocad": 3, "fs4": 1, "fs1": 1}
 
 
 class Part(NamedTuple):

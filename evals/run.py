@@ -56,7 +56,7 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
 
     with output_kept_clean():
         entries = loaded_entries(args.program, args.load, list(rows.per_task), shots=args.shots, seed=args.seed)
-    entries = with_plus_options(entries, args.effort, recase=not args.no_recase)
+    entries = with_plus_options(entries, args.effort, recase=not args.no_recase, max_calls=args.max_calls)
     if args.dry_run:
         _print_estimate(args, entries, rows)
     else:

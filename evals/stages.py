@@ -28,11 +28,11 @@ def build_parser() -> Parser:
 def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     rows = flags.chosen_rows(args, 10)
     with output_kept_clean():
-        entries = _stage_entries(args.program or ["tocad"], list(rows.per_task), args.shots, args.seed)
+        entries = stage_entries(args.program or ["tocad"], list(rows.per_task), args.shots, args.seed)
     flags.evaluate_and_print(args, entries, rows, lms)
 
 
-def _stage_entries(programs: list[str], tasks: list[str], shot_counts: list[int] | None, seed: int) -> list["Entry"]:
+def stage_entries(programs: list[str], tasks: list[str], shot_counts: list[int] | None, seed: int) -> list["Entry"]:
     from tocad.evals.analysis.diagnosis import STAGES
     from tocad.evals.analysis.stages_alone import stages_of
     from tocad.evals.harness.entry import Entry, entries_for, most_demos, refuse_unused_shots, takes_shots

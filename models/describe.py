@@ -13,7 +13,7 @@ from tocad.models.providers import provider_of
 from tocad.models.secrets import hidden, secrets_in, shown_url
 
 # Named one by one, since an LM's other options may hold credentials.
-_OPTIONS = (
+GENERATION_OPTIONS = (
     *("temperature", "top_p", "top_k", "seed", "stop", "frequency_penalty", "presence_penalty"),
     *("max_tokens", "max_completion_tokens", "reasoning_effort"),
 )
@@ -42,7 +42,7 @@ def concurrency_of(lm: Any) -> int:
 
 def model_record(lm: Any) -> dict[str, Any]:
     """The name, and all else that changes its replies. Our own defaults are left out."""
-    record = {"name": lm.model} | {key: lm.kwargs[key] for key in _OPTIONS if lm.kwargs.get(key) is not None}
+    record = {"name": lm.model} | {key: lm.kwargs[key] for key in GENERATION_OPTIONS if lm.kwargs.get(key) is not None}
     if not (engine := our_engine(lm)):
         others = {"server": _server_of(lm), "extra_body": hidden(lm.kwargs.get("extra_body"))}
         return record | {key: value for key, value in others.items() if value}

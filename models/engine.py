@@ -1,7 +1,9 @@
 """The engine behind our `dspy.LM`s. It puts the cache and the meter above a backend."""
 
+import threading
 import uuid
 from collections.abc import AsyncIterator, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -33,6 +35,7 @@ _NOT_APPLIED = (
     "cache",
 )
 _RETRIES = 5  # DSPy waits 1, 2, 4, 8 and 16 seconds, or as long as Retry-After says
+_CALLS_AT_ONCE = 64
 _LEAST_LIMIT = 16  # tokens; Azure refuses fewer
 
 
@@ -65,6 +68,9 @@ class Engine:
         self.budget = Budget()
         self.cache = ReplyCache(on_disk=settings.cache, in_memory=settings.cache or not settings.is_remote)
         self._clock = SharedClock()
+        # A local model's scheduler keeps its own queue, in the order of the rows.
+        most_calls = settings.concurrency or (_CALLS_AT_ONCE if settings.is_remote else None)
+        self._slots = threading.Semaphore(most_calls) if most_calls else nullcontext()
         self._seen_thinking = self._asked_if_it_thinks = False
         self._alive[digest(self.dump_state())] = self
 
@@ -178,7 +184,7 @@ class Engine:
         # A request without a limit needs none, unless a budget must hold.
         wanted = self.backend.thinking_room * (roomy if request.max_tokens else self.budget.caps_tokens)
         needed = guess_in + (request.max_tokens or 1)
-        with self.budget.reserve(needed, spare=wanted) as room:
+        with self._slots, self.budget.reserve(needed, spare=wanted) as room:
             if request.cancelled():
                 raise Cancelled
             started = self._clock.read(joining=1)

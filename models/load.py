@@ -5,8 +5,10 @@ from typing import Any
 
 import dspy
 
+from tocad.errors import ToCADError
 from tocad.models.backend import Backend
 from tocad.models.cache import ReplyCache
+from tocad.models.describe import GENERATION_OPTIONS
 from tocad.models.engine import Engine
 from tocad.models.settings import DEFAULT_MODEL, ModelSettings
 
@@ -24,6 +26,7 @@ def load_lm(
     reasoning: str = "none",
     max_tokens: int | None = None,
     extra_body: dict[str, Any] | None = None,
+    concurrency: int | None = None,
     **defaults: Any,
 ) -> dspy.LM:
     """A greedy DSPy LM for a Hugging Face id, a model folder or an API's model, with thinking off.
@@ -32,8 +35,11 @@ def load_lm(
     `base_url`, `api_key`, `timeout` and `extra_body` apply to servers; `dtype`, `revision` and `seed` to
     local models. `reasoning` turns thinking on, and `max_tokens` limits each reply, thinking included.
     `cache=True` keeps replies on disk: for a server, on your word that its model stays the same.
+    `concurrency` caps the calls that are under way at once.
     `defaults` are other generation options, such as `temperature`.
     """
+    if unknown := defaults.keys() - set(GENERATION_OPTIONS):
+        raise ToCADError(f"load_lm takes no {min(unknown)}: give an option that only your server knows in extra_body")
     if not isinstance(reasoning, str):  # DSPy's own option of that name
         defaults["reasoning"], reasoning = reasoning, "none"
     settings = ModelSettings(
@@ -48,6 +54,7 @@ def load_lm(
         reasoning=reasoning,
         max_tokens=max_tokens,
         extra_body=extra_body,
+        concurrency=concurrency,
     )
     return build_lm(settings, **defaults)
 

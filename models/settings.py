@@ -41,6 +41,8 @@ class ModelSettings:
             raise ToCADError(f"unknown reasoning level {self.reasoning!r}: choose from {', '.join(REASONING_LEVELS)}")
         if self.max_tokens is not None and (not isinstance(self.max_tokens, int) or self.max_tokens < 1):
             raise ToCADError(f"max_tokens must be a whole number from 1 up, not {self.max_tokens!r}")
+        if self.concurrency is not None and (not isinstance(self.concurrency, int) or self.concurrency < 1):
+            raise ToCADError(f"concurrency must be a whole number from 1 up, not {self.concurrency!r}")
         if self.is_remote and not name_at_provider(self.name):
             raise ToCADError(f"the model's name is missing after {self.name}")
         if self.is_remote and self.dtype != "auto":

@@ -13,7 +13,7 @@ from tocad.data.letters import letters_of
 from tocad.evals.analysis.statistics import share, slope_interval, wilson
 from tocad.probes import figures
 from tocad.probes.setting import Finding, Setting
-from tocad.programs.calls.step import Step
+from tocad.programs.calls.predictor import Predictor
 from tocad.programs.stages import Atomize
 from tocad.signatures.probes import CONTAINS, CONTAINS_DEMOS, ContainsSignature
 
@@ -103,7 +103,7 @@ def distinct(setting: Setting) -> Finding:
 def _letters_said(setting: Setting) -> dict[str, dict[str, bool | None]]:
     """For each word and letter: Yes, No, or None for an unreadable reply."""
     alphabet = sorted({*string.ascii_lowercase, *(letter for word in setting.words for letter in letters_of(word))})
-    step = Step(ContainsSignature, "probe", CONTAINS_DEMOS, lambda size: 16)
+    step = Predictor(ContainsSignature, "probe", CONTAINS_DEMOS, lambda size: 16)
 
     def read(reply: str) -> bool | None:
         first = (reply.lower().split() or [""])[0].strip(string.punctuation)

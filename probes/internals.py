@@ -11,7 +11,7 @@ from tocad.evals.analysis.statistics import median_interval, share
 from tocad.probes import figures
 from tocad.probes.readings import Reader, with_spaces
 from tocad.probes.setting import Finding, Setting
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import KNOWN_TASKS
 
 _PERCENTS = (0, 25, 50, 75, 100)
 _FORMS = {"plain": False, "atomized": True}
@@ -73,7 +73,7 @@ def attention(setting: Setting) -> Finding:
 def _attention_on_word(reader: Reader, row: Row, atomized: bool) -> tuple[list[str], torch.Tensor, torch.Tensor]:
     """The question's tokens, their maps, and for each layer the share of the last token's attention on the word."""
     written = with_spaces(row["word"], 100 * atomized)
-    text = WORDINGS[row["task"]].question.format(word=written, target=row["target"])
+    text = KNOWN_TASKS[row["task"]].question.format(word=written, target=row["target"])
     tokens, maps = reader.attention(text)
     start, spans = text.rindex(written), reader.tokenizer(text, return_offsets_mapping=True)["offset_mapping"]
     of_word = [place for place, (left, right) in enumerate(spans) if right > start and left < start + len(written)]

@@ -16,7 +16,7 @@ from tocad.evals.analysis.diagnosis import true_edit
 from tocad.models.local.fast_path import other_layers
 from tocad.models.local.loaded import Loaded
 from tocad.models.local.tree_decoder import using_attention
-from tocad.signatures.tasks import WORDINGS
+from tocad.signatures.tasks import KNOWN_TASKS
 
 _BATCH = 16
 _INSTRUCTION = "Do what is asked to the letters of the word. Reply with the result alone, written the same way."
@@ -60,7 +60,7 @@ class Reader:
 
     def first_token(self, row: Row, *, atomized: bool) -> tuple[list[int], int]:
         """A one-demo prompt for a deletion, and the first token of its true answer as that form writes it."""
-        gap, wording = " " if atomized else "", WORDINGS[row["task"]]
+        gap, wording = " " if atomized else "", KNOWN_TASKS[row["task"]]
         demo = wording.solved[0]
 
         def question(word: str, target: str) -> str:

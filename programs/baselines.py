@@ -9,12 +9,12 @@ from dspy.utils.exceptions import AdapterParseError
 from tocad.programs.base import Program
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.demos import solved_demo
-from tocad.programs.calls.step import Saved, Step
+from tocad.programs.calls.predictor import Predictor
 from tocad.programs.casing import Recase, has_capital
-from tocad.programs.inputs import checked_inputs, checked_shots, question_for, rule_of, source_of, wording_of
+from tocad.programs.inputs import checked_inputs, checked_shots, question_for, request_of, rule_of, source_of, task_for
 from tocad.signatures.baselines import GENERAL_COT, GENERAL_DIRECT, RECASED_QUESTION, CoTSignature, DirectSignature
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName, is_rule, worded_as
-from tocad.signatures.wording import Kind
+from tocad.signatures.task import Kind
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, TaskName, is_rule, worded_as
 
 
 class Direct(Program):
@@ -23,25 +23,25 @@ class Direct(Program):
     `recase=True` asks about the word in capitals, and shows it in lower case too.
     """
 
-    recase = Saved[bool]()
-
     def __init__(self, *, demos: Iterable[Mapping[str, Any]] = (), recase: bool = False) -> None:
         super().__init__()
         as_demo = _recased_demo if recase else solved_demo
-        self.solve = Step(
+        self.solve = Predictor(
             DirectSignature,
             "answer",
             map(as_demo, demos),
             lambda size: 24 + size,
-            lambda rule: [as_demo({"task": rule, **demo}) for demo in rule.solved],
+            lambda task: [as_demo({"task": task, **demo}) for demo in task.solved],
         )
         self.solve.options["shots"] = 0
-        self.recase = recase
+        self.solve.options["recase"] = recase
 
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
     ) -> dspy.Prediction:
-        asked = _ask(task, {"word": word, "target": target, "new": new, **others}, self.recase)
+        asked = _ask(
+            *request_of(task, {"word": word, "target": target, "new": new, **others}), self.solve.options["recase"]
+        )
         inputs = _inputs_for(self.solve, asked, DirectSignature, GENERAL_DIRECT)
         try:
             return dspy.Prediction(answer=self.solve.ask(asked.read, **inputs))
@@ -55,7 +55,7 @@ class FewShot(Direct):
     def __init__(self, *, shots: int = 4, recase: bool = False) -> None:
         checked_shots(shots, 4)
         super().__init__(
-            demos=[{"task": task, **demo} for task in BUILT_IN_TASKS for demo in WORDINGS[task].solved[:shots]],
+            demos=[{"task": task, **demo} for task in BUILT_IN_TASKS for demo in KNOWN_TASKS[task].solved[:shots]],
             recase=recase,
         )
         self.solve.options["shots"] = shots
@@ -64,17 +64,17 @@ class FewShot(Direct):
 class CoT(Program):
     """Free reasoning, then the answer. `recase` is as in `Direct`."""
 
-    recase = Saved[bool]()
-
     def __init__(self, *, recase: bool = False) -> None:
         super().__init__()
-        self.solve = Step(CoTSignature, "answer", (), lambda size: 384 + 6 * size)
-        self.recase = recase
+        self.solve = Predictor(CoTSignature, "answer", (), lambda size: 384 + 6 * size)
+        self.solve.options["recase"] = recase
 
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
     ) -> dspy.Prediction:
-        asked = _ask(task, {"word": word, "target": target, "new": new, **others}, self.recase)
+        asked = _ask(
+            *request_of(task, {"word": word, "target": target, "new": new, **others}), self.solve.options["recase"]
+        )
         try:
             reply = self.solve(**_inputs_for(self.solve, asked, CoTSignature, GENERAL_COT))
         except AdapterParseError:
@@ -96,7 +96,7 @@ class _Asked(NamedTuple):
         return answer and self.restore(answer)
 
 
-def _inputs_for(step: Step, asked: _Asked, built_in: Any, general: str) -> dict[str, Any]:
+def _inputs_for(step: Predictor, asked: _Asked, built_in: Any, general: str) -> dict[str, Any]:
     inputs: dict[str, Any] = {"task": asked.task, "question": asked.question}
     if not is_rule(asked.task) and step.signature.instructions == built_in.instructions:
         inputs["signature"] = step.signature.with_instructions(general)
@@ -105,7 +105,7 @@ def _inputs_for(step: Step, asked: _Asked, built_in: Any, general: str) -> dict[
 
 def _ask(task: str, inputs: Mapping[str, Any], recase: bool) -> _Asked:
     question = question_for(task := worded_as(task, inputs), inputs)
-    values, source, kind = checked_inputs(task, inputs), source_of(task, inputs), wording_of(task).kind
+    values, source, kind = checked_inputs(task, inputs), source_of(task, inputs), task_for(task).kind
     if is_rule(task) and "sentence" in values:
         return _Asked(task, question, source, "text" if kind == "word" else kind)
     # A setting may be about case, which capitals would spoil.

@@ -8,9 +8,10 @@ from itertools import cycle, islice
 from typing import Any, Generic, TypeVar
 
 import dspy
-from dspy.utils.exceptions import AdapterParseError
 
 from tocad.programs.base import Program
+from tocad.programs.running.each import NO_RESULT
+from tocad.programs.running.request import current_pass
 
 T = TypeVar("T")
 
@@ -80,7 +81,7 @@ def attempt(route: str, ask: Callable[[], T | None]) -> Attempt[T]:
     with dspy.context(trace=trace):
         try:
             return Attempt(route, ask(), trace)
-        except AdapterParseError:
+        except NO_RESULT:
             return Attempt(route, None, [])
 
 
@@ -112,11 +113,13 @@ def first_verified(
 
     Each failed check was a chance for a wrong value to slip through. So after one, a value must also be
     confirmed, or be given a second time. If none is, the best is one that passed, or else the most frequent.
-    `vote_for` tells which values are one answer.
+    `vote_for` tells which values are one answer. Before a request's full pass, the first readable value stands.
     """
     failed: list[Attempt[T]] = []
     unconfirmed: dict[str, Attempt[T]] = {}
     for tried in attempts:
+        if tried.value is not None and current_pass() == "draft":
+            return tried.accepted()
         if tried.value is not None and vote_for(tried.value) in unconfirmed:
             return unconfirmed[vote_for(tried.value)].accepted()
         checked_values = [one.value for one in failed if one.value is not None]
@@ -129,6 +132,8 @@ def first_verified(
             unconfirmed[vote_for(tried.value)] = passed
         else:
             failed.append(tried)
+        if tried.value is not None and current_pass() == "check":
+            break
     return next(iter(unconfirmed.values()), most_voted(failed, vote_for))
 
 

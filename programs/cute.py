@@ -14,10 +14,10 @@ from tocad.programs.base import Program
 from tocad.programs.calls.adapter import CompactAdapter
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.demos import solved_demo
-from tocad.programs.calls.step import Step
-from tocad.programs.inputs import question_for, source_of, wording_of
+from tocad.programs.calls.predictor import Predictor
+from tocad.programs.inputs import question_for, request_of, source_of, task_for
 from tocad.signatures import cute
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, TaskName, worded_as
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, TaskName
 
 _SHOTS = 4
 _REPLY_TOKENS = 100  # CUTE's limit. Only a longer question than any of its own gets more
@@ -37,7 +37,7 @@ class _OneTurnAdapter(CompactAdapter):
         return {"answer": ""} if began_afresh else super().parse(signature, completion)
 
 
-class _OneTurnStep(Step):
+class _OneTurnPredictor(Predictor):
     adapter_type = _OneTurnAdapter
 
 
@@ -46,27 +46,31 @@ class Cute(Program):
 
     def __init__(self) -> None:
         super().__init__()
-        self.solve = _OneTurnStep(
+        self.solve = _OneTurnPredictor(
             cute.CuteSignature,
             "answer",
-            (solved_demo({"task": task, **demo}) for task in BUILT_IN_TASKS for demo in WORDINGS[task].solved[:_SHOTS]),
+            (
+                solved_demo({"task": task, **demo})
+                for task in BUILT_IN_TASKS
+                for demo in KNOWN_TASKS[task].solved[:_SHOTS]
+            ),
             lambda size: max(_REPLY_TOKENS, size // 2),
-            lambda rule: [solved_demo({"task": rule, **demo}) for demo in rule.solved],
+            lambda task: [solved_demo({"task": task, **demo}) for demo in task.solved],
         )
         self.solve.options["shots"] = _SHOTS
 
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
     ) -> dspy.Prediction:
-        inputs = {"word": word, "target": target, "new": new, **others}
-        task, signature = worded_as(task, inputs), self.solve.signature
+        task, inputs = request_of(task, {"word": word, "target": target, "new": new, **others})
+        signature = self.solve.signature
         signature = signature.with_instructions(f"{cute.TASK_LINES.get(task, '')} {signature.instructions}".strip())
         ask = partial(self.solve.ask, str, task=task, question=question_for(task, inputs), signature=signature)
         source = source_of(task, inputs)
         reply = "" if '"' in source else _continued(ask)  # a quote in the text would end its span too soon
         if reply == "":
             reply = _reply_to(ask)
-        return dspy.Prediction(answer=read_answer(reply or "", source, wording_of(task).kind))
+        return dspy.Prediction(answer=read_answer(reply or "", source, task_for(task).kind))
 
 
 def _continued(ask: Callable[..., str]) -> str | None:

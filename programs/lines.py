@@ -1,6 +1,5 @@
 """The lists that the model writes: letters, and stage 2's lines."""
 
-from collections.abc import Iterable
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,16 +14,6 @@ def results_in(edits: Edits) -> Letters:
 def is_complete(edits: Edits | None, letters: Letters) -> bool:
     """Whether there is a line for each letter, in order."""
     return edits is not None and [letter for letter, _ in edits] == letters
-
-
-def all_read(values: Iterable[T | None]) -> list[T] | None:
-    """None as soon as one is, since a reply was unreadable."""
-    read = []
-    for value in values:
-        if value is None:
-            return None
-        read.append(value)
-    return read
 
 
 def flattened(lists: list[list[T] | None]) -> list[T] | None:

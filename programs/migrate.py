@@ -2,16 +2,58 @@
 
 from typing import Any
 
+import dspy
+
 from tocad.errors import ToCADError
+from tocad.terminal import say
 
-FORMAT = 3
+FORMAT = 4
+State = dict[str, Any]
+
+_OPTIONS = "prompts.options"
+# What formats 1 to 3 called each predictor. They saved no others.
+_STAGES = {
+    "spell": ("atomize.spell", "spell"),
+    "edit": ("manipulate.edit", "edit"),
+    **{name: (f"reconstruct.{name}", name) for name in ("join", "glue", "spell_back", "tally", "count")},
+}
+_OTHER_STEPS = {
+    "read_request": "read",
+    "direct.solve": "solve.direct.solve",
+    "split_sentence": "solve.sentences.split",
+    "join_words": "solve.sentences.join",
+    "list_words": "solve.texts.split",
+    "one_line": "solve.texts.join",
+    "related": "solve.related",
+}
+_IN_EVERY_FORMAT = ("spell_back", "edit")
 
 
-def upgrade_step(saved: dict[str, Any], built_in: list[dict[str, str]]) -> dict[str, Any]:
-    """One predictor's state, given the demos that it has today.
+def upgrade_program(saved: State, program: dspy.Module) -> State:
+    """Predictors of ours get today's names, and one that the file lacks keeps its default."""
+    state, parameters = dict(saved), dict(program.named_parameters())
+    for path, options in parameters.items():
+        if not (path.endswith(_OPTIONS) and type(options).__module__.startswith("tocad.")):
+            continue
+        owner = path.removesuffix(_OPTIONS)
+        own = {
+            name.removeprefix(f"{owner}prompts."): name for name in parameters if name.startswith(f"{owner}prompts.")
+        }
+        if path not in state:
+            _rename(state, owner, own, parameters)
+        for name, its_path in own.items():
+            if its_path not in state and name not in _IN_EVERY_FORMAT:
+                state[its_path] = parameters[its_path].dump_state()
+    return state
 
-    It is done for each predictor, since that is all that DSPy calls when a user's program holds one of ours.
-    """
+
+def warn_of_retired_prompts(upgraded: State) -> None:
+    if tuned := [name for name, state in upgraded.items() if "others.solve." in name and state.get("demos")]:
+        say(f"warning: the tuned prompts {', '.join(tuned)} belong to steps that no longer exist: tune again")
+
+
+def upgrade_predictor(saved: State, built_in: list[dict[str, str]]) -> State:
+    """One predictor's state, given the demos that it has today."""
     state = dict(saved)
     version = state.pop("format", 2)  # formats 1 and 2 had no mark here
     if version > FORMAT:
@@ -21,3 +63,26 @@ def upgrade_step(saved: dict[str, Any], built_in: list[dict[str, str]]) -> dict[
         known = {None, *(demo.get("form") for demo in state["examples"])}
         state["examples"] = [*state["examples"], *(demo for demo in built_in if demo.get("form") not in known)]
     return state
+
+
+def _rename(state: State, owner: str, own: dict[str, str], parameters: State) -> None:
+    """`owner` is the path of a module with prompts, and `own` has the path of each of those."""
+    if owner.endswith("editor."):  # an Ask held the other steps itself, and its editor among them
+        ask = owner.removesuffix("editor.")
+        for old in [name for name in state if name.startswith(f"{ask}solve.") or name == f"{ask}read"]:
+            rest = old.removeprefix(ask)
+            new = rest.removeprefix("solve.editor.") if rest.startswith("solve.editor.") else f"others.{rest}"
+            state[owner + new] = state.pop(old)
+    # A stage that was given to a program had some of its predictors saved as that program's own.
+    program = owner.removesuffix("atomize.").removesuffix("reconstruct.")
+    options: State = {"route_order": []}
+    for name, path in own.items():
+        olds = [owner + old for old in _STAGES.get(name, ())] + [
+            f"{owner}others.{_OTHER_STEPS.get(name)}",
+            program + name,
+        ]
+        if found := [old for old in olds if old in state and old not in parameters]:
+            state[path] = state.pop(found[0])
+            its = state[path].get("options", {})  # each stage kept them in its first predictor
+            options = its | options | {"route_order": [*options["route_order"], *its.get("route_order", ())]}
+    state[owner + _OPTIONS] = options | {"route_order": list(dict.fromkeys(options["route_order"]))}

@@ -12,14 +12,12 @@ class Listing(NamedTuple):
     set_by: str | None = None
     """The keyword through which `--shots` reaches it: `shots` takes a number, `demos` train rows."""
     options: dict[str, Any] | None = None
-    calls: int = 1
-    """For a typical edit of a word."""
 
 
 PROGRAMS = {
-    "tocad": Listing("tocad.ToCAD", 4, set_by="shots", calls=3),
-    "tocad-plus": Listing("plus.ToCADPlus", 13, calls=14),
-    "tocad-paper": Listing("paper.PaperToCAD", 0, calls=3),
+    "tocad": Listing("tocad.ToCAD", 4, set_by="shots"),
+    "tocad-plus": Listing("plus.ToCADPlus", 13),
+    "tocad-paper": Listing("paper.PaperToCAD", 0),
     "direct": Listing("baselines.Direct", 0, set_by="demos"),
     "fs1": Listing("baselines.FewShot", 1, options={"shots": 1}),
     "fs4": Listing("baselines.FewShot", 4, options={"shots": 4}),

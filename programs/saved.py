@@ -3,6 +3,7 @@
 from typing import Any
 
 from tocad.errors import ToCADError
+from tocad.programs.migrate import upgrade_program
 from tocad.programs.registry import PROGRAMS, build_program
 
 
@@ -22,9 +23,10 @@ def check_fits(state: dict[str, Any], program: Any, name: str, source: object = 
 
 def _fits(state: dict[str, Any], program: Any) -> bool:
     try:
+        state = upgrade_program(state, program)
         return all(
             len(state[name]["signature"]["fields"]) == len(predictor.signature.fields)
             for name, predictor in program.named_predictors()
         )
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         return False

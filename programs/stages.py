@@ -7,16 +7,16 @@ import dspy
 
 from tocad.programs.base import Program
 from tocad.programs.calls import replies
-from tocad.programs.calls.step import Step
+from tocad.programs.calls.predictor import Predictor, of_rules
 from tocad.programs.casing import casing_of, has_both_cases
-from tocad.programs.inputs import checked_shots, rule_of, spaced, task_letters
+from tocad.programs.inputs import checked_letters, checked_shots, rule_of, spaced, task_letters
 from tocad.programs.lines import Edits, results_in
 from tocad.signatures.demos import demos_of
 from tocad.signatures.forms import OWN_CASE
 from tocad.signatures.rule import Rule
 from tocad.signatures.stages import AtomizeSignature, ManipulateSignature, ReconstructSignature, TallySignature
 from tocad.signatures.tasks import RULES, TaskName
-from tocad.text import checked_word
+from tocad.text import SPACE, checked_word
 
 MAX_SHOTS = 4
 
@@ -26,7 +26,7 @@ class Atomize(Program):
 
     def __init__(self, *, shots: int = MAX_SHOTS) -> None:
         super().__init__()
-        self.spell = atomize_step(checked_shots(shots, MAX_SHOTS))
+        self.spell = atomize_predictor(checked_shots(shots, MAX_SHOTS))
 
     def forward(self, word: str) -> dspy.Prediction:
         word = checked_word(word)
@@ -41,12 +41,12 @@ class Manipulate(Program):
 
     def __init__(self, *, shots: int = MAX_SHOTS) -> None:
         super().__init__()
-        self.edit = manipulate_step(checked_shots(shots, MAX_SHOTS))
+        self.edit = manipulate_predictor(checked_shots(shots, MAX_SHOTS))
 
     def forward(
         self, letters: Sequence[str], task: TaskName, target: str = "", new: str | None = None
     ) -> dspy.Prediction:
-        edits = ask_edits(self.edit, letters, task, target, new)
+        edits = ask_edits(self.edit, checked_letters(letters), task, target, new)
         return dspy.Prediction(edited=results_in(edits), edits=edits)
 
 
@@ -56,16 +56,16 @@ class Reconstruct(Program):
     def __init__(self, *, shots: int = MAX_SHOTS) -> None:
         super().__init__()
         checked_shots(shots, MAX_SHOTS)
-        self.join = Step(
+        self.join = Predictor(
             ReconstructSignature,
             "reconstruct",
             demos_of("reconstruct")[:shots],
             lambda size: 16 + 3 * size + size**2 // 4,
         )
-        self.tally = tally_step(shots)
+        self.tally = tally_predictor(shots)
 
     def forward(self, letters: Sequence[str], task: TaskName | None = None) -> dspy.Prediction:
-        text = spaced(letters)
+        text = spaced(checked_letters(letters))
         if task and rule_of(task).counts:
             return dspy.Prediction(answer=self.tally.ask(replies.read_count, letters=text))
         casing = casing_of(letters)
@@ -73,26 +73,32 @@ class Reconstruct(Program):
         return dspy.Prediction(answer=casing.read(self.join.ask(read, letters=casing.write(text))))
 
 
-def atomize_step(shots: int) -> Step:
-    return Step(AtomizeSignature, "atomize", demos_of("atomize")[:shots], lambda size: 16 + 3 * size)
+def atomize_predictor(shots: int) -> Predictor:
+    return Predictor(AtomizeSignature, "atomize", demos_of("atomize")[:shots], lambda size: 16 + 3 * size)
 
 
-def manipulate_step(shots: int, rule_demos: Callable[[Rule], list[dict[str, str]]] = Rule.edit_demos) -> Step:
+def manipulate_predictor(shots: int, rule_demos: Callable[[Rule], list[dict[str, str]]] = Rule.edit_demos) -> Predictor:
     examples = [demo for rule in RULES for demo in rule.edit_demos()[:shots]]
-    step = Step(ManipulateSignature, "manipulate", examples, lambda size: 4 * size, rule_demos)
-    step.options["shots"] = shots
-    return step
+    predictor = Predictor(ManipulateSignature, "manipulate", examples, lambda size: 4 * size, of_rules(rule_demos))
+    predictor.options["shots"] = shots
+    return predictor
 
 
 def ask_edits(
-    step: Step, letters: Sequence[str], task: str, target: str, new: str | None, form: str | None = None
+    predictor: Predictor, letters: Sequence[str], task: str, target: str, new: str | None, form: str | None = None
 ) -> Edits:
     named, text = task_letters(task, target, new), spaced(letters)
     mixed = has_both_cases(spaced([*letters, *named.values()]))
-    if not form and mixed and step.has_demos_in(OWN_CASE, task):  # only the checked stage has them
+    if not form and mixed and predictor.has_demos_in(OWN_CASE, task):  # only the checked stage has them
         form = OWN_CASE
-    return step.ask(replies.read_edits, task=task, form=form, rule=rule_of(task).for_letters(**named), letters=text)
+    rule = rule_of(task)
+    edits = predictor.ask(replies.read_edits, task=task, form=form, rule=rule.for_letters(**named), letters=text)
+    return [(letter, with_its_spaces(results, rule)) for letter, results in edits]
 
 
-def tally_step(shots: int) -> Step:
-    return Step(TallySignature, "reconstruct", demos_of("tally")[:shots], lambda size: 16 + 4 * size)
+def with_its_spaces(results: list[str], rule: Rule) -> list[str]:
+    return [" " if one == SPACE and rule.writes_spaces else one for one in results]
+
+
+def tally_predictor(shots: int) -> Predictor:
+    return Predictor(TallySignature, "reconstruct", demos_of("tally")[:shots], lambda size: 16 + 4 * size)

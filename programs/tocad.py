@@ -2,20 +2,22 @@
 
 import dspy
 
-from tocad.programs.editor import Editor
+from tocad.programs.solver import Solver
 from tocad.programs.stages import MAX_SHOTS, Atomize, Manipulate, Reconstruct
-from tocad.programs.walk import Walk
+from tocad.programs.steps.model import ModelSteps
+from tocad.programs.steps.options import Options
+from tocad.programs.steps.prompts import Prompts
+from tocad.signatures.rule import Rule
 
 
-class ToCAD(Editor):
-    """Edits or counts every `target` letter of `word`; `new` is the letter to insert, substitute or swap in.
+class ToCAD(Solver):
+    """Works on the letters and words of a text. Give a `question` in plain words, or a `task` and that task's inputs.
 
-    `ToCAD()(word="hello", task="insertion", target="e", new="a").answer` is `"heallo"`. `task` may also be a `Rule`,
-    or any other task's name with that task's inputs. A `question` in plain words needs no `task`.
+    `ToCAD()(word="hello", task="insertion", target="e", new="a").answer` is `"heallo"`.
 
-    The prediction also holds `letters` and `edited`. From an unreadable reply on, they and the
-    answer are None. `shots` is the number of demos per stage; the paper uses 0. Any stage may be
-    replaced by a module with the same call.
+    For a rule on a word, the prediction also holds `letters` and `edited`. From an unreadable reply on, they and the
+    answer are None. `shots` is the number of demos per stage; the paper uses 0. Any stage may be replaced by a module
+    with the same call.
     """
 
     def __init__(
@@ -30,10 +32,10 @@ class ToCAD(Editor):
         self.atomize = atomize or Atomize(shots=shots)
         self.manipulate = manipulate or Manipulate(shots=shots)
         self.reconstruct = reconstruct or Reconstruct(shots=shots)
+        self.prompts = Prompts(Options(checks=False))
+        self.add_other_steps()
 
-    def edit_word(self, word: str, task: str, target: str, new: str) -> dspy.Prediction:
-        walk = Walk(self)
-        letters = walk.atomize(word)
-        edited = walk.manipulate(letters, task=task, target=target, new=new)
-        answer = walk.reconstruct(edited, task)
-        return walk.prediction(answer, letters=letters, edited=edited, with_route=True)
+    def edit_word(self, steps: ModelSteps, result: dspy.Prediction, word: str, rule: Rule, **inputs: str) -> None:
+        result.letters = steps.spell(word)
+        result.edited = steps.rewrite(result.letters, rule, inputs)
+        result.answer = str(steps.count(result.edited, rule)) if rule.counts else steps.join(result.edited, rule)

@@ -159,9 +159,9 @@ RECASE = Rule(
 class _KindRule(Rule):
     """Which letters are vowels is a convention, so the baselines are told it just as stage 2 is."""
 
-    def asked(self, inputs: Mapping[str, object]) -> str:
-        question = super().asked(inputs)
-        return f"{question} {vowel_rule(str(inputs['word']))}" if inputs["kind"] in KINDS_BY_TABLE else question
+    def asked(self, inputs: Mapping[str, object], *, briefly: bool = False) -> str:
+        question, is_enough = super().asked(inputs), briefly or inputs["kind"] not in KINDS_BY_TABLE
+        return question if is_enough else f"{question} {vowel_rule(self.subject_in(inputs))}"
 
     def notes_for(self, letter: str) -> str:
         return vowel_rule(letter)

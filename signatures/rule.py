@@ -1,21 +1,18 @@
 """`Rule`: a task that treats a word one letter at a time."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import regex
 
 from tocad.errors import ToCADError
+from tocad.plans.parse import Plan
 from tocad.signatures.forms import ANY_LETTER, BECOMES, NOTHING, PICKED, in_cyrillic
-from tocad.signatures.wording import WORDINGS, Kind, Wording, placeholders_in
-from tocad.text import checked_input, nfc
+from tocad.signatures.task import KNOWN_TASKS, Kind, Task, placeholders_in
+from tocad.text import checked_input, has_gaps, nfc, visible
 
 _MOST_SINGLE_LETTERS = 6
 _LETTERS = ("target", "new")
-_NO_SETTINGS = {"word", *_LETTERS, "task", "answer", "label", "question", "sentence", "expected", "program", "id"}
-TAKEN_NAMES = {"all"}
-"""Those of the built-in tasks join them, once these are all defined."""
 
 
 class Example(NamedTuple):
@@ -30,10 +27,10 @@ class Example(NamedTuple):
     """For some of its letters, the working that leads to the result."""
 
 
-class Rule(Wording, str):
+class Rule(Task):
     """A per-letter task. It is text only: `tocad.truth_of` says what is true, out of any program's reach.
 
-    A rule is also its own name, so it can stand wherever a task's name does.
+    A plan can call it by its name, with a text and then its other inputs.
 
     Args:
         name: In lower case. Rows and results call the task so.
@@ -50,9 +47,6 @@ class Rule(Wording, str):
         undone_by: The name of a rule that gives each letter back. ToCAD+ checks a changed letter with it.
     """
 
-    def __new__(cls, name: str, **_parts: Any) -> "Rule":
-        return super().__new__(cls, name)
-
     def __init__(
         self,
         name: str,
@@ -66,20 +60,18 @@ class Rule(Wording, str):
         notes: str = "",
         undone_by: str = "",
     ) -> None:
-        if not re.fullmatch(r"[a-z][a-z0-9_-]*", name) or name in TAKEN_NAMES:
-            raise ToCADError(f"a rule needs a name of its own, of small letters, digits, _ and -, not {name!r}")
-        self.question, self.rule, self.counts = question, rule, counts
-        self.notes, self.undone_by = notes, undone_by
+        self.rule, self.counts, self.notes, self.undone_by = rule, counts, notes, undone_by
         self.chosen: dict[str, str] = {}
         """The values of its settings, once `with_settings` has given them."""
         try:
+            self._describe(name, question, solved)
             self.picks = tuple(picks)
             named, asked = set(placeholders_in(rule)), set(self.inputs)
             self.examples = [one if isinstance(one, Example) else Example(**one) for one in examples]
             if "word" in named or asked != {"word", *named}:
                 raise ValueError("its question needs {word}, and the same other placeholders as its rule has")
-            if unfit := [one for one in self.settings if one in _NO_SETTINGS or not one.isidentifier()]:
-                raise ValueError(f"a setting cannot be called {unfit[0]!r}")
+            if "sentence" in named:
+                raise ValueError("a setting cannot be called 'sentence'")
             if not set(self.picks) <= named.intersection(_LETTERS):
                 raise ValueError('its picks must be a list of those of "target" and "new" that its rule has')
             for example in self.examples:
@@ -92,12 +84,23 @@ class Rule(Wording, str):
             own = [self._solved(example) for example in self.examples if example.form is None]
         except (ValueError, TypeError, AttributeError) as error:
             raise ToCADError(f"the rule {name} is not well formed: {error}") from None
-        self.solved = list(solved) or own
-        WORDINGS[name] = self
+        self.solved = self.solved or own
+        self.inputs = ["word", *(one for one in _LETTERS if one in asked), *self.settings]
+        self.plan = Plan(name, self.inputs, result="number" if counts else "text")
+        KNOWN_TASKS[name] = self
+
+    def subject_in(self, inputs: Mapping[str, object]) -> str:
+        """It takes a `sentence`, which is any text, in the place of its `word`."""
+        return str(inputs.get("word") or inputs.get("sentence") or "")
 
     @property
     def kind(self) -> Kind:
-        return "number" if self.counts else "word"
+        return "number" if self.counts else "text" if self.writes_spaces else "word"
+
+    @property
+    def writes_spaces(self) -> bool:
+        """Its demos then write each space as a sign, since spaces already stand between a line's letters."""
+        return any(has_gaps(result) for example in self.examples for result in example.becomes.values())
 
     @property
     def settings(self) -> list[str]:
@@ -131,7 +134,7 @@ class Rule(Wording, str):
                 "task": str(self),
                 "rule": self.rule.format_map(_inputs_of(example)),
                 "letters": " ".join(_letters(example.word)),
-                "lines": "\n".join(f"{one} -> {' '.join(items) or NOTHING}" for one, items in self.results_of(example)),
+                "lines": "\n".join(f"{one} -> {_line_of(items)}" for one, items in self.results_of(example)),
             }
             for example in self.examples
             if example.form == form
@@ -178,7 +181,7 @@ class Rule(Wording, str):
             left_alone = [one for one in results if one not in example.becomes and form == ANY_LETTER]
             shown = list(example.why) or [*(one for one in results if one in example.becomes), *left_alone[:1]]
             own = in_cyrillic(form) if example.form == in_cyrillic(None) else form
-            by_form[own] += [(example, one, " ".join(results[one]) or NOTHING) for one in shown]
+            by_form[own] += [(example, one, _line_of(results[one])) for one in shown]
         most = None if any(example.why for example in self.examples) else _MOST_SINGLE_LETTERS
         return ((own, *demo) for own, demos in by_form.items() for demo in demos[:most])
 
@@ -187,23 +190,17 @@ class Rule(Wording, str):
         answer = str(len(items)) if self.counts else "".join(items)
         return {name: _inputs_of(example)[name] for name in self.inputs} | {"answer": answer}
 
-    def __deepcopy__(self, _memo: Any) -> "Rule":
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        names = ("question", "rule", "examples", "picks", "counts", "solved", "notes", "undone_by")
-        parts = None if self in TAKEN_NAMES else {name: getattr(self, name) for name in names}
-        return _restored, (str(self), parts, self.chosen)
-
-
-def _restored(name: str, parts: dict[str, Any] | None, chosen: dict[str, str]) -> Rule:
-    """Our own rules are saved by their names alone."""
-    rule = cast("Rule", WORDINGS[name]) if parts is None else Rule(name, **parts)
-    return rule.with_settings(chosen) if chosen else rule
+    def parts(self) -> dict[str, Any]:
+        names = ("question", "rule", "picks", "counts", "solved", "notes", "undone_by")
+        return {name: getattr(self, name) for name in names} | {"examples": [one._asdict() for one in self.examples]}
 
 
 def _inputs_of(example: Example) -> dict[str, str]:
     return {"word": example.word, "target": example.target, "new": example.new, **example.settings}
+
+
+def _line_of(letters: list[str]) -> str:
+    return " ".join(map(visible, letters)) or NOTHING
 
 
 def _letters(text: str) -> list[str]:

@@ -12,9 +12,9 @@ from hypothesis import settings
 
 from tests.support.server import MockServer
 from tocad.cli import dispatch
-from tocad.data.tasks import TASKS
+from tocad.data.rule_truths import RULE_TRUTHS
 from tocad.models.providers import PROVIDERS
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS
 
 ROOT = Path(__file__).parent.parent
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -42,7 +42,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("TOCAD_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     yield
-    for table in (TASKS, WORDINGS):  # nor another test's rules
+    for table in (RULE_TRUTHS, KNOWN_TASKS):  # nor another test's rules
         for name in table.keys() - set(BUILT_IN_TASKS):
             del table[name]
 

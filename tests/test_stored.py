@@ -9,7 +9,9 @@ import pytest
 
 import tocad
 from tests.conftest import ROOT, saved_rows
+from tests.support.able import Able
 from tests.support.scripted import DropsTheLastLetter, scripted_lm
+from tocad.evals.tuning.program_file import loaded_entries
 from tocad.programs.registry import build_program
 
 STORED = ROOT / "tests/stored"
@@ -19,6 +21,8 @@ PROGRAMS = {
     "program-1-tocad-plus.json": "tocad-plus",
     "program-1-direct.json": "direct",
     "program-2-tocad-plus.json": "tocad-plus",
+    "program-3-tocad.json": "tocad",
+    "program-3-tocad-plus.json": "tocad-plus",
 }
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
 
@@ -91,24 +95,57 @@ def test_a_saved_program_keeps_every_instruction_and_demo(file, name):
     with dspy.context(lm=scripted_lm()):
         assert program(**HELLO).answer == "heallo"
     program.save("again.json")
-    stored, again = read(STORED / file), read("again.json")
-    for predictor in stored.keys() - {"metadata"}:
-        old, new = stored[predictor], again[predictor]
-        assert (new["signature"], new["demos"]) == (old["signature"], old["demos"])
-        assert new["examples"][: len(old["examples"])] == old["examples"]
-    assert again.get("unhyphenate") == stored.get("unhyphenate")  # retired, and carried along
+    assert_nothing_is_lost(read(STORED / file), read("again.json"))
+    assert read("again.json").get("unhyphenate") == read(STORED / file).get("unhyphenate")  # retired, and carried along
 
 
-@pytest.mark.parametrize("file", [file for file, name in PROGRAMS.items() if name == "tocad-plus"])
-def test_a_program_that_holds_ours_loads_with_demos_for_every_form(file):
+def assert_nothing_is_lost(stored, again):
+    """Under whichever name."""
+    for old in (state for name, state in stored.items() if name != "metadata"):
+        alike = (
+            new
+            for new in again.values()
+            if (new.get("signature"), new.get("demos")) == (old["signature"], old["demos"])
+        )
+        assert any(new["examples"][: len(old["examples"])] == old["examples"] for new in alike)
+
+
+@pytest.mark.parametrize("in_a_command", [False, True])
+def test_its_tuned_prompts_and_options_are_used(in_a_command, capsys):
+    if in_a_command:
+        program = loaded_entries(["tocad-plus"], [STORED / "program-3-tocad-plus.json"], [], shots=None, seed=0)[
+            0
+        ].program
+    else:
+        (program := tocad.ToCADPlus()).load(STORED / "program-3-tocad-plus.json")
+    with dspy.context(lm=(lm := scripted_lm(Able()))):
+        assert (program(**HELLO).route, program(question="Take the e out of New York").answer) == ("join", "Nw York")
+    tuned = {turns[-1]["content"] for turns in lm.engine.backend.seen if turns[0]["content"].endswith("Be careful.")}
+    assert {"HELLO = hello", "Take the e out of New York", "Nw\nYork"} <= tuned
+    assert program.prompts.options.effort == "high"
+    assert capsys.readouterr().err.count("others.solve.find") == 1  # tuned, but retired
+
+
+def test_a_saved_ask_opens_whole():
+    (program := tocad.Ask()).load(STORED / "program-3-ask.json")
+    program.save("again.json")
+    assert_nothing_is_lost(read(STORED / "program-3-ask.json"), read("again.json"))
+    assert [len(program.editor.prompts[name].demos) for name in ("read_request", "spell", "tally")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("file", "name"), PROGRAMS.items())
+def test_a_program_that_holds_ours_loads_with_demos_for_every_form(file, name):
     class Holder(dspy.Module):
         def __init__(self):
-            self.inner = build_program("tocad-plus")
+            self.own, self.inner = dspy.Predict("a -> b"), build_program(name)
 
-    (holder := Holder()).load_state({f"inner.{name}": state for name, state in read(STORED / file).items()})
+    own = {"own": dspy.Predict("a -> b").dump_state() | {"demos": [{"a": "x", "b": "y"}]}}
+    (holder := Holder()).load_state(own | {f"inner.{name}": state for name, state in read(STORED / file).items()})
     with dspy.context(lm=(lm := scripted_lm())):
-        assert holder.inner(**HELLO).verified
-    assert min(map(len, lm.engine.backend.seen)) > 2
+        assert holder.inner(**HELLO).answer == "heallo"
+    assert (min(map(len, lm.engine.backend.seen)) > 2, len(holder.own.demos)) == (True, 1)
+    with pytest.raises(KeyError):
+        Holder().load_state(own)
 
 
 def test_demos_that_a_user_removed_stay_removed():

@@ -10,7 +10,7 @@ if (_root / "pyproject.toml").is_file() and (_root / "signatures" / "stages.py")
 
 if TYPE_CHECKING:
     from tocad.data.load import load_dataset as load_dataset
-    from tocad.data.tasks import truth_of as truth_of
+    from tocad.data.rule_truths import truth_of as truth_of
     from tocad.errors import ToCADError as ToCADError
     from tocad.evals.harness.entry import as_examples as as_examples
     from tocad.evals.harness.evaluate import evaluate as evaluate
@@ -25,16 +25,17 @@ if TYPE_CHECKING:
     from tocad.programs.calls.answers import read_answer as read_answer
     from tocad.programs.checked import Checked as Checked
     from tocad.programs.checked import Route as Route
-    from tocad.programs.checked_stages.atomize import CheckedAtomize as CheckedAtomize
-    from tocad.programs.checked_stages.manipulate import CheckedManipulate as CheckedManipulate
-    from tocad.programs.checked_stages.reconstruct import CheckedReconstruct as CheckedReconstruct
     from tocad.programs.cute import Cute as Cute
     from tocad.programs.plus import ToCADPlus as ToCADPlus
     from tocad.programs.stages import Atomize as Atomize
     from tocad.programs.stages import Manipulate as Manipulate
     from tocad.programs.stages import Reconstruct as Reconstruct
+    from tocad.programs.steps.atomize import CheckedAtomize as CheckedAtomize
+    from tocad.programs.steps.manipulate import CheckedManipulate as CheckedManipulate
+    from tocad.programs.steps.reconstruct import CheckedReconstruct as CheckedReconstruct
     from tocad.programs.tocad import ToCAD as ToCAD
     from tocad.signatures.rule import Rule as Rule
+    from tocad.signatures.task import Task as Task
 
 __version__ = "0.3.0"
 
@@ -43,9 +44,9 @@ _HOMES = {
     "Ask": "programs.ask",
     "Atomize": "programs.stages",
     "Checked": "programs.checked",
-    "CheckedAtomize": "programs.checked_stages.atomize",
-    "CheckedManipulate": "programs.checked_stages.manipulate",
-    "CheckedReconstruct": "programs.checked_stages.reconstruct",
+    "CheckedAtomize": "programs.steps.atomize",
+    "CheckedManipulate": "programs.steps.manipulate",
+    "CheckedReconstruct": "programs.steps.reconstruct",
     "CoT": "programs.baselines",
     "CompactAdapter": "programs.calls.adapter",
     "Cute": "programs.cute",
@@ -55,6 +56,7 @@ _HOMES = {
     "Reconstruct": "programs.stages",
     "Route": "programs.checked",
     "Rule": "signatures.rule",
+    "Task": "signatures.task",
     "ToCAD": "programs.tocad",
     "ToCADError": "errors",
     "ToCADPlus": "programs.plus",
@@ -65,7 +67,7 @@ _HOMES = {
     "load_lm": "models.load",
     "load_run": "evals.harness.result",
     "read_answer": "programs.calls.answers",
-    "truth_of": "data.tasks",
+    "truth_of": "data.rule_truths",
 }
 __all__ = list(_HOMES)
 

@@ -9,6 +9,7 @@ from tocad.errors import ToCADError
 MAX_LETTERS = 100
 MAX_TEXT = 10_000
 SAME_CASE, ANY_CASE = "case-sensitive", "case-insensitive"
+SPACE = "␣"
 _MAX_CODE_POINTS = 32 * MAX_LETTERS
 _WORD = regex.compile(rf"\X{{1,{MAX_LETTERS}}}")
 _LETTER = regex.compile(r"\X")
@@ -29,6 +30,15 @@ def nfc(text: str) -> str:
 
 def is_letter(text: str) -> bool:
     return bool(_LETTER.fullmatch(text))
+
+
+def has_gaps(text: str) -> bool:
+    return any(map(str.isspace, text))
+
+
+def visible(text: str) -> str:
+    """With its white space written out, so that it is one item in a list between spaces."""
+    return "".join(SPACE if one == " " else ascii(one)[1:-1] if one.isspace() else one for one in text)
 
 
 def is_a_list(text: str) -> bool:

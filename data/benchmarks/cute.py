@@ -12,7 +12,7 @@ import regex
 
 from tocad.data.benchmarks.download import downloaded
 from tocad.data.rows import Record, at, checked_row
-from tocad.data.tasks import TASKS, Row, solved_row
+from tocad.data.tasks import Row, data_of, solved_row
 from tocad.errors import ToCADError
 from tocad.files import cache_folder
 from tocad.text import nfc
@@ -115,7 +115,7 @@ def _task_of(path: Path, records: list[Record]) -> str:
     width = sum(name.startswith("input") for name in records[0][1])
     fitting = [task for task, file in _FILES.items() if len(file.columns) == width]
     named = [task for task in fitting if _is_named(path, _FILES[task].name)]
-    scores = {task: _agreeing(_renamed(task, records[:50])) for task in fitting if TASKS[task].truth}
+    scores = {task: _agreeing(_renamed(task, records[:50])) for task in fitting if data_of(task).truth}
     best = named or [task for task in scores if scores[task] == max(scores.values()) > 0]
     if len(best) != 1:
         known = ", ".join(file.name for file in _FILES.values())

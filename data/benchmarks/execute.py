@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tocad.data.rows import Record, at
 from tocad.errors import ToCADError
-from tocad.signatures.other_tasks import CHARACTER_QUESTIONS
+from tocad.signatures.table import CHARACTER_QUESTIONS
 
 
 def is_extra_task(path: Path) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from tocad.data.files.columns import Columns
 from tocad.data.files.decoding import WINDOWS_WESTERN
 from tocad.data.rows import Record, is_a_question
-from tocad.data.tasks import TASKS, Row, subject_of
+from tocad.data.tasks import Row, subject_of
 from tocad.errors import ToCADError
+from tocad.signatures.tasks import input_names
 from tocad.text import is_letter
 
 _SHOWN = 5
@@ -55,7 +56,7 @@ def account_of(source: object, columns: Columns, rows: Sequence[Row], words: Seq
     """A plain list has `words`, and any other table `rows`."""
     subjects = words or [subject_of(row) for row in rows]
     inputs = {name for row in rows for name in row} or {"word"}
-    unused = [name for name in columns.used if name not in inputs and any(name in one.inputs for one in TASKS.values())]
+    unused = [name for name in columns.used if name not in inputs and name in input_names()]
     used = [name if name == ours else f"{name} as {ours}" for ours, name in columns.used.items() if ours not in unused]
     layout = f"Columns used: {', '.join(used)}" if used else "It has no header"
     if ignored := [*(columns.used[name] for name in unused), *columns.ignored]:

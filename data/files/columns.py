@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, input_names, is_rule
 
 MAX_BYTES = 50_000_000
 MAX_LINES = 1_000_000
@@ -37,7 +37,7 @@ class Columns:
     """
 
     def __init__(self, renamed: Mapping[str, str] | None = None) -> None:
-        ours = list(dict.fromkeys([*(name for task in TASKS.values() for name in task.inputs), "task", "answer"]))
+        ours = [*input_names(), "task", "answer"]
         self.renamed = {_plain(name): _plain(theirs) for name, theirs in (renamed or {}).items()}
         unwanted = self.renamed.pop(_IGNORE, "")
         self._unwanted = {unwanted, *map(_plain, unwanted.split("+"))} - {""}
@@ -63,7 +63,10 @@ class Columns:
     def names_a_subject(self, header: Iterable[object]) -> bool:
         """Whether these columns say what a row is about."""
         known = self.known(header)
-        return any(subject <= known for subject in _SUBJECTS)
+        of_users = (set(task.inputs) for task in KNOWN_TASKS.values() if task not in BUILT_IN_TASKS)
+        rules = (task for task in KNOWN_TASKS.values() if is_rule(task))
+        on_texts = ({"sentence", *rule.inputs[1:]} for rule in rules if rule.inputs[1:])
+        return any(subject <= known for subject in (*_SUBJECTS, *of_users, *on_texts))
 
     def note(self, header: Sequence[object], cells: Sequence[object]) -> None:
         """Remember one of the first rows."""

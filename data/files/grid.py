@@ -7,8 +7,8 @@ import regex
 
 from tocad.data.files.columns import TOP_ROWS, Columns, as_text
 from tocad.data.rows import Record, at
-from tocad.data.tasks import TASKS
 from tocad.errors import ToCADError
+from tocad.signatures.tasks import KNOWN_TASKS
 
 HEADER_LINES = 50  # how far down a header may stand, blank lines aside
 _NO_HEADER = "found columns, but no header that names word or question (--columns maps other names)"
@@ -63,7 +63,7 @@ def bare_words(source: object, lines: Iterable[Line], unit: str, *, one_line: bo
     for number, cells in lines:
         present = filled(cells)
         words = [cell for cell in present if not _is_number(cell)] if len(present) > 1 else present
-        is_list = one_line and words == present and not any(str(word).strip().lower() in TASKS for word in words)
+        is_list = one_line and words == present and not any(str(word).strip().lower() in KNOWN_TASKS for word in words)
         with at(source, where := f"{unit} {number}"):
             if present and len(words) != 1 and not is_list:
                 raise ToCADError(_NO_HEADER)

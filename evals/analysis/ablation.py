@@ -14,5 +14,5 @@ def variants(parts: Sequence[str] | None = None) -> dict[str, ToCADPlus]:
         if part not in known:
             raise ToCADError(f"unknown part {part!r}: choose from {', '.join(known)}")
         programs[f"no {part}"] = program = ToCADPlus(recase=part != RECASING)
-        program.left_out = frozenset({part})
+        program.prompts.options.left_out = frozenset({part})
     return programs

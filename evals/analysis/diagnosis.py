@@ -10,8 +10,9 @@ from tocad.data.tasks import task_of
 from tocad.data.words import language_of
 from tocad.errors import ToCADError
 from tocad.programs.calls import replies
-from tocad.signatures.tasks import WORDINGS, worded_as
-from tocad.signatures.verdicts import PAIR
+from tocad.programs.running.ledger import Ledger, Node
+from tocad.signatures.steps import PAIR
+from tocad.signatures.tasks import KNOWN_TASKS, worded_as
 
 ERROR_TYPES = ("auto-correction", "missed occurrence", "unreadable reply", "other")
 STAGES = ("atomize", "manipulate", "reconstruct")
@@ -20,15 +21,23 @@ _REAL_WORD_ZIPF = 3.0  # once in a million words; below that, wordfreq lists typ
 
 def diagnosed(record: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """A run's record with its `question` in words and, if it is wrong, its `error_type` and `failed_stage`."""
-    wording = WORDINGS.get(worded_as(record["task"], record))
+    wording = KNOWN_TASKS.get(worded_as(record["task"], record))
     language = language_of(settings["data"].get("words", "frequent"))
     wrong = record["correct"] is False and settings["kind"] != "stages"
     return {
         **record,
-        "question": wording.asked(record) if wording and "becomes" not in record else record["question"],
+        "question": wording.asked(record)
+        if wording and not {"becomes", "inputs"} & record.keys()
+        else record["question"],
         "error_type": error_type(record, language) if wrong else None,
         "failed_stage": first_failed_stage(record) if wrong else None,
+        "first_wrong_step": first_wrong_step(record),
     }
+
+
+def first_wrong_step(record: Mapping[str, Any]) -> Node | None:
+    """Also in a right row, whose mistake may have had no effect."""
+    return next((step for step in Ledger(record.get("ledger") or ()).steps() if "expected" in step), None)
 
 
 def has_repeated_target(row: Mapping[str, Any]) -> bool:
@@ -37,16 +46,16 @@ def has_repeated_target(row: Mapping[str, Any]) -> bool:
 
 def true_edit(row: Mapping[str, Any]) -> list[str]:
     """What stage 2 should give."""
-    if (edited := task_of(row).edited) is None:
+    if (rule := task_of(row).by_letter) is None:
         raise ToCADError(f"the {row['task']} task has no stages")
-    return edited(row)
+    return rule.edited(row)
 
 
 def first_failed_stage(row: Mapping[str, Any]) -> str | None:
     """For a wrong row. None unless its task has stages and its program reports them, as lists."""
     stages, task = row["stages"], task_of(row)
     reported = all(isinstance(stages.get(name, ""), list | None) for name in ("letters", "edited"))
-    if not (reported and task.edited):
+    if not (reported and task.by_letter):
         return None
     if stages["letters"] != letters_of(row["word"]):
         return "atomize"
@@ -69,10 +78,13 @@ def first_wrong_call(row: Mapping[str, Any]) -> int | None:
     stage, calls = first_failed_stage(row), row["calls"]
     if stage is None:
         return 0 if len(calls) == 1 else None
-    labels = [call["stage"] for call in calls]
-    # Stage 1's check joins letters too, before stage 2 begins.
-    start = labels.index("manipulate") if stage == "reconstruct" and "manipulate" in labels else 0
-    places = [place for place in range(start, len(calls)) if labels[place] == stage]
+    places = [place for place, call in enumerate(calls) if call["stage"] == stage]
+    # Stage 1's check joins letters too. A ledger says whose calls are which; without one, they were made in turn.
+    if step := first_wrong_step(row):
+        places = [place for place in places if calls[place]["question"] in dict(step["calls"])]
+    elif stage == "reconstruct":
+        start = next((place for place, call in enumerate(calls) if call["stage"] == "manipulate"), 0)
+        places = [place for place in places if place >= start]
     passed_on = {"atomize": row["stages"].get("letters"), "manipulate": row["stages"].get("edited")}.get(
         stage, row["answer"]
     )
@@ -103,9 +115,9 @@ def error_type(row: Mapping[str, Any], language: str = "en") -> str:
     answer, task = row["answer"], task_of(row)
     if answer is None:
         return "unreadable reply"
-    if not task.missed_some:
+    if not task.by_letter:
         return "other"
-    missed = task.missed_some(row, answer)
+    missed = task.by_letter.missed_some(row, answer)
     if missed and answer != row["word"]:
         return "missed occurrence"
     if not row["expected"].isdecimal() and _is_real_word(answer, row["word"], language):

@@ -1,9 +1,11 @@
 """One row's record, for a person to read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tocad.data.tasks import subject_of
 from tocad.evals.harness.run_folder import Json
+from tocad.programs.running.ledger import Ledger
 from tocad.terminal import aligned, printable
 
 _NO_ANSWER = {
@@ -26,7 +28,7 @@ def describe_stages(record: Json) -> str:
             {"True": "check agreed", "False": "check disagreed"}.get(str(checks.get(stage)), ""),
         ]
 
-    table = [["word", record["word"], ""] if "word" in record else ["text", record["sentence"], ""]]
+    table = [["word" if "word" in record else "text", subject_of(record), ""]]
     if "letters" in stages and "edited" in stages:
         table += [line("atomize", stages["letters"]), line("manipulate", stages["edited"])]
         table += [line("reconstruct", record["answer"])]
@@ -34,6 +36,10 @@ def describe_stages(record: Json) -> str:
     table += [[*line("answer", record["answer"])[:2], verified]]
     table += [["true answer", record["expected"] or '""', "match" if record["correct"] else "no match"]]
     return aligned(table)
+
+
+def describe_ledger(record: Mapping[str, Any]) -> str:
+    return f"{Ledger(record['ledger'])}\n\n" if record.get("ledger") else "(the program gave no ledger of steps)\n\n"
 
 
 def describe_calls(calls: Sequence[Json]) -> str:

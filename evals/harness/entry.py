@@ -2,9 +2,10 @@
 
 import inspect
 import os
+import string
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,20 +13,20 @@ from typing import Any
 import dspy
 import regex
 
-from tocad.data.tasks import TASKS, Row, inputs_of
-from tocad.errors import ToCADError
+from tocad.data.tasks import Row, data_of, draw_row, inputs_of
+from tocad.errors import NoTruth, ToCADError
 from tocad.files import digest
 from tocad.importing import find
-from tocad.programs.base import Program
-from tocad.programs.calls.step import Step
-from tocad.programs.checked import Checked
+from tocad.programs.calls.predictor import Predictor
 from tocad.programs.inputs import question_for
-from tocad.programs.plus import ToCADPlus
 from tocad.programs.registry import PROGRAMS, build_program
-from tocad.programs.tasks.requests import Requests
-from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import BUILT_IN_TASKS, WORDINGS, is_rule, worded_as
-from tocad.terminal import describe_with_type
+from tocad.programs.steps.options import Options
+from tocad.programs.steps.prompts import Prompts
+from tocad.signatures.table import QUESTION
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, is_rule, worded_as
+from tocad.terminal import describe_with_type, say
+
+_OF_THE_STAGES = ("spell", "edit", "join", "glue", "spell_back", "tally", "count")
 
 
 @dataclass
@@ -55,19 +56,17 @@ class Entry:
         """For a report, which tells two versions of a program apart by these. A resume relies on none of them."""
         prompts: list[Any] = [
             [name, step.signature.instructions, shown_demos(step, tasks)]
-            + ([] if isinstance(step, Step) else [step.signature.dump_state(), step.config])
-            for name, step in all_predictors(self.program, tasks)
+            + ([] if isinstance(step, Predictor) else [step.signature.dump_state(), step.config])
+            for name, step in all_predictors(self.program)
         ]
         if dspy.settings.adapter is not None:
             prompts.append(type(dspy.settings.adapter).__name__)
-        wordings = [[its.question, getattr(its, "rule", None)] for its in map(WORDINGS.get, sorted(tasks)) if its]
+        wordings = [its.parts() | {"solved": None} for its in map(KNOWN_TASKS.get, sorted(tasks)) if its]
         described = {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
         options = {
-            f"{path}.{name}".removeprefix("self."): getattr(module, name, default)
-            for path, module in self.program.named_sub_modules(Program)
-            if not isinstance(module, Checked)
-            for name, default in (getattr(type(module).__init__, "__kwdefaults__", None) or {}).items()
-            if name in ("effort", "recase") and getattr(module, name, default) != default
+            f"{path.removesuffix('prompts.options').removesuffix('solve')}{name}": value
+            for path, parameter in self.program.named_parameters()
+            for name, value in _chosen_options(parameter).items()
         }
         more = {"options": options, "tuning_calls": self.tuning_calls}
         return described | {name: value for name, value in more.items() if value}
@@ -75,7 +74,7 @@ class Entry:
     def leaked_words(self, rows: Sequence[Row]) -> list[str]:
         """The rows' words that a demo asks about, whole or spelt out."""
         seen, tasks = set(), {row["task"] for row in rows}
-        for _, step in all_predictors(self.program, tasks):
+        for _, step in all_predictors(self.program):
             for demo in shown_demos(step, tasks):
                 for text in (str(demo.get(name, "")).lower() for name in ("word", *step.signature.input_fields)):
                     seen.update([text.replace(" ", ""), text.rpartition(" = ")[2], *regex.findall(r'in "(\S+)"', text)])
@@ -85,11 +84,11 @@ class Entry:
     def is_all_ours(self) -> bool:
         """Whether it calls the run's LM alone, and lets a failed call end the row."""
         ours = all(type(one).__module__.startswith("tocad.programs.") for _, one in self.program.named_sub_modules())
-        return ours and not any(step.lm for _, step in all_predictors(self.program, [QUESTION]))
+        return ours and not any(step.lm for _, step in all_predictors(self.program))
 
     @cached_property
     def predictor_names(self) -> dict[int, str]:
-        return {id(predictor): name for name, predictor in all_predictors(self.program, [QUESTION])}
+        return {id(predictor): name for name, predictor in all_predictors(self.program)}
 
     @cached_property
     def _parameters(self) -> tuple[dict[str, bool], bool]:
@@ -99,7 +98,7 @@ class Entry:
         variable = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
         named = {one.name: one.default is one.empty for one in parameters if one.kind not in variable}
         takes_any = any(one.kind == one.VAR_KEYWORD for one in parameters)
-        predictors = [one for one in self.program.predictors() if not isinstance(one, Step)]
+        predictors = [one for one in self.program.predictors() if not isinstance(one, Predictor)]
         if not (takes_any and predictors):
             return named, takes_any
         fields = getattr(self.program, "signature", predictors[0].signature).input_fields
@@ -115,16 +114,19 @@ def check_inputs(entries: Sequence[Entry], rows: Sequence[Row]) -> None:
             entry.arguments(row)
 
 
-def all_predictors(program: Any, tasks: Iterable[str]) -> list[tuple[str, Any]]:
-    """Those that the tasks may reach. DSPy's own list leaves out those inside a module that has been compiled."""
+def _chosen_options(parameter: Any) -> dict[str, Any]:
+    """Those that a user can give one of our programs, and that are not the default."""
+    if isinstance(parameter, Options):
+        names = ("effort", "recase", "max_calls")
+        return {name: value for name in names if (value := getattr(parameter, name)) != getattr(Options, name)}
+    return {"recase": True} if isinstance(parameter, Predictor) and parameter.options.get("recase") else {}
+
+
+def all_predictors(program: Any) -> list[tuple[str, Any]]:
+    """DSPy's own list leaves out those inside a module that has been compiled."""
     named = program.named_predictors()
     listed = {id(predictor) for _, predictor in named}
-    found = [*named, *(pair for pair in program.named_sub_modules(dspy.Predict) if id(pair[1]) not in listed)]
-    if not all(map(is_rule, tasks)):
-        return found
-    for_other_tasks = (part for _, part in program.named_sub_modules(Requests) if type(part) is Requests)
-    unused = {id(step) for part in for_other_tasks for _, step in part.named_sub_modules(dspy.Predict)}
-    return [pair for pair in found if id(pair[1]) not in unused]
+    return [*named, *(pair for pair in program.named_sub_modules(dspy.Predict) if id(pair[1]) not in listed)]
 
 
 def held_lms(programs: Iterable[Any]) -> list[tuple[Any, str, Any]]:
@@ -148,9 +150,9 @@ def as_examples(rows: Iterable[Row], program: Any = None) -> list[dspy.Example]:
 
 def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
     """Only our own steps choose their demos by task."""
-    if not isinstance(step, Step):
+    if not isinstance(step, Predictor):
         return [dict(demo) for demo in step.demos]
-    wordings = {task if task in WORDINGS else QUESTION for task in tasks}  # a question table may name its own
+    wordings = {task if task in KNOWN_TASKS else QUESTION for task in tasks}  # a question table may name its own
     built_in = {id(demo): demo for task in sorted(wordings) for demo in step.examples_for(task)}
     demos = (dict(demo) for demo in (*built_in.values(), *step.demos))
     # A call's own demo has its task and a question, as a row of a question table does.
@@ -160,13 +162,20 @@ def shown_demos(step: Any, tasks: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def most_demos(program: Any, tasks: Sequence[str]) -> int:
-    """In one prompt."""
-    shown = (shown_demos(step, [task]) for _, step in all_predictors(program, []) for task in tasks)
+    """In one prompt. Of our own steps' prompts, only those of the three stages count."""
+    held = (vars(prompts) for _, prompts in program.named_sub_modules(Prompts))
+    others = {id(one) for its in held for name, one in its.items() if name not in _OF_THE_STAGES}
+    others |= {id(its.direct.solve) for _, its in program.named_sub_modules(Prompts) if hasattr(its, "direct")}
+    shown = (
+        shown_demos(step, [task]) for _, step in all_predictors(program) if id(step) not in others for task in tasks
+    )
     return max((count for demos in shown for count in Counter(one.get("form") for one in demos).values()), default=0)
 
 
 def entries_for(programs: Any, tasks: Sequence[str], *, shots: int | None = None, seed: int = 0) -> list[Entry]:
     """`programs` is one program, a list of them, or a dict of them by name."""
+    for task in tasks:
+        _give_demos(task)
     if isinstance(programs, Mapping):
         entries = [replace(_entry(one, tasks, shots, seed), name=str(name)) for name, one in programs.items()]
     else:
@@ -181,32 +190,52 @@ def entries_for(programs: Any, tasks: Sequence[str], *, shots: int | None = None
     return entries
 
 
+def _give_demos(name: str) -> None:
+    """A user's task that has none gets those that its plan makes of the paper's demo words, for the baselines."""
+    task = KNOWN_TASKS.get(name)
+    if not task or task.solved or is_rule(task):
+        return
+    words = [demo["word"] for demo in KNOWN_TASKS["deletion"].solved]
+    for word in words if data_of(task).draw else ():
+        with suppress(NoTruth):
+            row = draw_row(word, task, 0, list(string.ascii_lowercase), others=words)
+            task.solved.append({name: row[name] for name in (*task.inputs, "answer")})
+    if not task.solved:
+        say(f"warning: {task} has no `solved` examples, so few-shot baselines are shown none")
+
+
 def refuse_unused_shots(names: Sequence[str], shots: int | None) -> None:
     if shots is not None and not any(map(takes_shots, names)):
         adjustable = ", ".join(name for name, listing in PROGRAMS.items() if listing.set_by)
         raise ToCADError(f"--shots applies to {adjustable} and classes that take `shots`; the others have fixed demos")
 
 
-def with_plus_options(entries: list[Entry], efforts: Sequence[str] | None, *, recase: bool) -> list[Entry]:
+def with_plus_options(
+    entries: list[Entry], efforts: Sequence[str] | None, *, recase: bool, max_calls: int | None
+) -> list[Entry]:
     """Each ToCAD+ among the entries gets these options, once for each effort."""
-    if not efforts and recase:
+    if not efforts and recase and not max_calls:
         return entries
-    if not any(isinstance(entry.program, ToCADPlus) for entry in entries):
-        raise ToCADError("--effort and --no-recase apply to tocad-plus")
+    if not any(map(_checked_options, entries)):
+        raise ToCADError("--effort, --max-calls and --no-recase apply to tocad-plus")
 
     def variant(entry: Entry, effort: str) -> Entry:
-        program = entry.program.deepcopy()
-        program.effort, program.recase = effort, recase and program.recase
         name = f"{entry.name}, {effort} effort" if efforts and len(efforts) > 1 else entry.name
-        return replace(entry, name=name, program=program)
+        entry = replace(entry, name=name, program=entry.program.deepcopy())
+        for options in _checked_options(entry):
+            options.effort, options.recase = effort or options.effort, recase and options.recase
+            options.max_calls = max_calls or options.max_calls
+        return entry
 
     changed = []
     for entry in entries:
-        if isinstance(entry.program, ToCADPlus):
-            changed += [variant(entry, effort) for effort in efforts or [entry.program.effort]]
-        else:
-            changed.append(entry)
+        changed += [variant(entry, effort) for effort in efforts or [""]] if _checked_options(entry) else [entry]
     return changed
+
+
+def _checked_options(entry: Entry) -> list[Options]:
+    held = (prompts.options for _, prompts in entry.program.named_sub_modules(Prompts))
+    return [options for options in held if options.checks]
 
 
 def named_apart(entries: Sequence[Entry], stored: Mapping[str, Mapping[str, Any]]) -> list[Entry]:
@@ -255,7 +284,7 @@ def _ours(name: str, tasks: Sequence[str], shots: int | None, seed: int) -> Entr
     from tocad.data.sampling import sample
 
     # A prompt shows its own task's demos. With those of every task, the program is the same whichever are scored.
-    drawn = [*(task for task in BUILT_IN_TASKS if TASKS[task].draw), *tasks]
+    drawn = [*(task for task in BUILT_IN_TASKS if data_of(task).draw), *tasks]
     demos = sample(load_split(tasks=drawn, split="train", seed=seed), shots, seed).to_list() if shots else []
     return Entry(name, build_program(name, demos=demos), shots)
 

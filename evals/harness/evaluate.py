@@ -31,7 +31,7 @@ from tocad.models.cache import ReplyCache
 from tocad.models.call_log import Prompts
 from tocad.models.describe import model_record, our_engine, price_of
 from tocad.models.load import load_lm
-from tocad.programs.calls.step import Step
+from tocad.programs.calls.predictor import Predictor
 from tocad.progress import showing_progress
 from tocad.terminal import say
 
@@ -114,7 +114,7 @@ class _Plan:
             if "seed" in record.get("extra_body", {}) or ("seed" in record and not our_engine(lm)):
                 raise ToCADError(f"{lm.model} is given a fixed seed, so its repeats would all be alike: leave that out")
         if dspy.settings.adapter and any(
-            isinstance(step, Step) for one in self.entries for step in one.program.predictors()
+            isinstance(step, Predictor) for one in self.entries for step in one.program.predictors()
         ):
             adapter = type(dspy.settings.adapter).__name__
             say(f"warning: DSPy is configured with {adapter}, so our modules use it in place of their compact prompts")

@@ -7,13 +7,13 @@ from typing import Any
 import dspy
 import numpy
 
-from tocad.data.tasks import TASKS, kind_of
+from tocad.data.tasks import kind_of, scorer_of
 from tocad.errors import ToCADError
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.inputs import source_of
-from tocad.signatures.other_tasks import QUESTION
-from tocad.signatures.tasks import WORDINGS, worded_as
-from tocad.signatures.wording import VERDICTS
+from tocad.signatures.table import QUESTION
+from tocad.signatures.task import VERDICTS
+from tocad.signatures.tasks import KNOWN_TASKS, worded_as
 from tocad.terminal import describe_with_type
 from tocad.text import plain_number
 
@@ -60,16 +60,16 @@ def answer_in(prediction: Any, example: Any) -> str | None:
     completions = getattr(prediction, "completions", None)
     if completions is not None and "answer" in completions and completions["answer"][0] is answer:
         return read_answer(answer, source_of(task, row), kind)
-    if kind in ("number", "verdict") or kind != WORDINGS[task].kind:
+    if kind in ("number", "verdict") or kind != KNOWN_TASKS[task].kind:
         read = read_answer(answer, source_of(task, row), kind)
         return answer if read is None else read
     return answer
 
 
 def _is_right(answer: str, example: Any) -> bool:
-    return TASKS.get(_task_in(example), TASKS[QUESTION]).scorer(answer, example.answer)
+    return scorer_of(_task_in(example))(answer, example.answer)
 
 
 def _task_in(example: Any) -> str:
     task = worded_as(example.get("task", ""), example)
-    return task if task in WORDINGS else QUESTION
+    return task if task in KNOWN_TASKS else QUESTION

@@ -32,8 +32,8 @@ _CALL = dict.fromkeys(Call.__annotations__, _TEXT) | {
 _OTHER_THAN_TEXT = {
     **dict.fromkeys(("index", "repeat"), _NUMBER),
     **dict.fromkeys(("correct", "verified"), _FLAG),
-    "stages": datasets.Json(),
-    "becomes": datasets.List(_TEXT),
+    **dict.fromkeys(("stages", "ledger", "first_wrong_step"), datasets.Json()),
+    **dict.fromkeys(("becomes", "inputs"), datasets.List(_TEXT)),
     "calls": datasets.List(_CALL),
 }
 
@@ -88,7 +88,7 @@ class Result:
 
     @cached_property
     def rows(self) -> datasets.Dataset:
-        """The fields of `rows.jsonl`, and `model`, `question`, `error_type` and `failed_stage`."""
+        """The fields of `rows.jsonl`, and `model`, `question`, `error_type`, `failed_stage` and `first_wrong_step`."""
         rows = [
             {"model": model, **diagnosed(record, run.settings)}
             for model, run in zip(self._summaries, self._runs, strict=True)

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import Any
 
 from tocad.data.selection import Selection
-from tocad.data.tasks import TASKS, Row, inputs_of, row_id, solved_row
+from tocad.data.tasks import Row, inputs_of, row_id, solved_row
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry, held_lms
 from tocad.evals.harness.metric import Metric, exact_match, verdict_of
@@ -21,6 +21,7 @@ from tocad.evals.harness.scoring import Item, Scoring
 from tocad.models.call_log import Prompts, messages_of, stand_in
 from tocad.models.describe import our_engine
 from tocad.progress import showing_progress
+from tocad.signatures.tasks import KNOWN_TASKS
 from tocad.terminal import say
 
 
@@ -86,15 +87,15 @@ def _by_todays_key(record: Record, answers: Mapping[str, str], settings: Setting
 
 
 def _row_of(record: Record, answers: Mapping[str, str]) -> Row:
-    """A row that today's sample lacks. The truth of a user's rule may have changed too."""
+    """A row that today's sample lacks. The truth of a user's task may have changed too."""
     row = inputs_of(record)
-    if "becomes" not in record:
+    if "becomes" not in record and "inputs" not in record:
         return row | {"answer": answers.get(record["id"], record["expected"])}
-    if row["task"] not in TASKS:
+    if row["task"] not in KNOWN_TASKS:
         raise ToCADError(
-            f"the folder has rows of the rule {row['task']}, which cannot be tested: name it in --task too"
+            f"the folder has rows of the task {row['task']}, which cannot be tested: name it in --task too"
         )
-    return solved_row(row["task"], row)
+    return solved_row(row["task"], row | {"answer": answers.get(record["id"], record["expected"])})
 
 
 def _put_stand_ins(entries: Sequence[Entry], stack: ExitStack) -> None:

@@ -47,6 +47,7 @@ class Record(TypedDict):
     verified: bool | None
     error: str | None
     stages: Json
+    ledger: NotRequired[list[Json]]
     calls: list[Call]
 
 

@@ -18,6 +18,7 @@ import numpy
 from dspy.utils.exceptions import AdapterParseError, ContextWindowExceededError, LMError, is_retryable_lm_error
 from pydantic_core import to_jsonable_python
 
+from tocad.data.exact import with_mistakes_marked
 from tocad.data.tasks import Row, inputs_of, row_id, subject_of, to_stand_alone
 from tocad.errors import Cancelled, ToCADError
 from tocad.evals.harness.entry import Entry, check_inputs
@@ -28,6 +29,7 @@ from tocad.models.describe import concurrency_of, our_engine, secrets_of
 from tocad.models.engine import Aborted
 from tocad.models.meter import BudgetSpent
 from tocad.models.secrets import without_secrets
+from tocad.programs.running.ledger import Ledger
 from tocad.terminal import describe, describe_with_type
 from tocad.threads import wait_for
 
@@ -63,7 +65,11 @@ class Scoring:
     def run(self, items: Iterable[Item]) -> None:
         self._outcome = Future()
         settings = {"lm": self._lm, "tocad_scoring": True, "tocad_cancelled": self._outcome.done}
-        with dspy.context(**settings, **({"disable_history": True} if our_engine(self._lm) else {})):
+        if our_engine(self._lm):
+            settings["disable_history"] = True
+        else:  # our own engine caps its calls itself
+            settings["tocad_slots"] = threading.Semaphore(concurrency_of(self._lm))
+        with dspy.context(**settings):
             context = contextvars.copy_context()
         with chdir(os.getcwd()):  # a program may change folder
             # In its own thread, so that this one can leave without waiting for calls that are under way.
@@ -159,7 +165,7 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
     entry, row, lm = item.entry, item.row, dspy.settings.lm
     its_id = row_id(row)
     log = CallLog(lm, entry.predictor_names, row=its_id, repeat=item.repeat, playback=item.playback)
-    answer, verified, stages = None, None, {}
+    answer, verified, stages, steps = None, None, {}, {}
     raised: BaseException | None = None
     try:
         with log.recording(other_lms=not (entry.is_all_ours and our_engine(lm))):
@@ -168,6 +174,9 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
             dict(prediction.items()), fallback=_plain, inf_nan_mode="strings", bytes_mode="base64"
         )
         stages.pop("answer")
+        if isinstance(ledger := prediction.get("ledger"), Ledger):
+            steps = {"ledger": to_jsonable_python(with_mistakes_marked(ledger), fallback=_plain)}
+            del stages["ledger"]
         verified = None if stages.pop("verified", None) is None else bool(prediction.verified)
         if not log.calls or any(call["finish"] == "stop" for call in log.calls):
             answer = answer_in(prediction, dspy.Example(row | {"answer": entry.expected(row)}))
@@ -189,6 +198,7 @@ def run_row(item: Item) -> tuple[Record | None, CallLog]:
         "verified": verified,
         "error": message and without_secrets(message, secrets_of(lm)),
         "stages": stages,
+        **steps,
         "calls": log.calls,
     }
     return cast(Record, record), log

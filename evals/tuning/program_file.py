@@ -10,10 +10,10 @@ from typing import Any
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry, entries_for, most_demos, refuse_unused_shots
 from tocad.files import write_json
-from tocad.programs.editor import tune_other_tasks_in
-from tocad.programs.migrate import FORMAT
+from tocad.programs.migrate import FORMAT, upgrade_program, warn_of_retired_prompts
 from tocad.programs.registry import PROGRAMS
 from tocad.programs.saved import check_fits, named_owner
+from tocad.programs.steps.options import Options
 
 State = dict[str, Any]
 _PROMPT_STATE = ("signature", "demos", "examples", "fields", "options", "format")
@@ -104,10 +104,12 @@ def _optimizer(state: State) -> str:
 
 
 def _load(entry: Entry, file: Path, state: State, tasks: Sequence[str]) -> None:
-    if any("others.read" in name for name in state):
-        tune_other_tasks_in(entry.program)
     check_fits(state, entry.program, entry.name, file)
     try:
+        warn_of_retired_prompts(state := upgrade_program(state, entry.program))
+        for name, options in entry.program.named_parameters():
+            if isinstance(options, Options):
+                options.load_state(state[name])
         for name, predictor in entry.program.named_predictors():
             # Prompts only: an LM named in the file must not replace the one that the run reports.
             own_lm, prompts = predictor.lm, {key: state[name][key] for key in _PROMPT_STATE if key in state[name]}

@@ -12,13 +12,15 @@ from tocad.errors import ToCADError
 from tocad.evals.analysis.diagnosis import true_edit
 from tocad.programs.casing import casing_of, lowered_name
 from tocad.programs.checked import Route, attempt
-from tocad.programs.checked_stages.atomize import CheckedAtomize
-from tocad.programs.checked_stages.effort import OurStage
-from tocad.programs.checked_stages.joining import Joiner
-from tocad.programs.checked_stages.manipulate import CheckedManipulate
 from tocad.programs.lines import results_in
+from tocad.programs.running.request import one_request
+from tocad.programs.steps.atomize import CheckedAtomize
+from tocad.programs.steps.joining import Joiner
+from tocad.programs.steps.manipulate import CheckedManipulate
+from tocad.programs.steps.prompts import OurStage
 from tocad.signatures.tasks import is_rule
 
+_MOST_CALLS = 1000  # for one stage of one row
 _RUNS_PER_ROW = 3  # trying every route takes about as many calls as so many runs of the program
 
 
@@ -38,30 +40,36 @@ def fit_routes(program: Any, train: Sequence[Row], runs: int, threads: int) -> A
         [(lambda row: [_marks(stage, row) for stage in stages], {"row": row}) for row in rows]
     )
     whole = [score for score in scores if score]  # a row that the budget cut short would favour the earlier routes
-    for place, stage in enumerate(stages):
-        tried = Counter(name for score in whole for name in score[place])
-        right = Counter(name for score in whole for name, is_right in score[place].items() if is_right)
-        stage.route_order = sorted(tried, key=lambda name: -right[name] / tried[name])
+    for options in dict.fromkeys(stage.prompts.options for stage in stages):
+        own = [
+            marks
+            for score in whole
+            for stage, marks in zip(stages, score, strict=True)
+            if stage.prompts.options is options
+        ]
+        tried = Counter(name for marks in own for name in marks)
+        right = Counter(name for marks in own for name, is_right in marks.items() if is_right)
+        options.route_order = sorted(tried, key=lambda name: -right[name] / tried[name])
     return program
 
 
 def _marks(stage: OurStage, row: Row) -> dict[str, bool]:
     """Whether each route is right, given the stage's true inputs."""
     letters = letters_of(row["word"])
-    with stage.asking():
+    with one_request(None, _MOST_CALLS):
         if isinstance(stage, CheckedManipulate):
             routes = stage.routes(letters=letters, **{name: row[name] for name in ("task", "target", "new")})
             return _marked(routes, lambda edits: results_in(edits) == true_edit(row))
         if isinstance(stage, CheckedAtomize):  # its check joins the letters, and so has routes too
-            (word,), _ = lowered_name([row["word"]], stage.without)
+            (word,), _ = lowered_name([row["word"]], stage.prompts.options.without)
             spellings = _marked(stage.routes(word=word), lambda spelt: spelt == letters_of(word))
-            return spellings | _join_marks(stage, Joiner(stage), letters)
+            return spellings | _join_marks(stage, Joiner(stage.prompts), letters)
         return _join_marks(stage, stage, true_edit(row))
 
 
 def _join_marks(stage: OurStage, ways: Any, letters: list[str]) -> dict[str, bool]:
-    letters, _ = lowered_name(letters, stage.without)
-    read = casing_of(letters, stage.without).read_joined
+    letters, _ = lowered_name(letters, stage.prompts.options.without)
+    read = casing_of(letters, stage.prompts.options.without).read_joined
     return _marked(ways.routes(letters=letters), lambda text: read(text) == "".join(letters))
 
 

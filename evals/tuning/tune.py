@@ -8,6 +8,9 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any
 
+import dspy
+from dspy.utils.callback import BaseCallback
+
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry, as_examples
@@ -16,9 +19,8 @@ from tocad.evals.tuning.routes import stages_with_routes
 from tocad.evals.tuning.rows import TuningRows
 from tocad.evals.tuning.search import Problem, compile_with
 from tocad.models.meter import Budget, BudgetSpent
-from tocad.programs.editor import tune_other_tasks_in
+from tocad.programs.steps.prompts import Prompts
 from tocad.progress import showing_progress
-from tocad.signatures.tasks import is_rule
 from tocad.terminal import say
 
 
@@ -49,8 +51,6 @@ def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -
     train, dev, _ = settings.rows
     if settings.optimizer == "routes":
         stages_with_routes(start.program, dev)  # refuses before any call is spent
-    if not all(map(is_rule, settings.tasks)):
-        tune_other_tasks_in(start.program)
     budget = lm.engine.budget = (teacher or lm).engine.budget = Budget(tokens=settings.tokens, calls=settings.calls)
     began, doing = time.perf_counter(), f"scoring {start.name} on {len(dev)} dev rows"
     best, after, stopped = start.program, None, None
@@ -58,18 +58,21 @@ def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -
         show()
         if teacher:
             teacher("Say OK.", max_tokens=16, cache=False)  # the optimizers would hide a bad key or a wrong name
-        before, calls = _dev_score(start, dev, lm)
+        with dspy.context(callbacks=[*dspy.settings.callbacks, used := _UsedModules()]):
+            before, calls = _dev_score(start, dev, lm)
         if not calls or not start.program.predictors():
             raise ToCADError(f"{start.name} calls no dspy.Predict of its own, so it has no prompts to optimize")
         if (runs := (settings.calls - 2 * calls) * len(dev) // calls) < 1:
             raise settings.too_small()
         trainset, devset = as_examples(train, start), as_examples(dev, start)
-        problem = Problem(start.program.deepcopy(), trainset, devset, runs, lm, teacher or lm, settings.seed)
+        student = _offering_only(start.program, used.ids)
+        problem = Problem(student, trainset, devset, runs, lm, teacher or lm, settings.seed)
         try:
             doing = f"searching on {len(train):,} train rows"
             show()
             with budget.holding_back(calls), _silenced():
                 compiled = compile_with(settings.optimizer, problem)
+            _offer_all(compiled)
             doing = "scoring the result on dev"
             show()
             after, _ = _dev_score(replace(start, program=compiled), dev, lm)
@@ -89,6 +92,28 @@ def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -
         "budget": settings.calls,
         "spent": {**budget.spent(), "seconds": round(time.perf_counter() - began)},
     }
+
+
+class _UsedModules(BaseCallback):
+    def __init__(self) -> None:
+        self.ids: set[int] = set()
+
+    def on_module_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
+        self.ids.add(id(instance))
+
+
+def _offering_only(program: Any, used: set[int]) -> Any:
+    """A copy that hides those of our predictors that were not used. An optimizer would spend calls on each."""
+    for _, prompts in program.named_sub_modules(Prompts):
+        prompts.hidden = frozenset(name for name, one in prompts.named_predictors() if id(one) not in used)
+    student = program.deepcopy()
+    _offer_all(program)
+    return student
+
+
+def _offer_all(program: Any) -> None:
+    for _, prompts in program.named_sub_modules(Prompts):
+        prompts.hidden = frozenset()
 
 
 @contextmanager

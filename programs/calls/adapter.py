@@ -14,12 +14,12 @@ from tocad.programs.calls.replies import read_letters
 from tocad.programs.inputs import spaced
 
 
-class CompactAdapter(dspy.Adapter):
+class CompactAdapter(dspy.ChatAdapter):
     """Instructions as the system message, demos as chat turns, and bare values with no field markers."""
 
     def __init__(self, source: str = "") -> None:
         """`source` is the text that the reply is about. Marks that occur in it are content, not formatting."""
-        super().__init__()
+        super().__init__(use_json_adapter_fallback=False)  # as a ChatAdapter, DSPy can fine-tune with it
         self._source = source
 
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
@@ -27,7 +27,9 @@ class CompactAdapter(dspy.Adapter):
             raise ToCADError("CompactAdapter reads one output field, or reasoning and then one: use another adapter")
         turns = []
         for demo in demos:
-            if reply := _demo_reply(signature, demo):
+            # Optimizers offer some demos that do not fit. Only the reasoning may be missing.
+            fits = all(name in demo for name in (*signature.input_fields, list(signature.output_fields)[-1]))
+            if fits and (reply := self.format_assistant_message_content(signature, demo)):
                 turns += [Message.user(question_text(signature, demo)), Message.assistant(reply)]
         return Prompt(system=signature.instructions, messages=(*turns, Message.user(question_text(signature, inputs))))
 
@@ -43,6 +45,17 @@ class CompactAdapter(dspy.Adapter):
         if None in values.values():
             raise unreadable(signature, completion, "it has no letters")
         return values
+
+    def format_finetune_data(self, signature: Any, demos: list[Any], inputs: dict[str, Any], outputs: Any) -> Any:
+        """One of our predictors has left the very instructions and demos that it sent with its outputs."""
+        signature, demos = getattr(outputs, "_prompt", (signature, demos))
+        return super().format_finetune_data(signature, demos, inputs, outputs)
+
+    def format_assistant_message_content(self, signature: Any, outputs: Any, **_unused: Any) -> str:
+        *earlier, last = signature.output_fields
+        marker = "Answer: " if earlier and outputs[last] else ""  # without one, the answer stood in the reasoning
+        reasoning = "".join(f"{outputs[name]}\n" for name in earlier if name in outputs)
+        return reasoning + marker + as_text(last, outputs[last])
 
     def _call_postprocess(self, processed_signature: Any, original_signature: Any, responses: list[Any]) -> Any:
         for response in responses:
@@ -63,15 +76,6 @@ def as_value(signature: Any, field: str, text: str, source: str = "") -> str | l
     if signature.output_fields[field].annotation != list[str]:
         return text
     return read_letters(text, source) if field == "letters" else text.splitlines()
-
-
-def _demo_reply(signature: Any, demo: Any) -> str | None:
-    """None for a demo that does not fit, as optimizers offer some. Only the reasoning may be missing."""
-    *earlier, last = signature.output_fields
-    if not all(name in demo for name in (*signature.input_fields, last)):
-        return None
-    marker = "Answer: " if earlier and demo[last] else ""  # without one, the answer stood in the reasoning
-    return "".join(f"{demo[name]}\n" for name in earlier if name in demo) + marker + as_text(last, demo[last])
 
 
 def question_text(signature: Any, values: Any) -> str:

@@ -11,7 +11,7 @@ from text_to_num import alpha2digit
 from tocad.errors import ToCADError
 from tocad.programs.calls.markup import QUOTES, TAGGED, lines_of, spoken_part, unquoted, unwrapped
 from tocad.programs.calls.mentions import FILLER, RESULT, STATING, Mention, best, ending, only, pattern
-from tocad.signatures.wording import VERDICTS, Kind
+from tocad.signatures.task import VERDICTS, Kind
 from tocad.text import is_letter, nfc, plain_number
 
 # Inside a word, as in "my_answer:x", it is no marker: it must begin its word, or end it.

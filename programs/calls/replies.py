@@ -11,14 +11,13 @@ from itertools import takewhile
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.markup import has_marks, lines_of, unquoted, unwrapped
 from tocad.signatures.forms import BECOMES, NOTHING
-from tocad.signatures.wording import Kind
+from tocad.signatures.task import Kind
 from tocad.text import is_letter, nfc
 
 _LABELLED_ITEM = re.compile(r"(?<!\S)(?:(?P<number>\d++)[.):]|[-*•])\s++(?P<item>\S++)(?:\s++|$)")
 _LIST_ITEM = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^\s,'"]++))\s*+(?:,|$)""")
 _EDIT_LINE = re.compile(r"(?:[-*•]\s++|\d++[.)]\s++)??(\S+?)\s*+(?:->|→)(.*)")
-_NUMBERED_LINE = re.compile(r"([0-9]++)[:.] (\S++)")
-_VERDICT = re.compile(r": (?:yes|no)(?= (?:->|→))", re.IGNORECASE)
+_NUMBERED_LINE = re.compile(r"(-?[0-9]{1,15}+)[:.] (\S++)")
 _NOTE = re.compile(r"[(*_]{0,3}(?:note|explanation)\*{0,2}:\*{0,2} \S++ \S", re.IGNORECASE)
 _REMARK = re.compile(r"(?<!\S)\([^\s()]{2}[^()]*+\)\.?$")  # "o -> o (no change)"; a bracket as a letter stands alone
 
@@ -84,11 +83,6 @@ def read_edits(reply: str) -> list[tuple[str, list[str]]] | None:
     return [(_item(match[1]), _items(_REMARK.sub("", match[2]))) for match in matches if match] or None
 
 
-def read_word_edits(reply: str) -> list[tuple[str, list[str]]] | None:
-    """As `read_edits`, for `word: yes -> result` lines. The yes or no only leads the model to the result."""
-    return read_edits(_VERDICT.sub("", reply))
-
-
 def read_becomes(reply: str) -> list[str] | None:
     """The items after `x becomes`."""
     results = [line.partition(BECOMES)[2] for line in lines_of(reply) if BECOMES in line]
@@ -101,22 +95,16 @@ def read_either(reply: str, yes: str, no: str) -> bool | None:
     return {yes: True, no: False}.get(first[0].lower()) if first else None
 
 
-def read_results(reply: str) -> list[str] | None:
-    """The items that all the `letters -> result` lines give, in order."""
-    results = [line.partition(" ->")[2] for line in lines_of(reply) if " ->" in line]
-    return [item for result in results for item in _items(result)] if results else None
-
-
 def read_worked(reply: str) -> list[str] | None:
     """The items after the arrow that ends a line of working."""
     results = [line.rpartition(" -> ")[2] for line in lines_of(reply) if " -> " in line]
     return _items(results[-1]) if results else None
 
 
-def read_numbered(reply: str) -> list[tuple[str, str]] | None:
+def read_numbered(reply: str) -> list[tuple[int, str]] | None:
     """The number and the item of each `1: h` line."""
     matches = (_NUMBERED_LINE.fullmatch(line) for line in lines_of(reply))
-    return [(match[1], _item(match[2])) for match in matches if match] or None
+    return [(int(match[1]), nfc(match[2])) for match in matches if match] or None
 
 
 def read_json_text(reply: str) -> str | None:

@@ -7,14 +7,14 @@ from importlib.resources import files
 Demo = dict[str, str]
 
 
-def demos_of(step: str) -> list[Demo]:
-    return [dict(demo) for demo in all_demos()[step]]
+def demos_of(prompt: str) -> list[Demo]:
+    return [dict(demo) for demo in all_demos()[prompt]]
 
 
 @cache
 def all_demos() -> dict[str, list[Demo]]:
     texts = (file.read_text("utf-8") for file in files(__name__).iterdir() if file.name.endswith(".toml"))
-    return {step: list(map(_with_lines, demos)) for text in texts for step, demos in tomllib.loads(text).items()}
+    return {name: list(map(_with_lines, demos)) for text in texts for name, demos in tomllib.loads(text).items()}
 
 
 def _with_lines(demo: dict[str, str | list[str]]) -> Demo:

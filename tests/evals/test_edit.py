@@ -88,16 +88,14 @@ def test_phrases_longer_targets_and_either_case(edit, program, text, edits, answ
     assert (last["answer"], last["expected"]) == (answer, answer)
 
 
-def test_only_single_letters_in_a_phrase_can_be_verified(edit):
+def test_one_letter_or_several_in_a_phrase_are_verified(edit):
     verdicts = [json.loads(edit(f"- --delete {x} --json", b"New York", Able()).out)["verified"] for x in ("e", "ew")]
-    assert verdicts == [True, False]
+    assert verdicts == [True, True]
 
 
-@pytest.mark.parametrize(
-    ("edits", "cause"), [("--reverse", "takes single words"), ("--task swap --target a --new b", "takes single words")]
-)
-def test_an_edit_that_takes_no_phrase_says_so(edit, edits, cause):
-    assert cause in edit(f"- {edits}", b"New York").error
+def test_any_rule_takes_a_phrase_and_a_task_on_a_word_says_that_it_does_not(edit):
+    assert edit("- --task swap --target e --new o", b"New York", Able()).out == "Now Yerk\n"
+    assert "takes single words" in edit("- --reverse", b"New York").error
 
 
 @pytest.mark.parametrize("text", ["two\ntrees", " two trees ", "two\u00a0trees\n\nmore"])

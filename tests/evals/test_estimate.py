@@ -7,6 +7,8 @@ import pytest
 
 import tocad
 from tests.conftest import ROOT
+from tests.support.able import Able
+from tests.support.scripted import scripted_lm
 
 
 def estimate(tocad_command, *argv):
@@ -54,3 +56,22 @@ class Holds(tocad.Direct):
 """)
     (line,) = estimate(tocad_command, "--program", "holds.py:Holds")
     assert (line["calls"], server.bodies) == (30, [])
+
+
+@pytest.mark.parametrize(
+    ("task", "question", "step"),
+    [
+        ("rot13_sentence", 'So "a" is "n". Encode: "{}"', "shift 13 forward"),
+        ("letter_counting", 'How often is "e" in: "{}"', "count e"),
+        ("first_letters", 'Abbreviate "{}"', "take letter 1"),
+    ],
+)
+@pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
+def test_the_calls_for_a_long_text_are_within_a_half(tocad_command, program, task, question, step):
+    text = "Every winter the people of the valley gather beside a frozen lake, where they trade stories and mend nets."
+    Path("rows.json").write_text(json.dumps([{"task": task, "question": question.format(text), "answer": "x"}]))
+    model = Able()
+    model.plan = lambda request: "text: {}\n{}".format(request.split('"')[-2], step)
+    (row,) = tocad.evaluate(program, "rows.json", lm=scripted_lm(model)).rows
+    (line,) = estimate(tocad_command, "--program", program, "--data", "rows.json")
+    assert line["calls"] == pytest.approx(len(row["calls"]), rel=0.5)

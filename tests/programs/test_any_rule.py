@@ -14,7 +14,8 @@ import tocad
 from tests.support.able import Able, faulty, read_plan, scored, without_w
 from tests.support.scripted import scripted_lm
 from tocad.data.letters import letters_of
-from tocad.data.tasks import TASKS, solved_row
+from tocad.data.rule_truths import RULE_TRUTHS
+from tocad.data.tasks import solved_row
 from tocad.programs.calls import replies
 from tocad.signatures.demos import demos_of
 from tocad.signatures.more_rules import MORE_RULES, SHIFT
@@ -94,7 +95,7 @@ def as_z(results):
         ("last_place", faulty(number=lambda lines: lines.replace("4: l", "9: l")), "9"),
         ("last_place", faulty(letters=lambda letters: letters[1:] if letters[1:] else letters), "3"),
         ("distinct", faulty(is_the_same=lambda _: False), "10"),
-        ("count_text", faulty(compute=one_too_many), "8"),
+        ("count_text", faulty(counted=lambda count: count + 3), "8"),
     ],
 )
 @pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
@@ -114,7 +115,7 @@ class CopiesLines(Able):
         ("shift", faulty(work_out=lambda line: line.replace("w -> j", "w -> w"))),
         ("delete_kind", faulty(becomes=lambda text: text + " x")),
         ("count_kind", faulty(compute=one_too_many)),
-        ("count_text", faulty(compute=one_too_many)),
+        ("count_text", faulty(count=one_too_many)),
         ("reverse", faulty(turn=lambda text: text.replace("w", "v"))),
         ("reverse_each", faulty(pieces=lambda text: text.replace('"  "', '" "'))),
         ("reverse_words", faulty(list_words_with_commas=lambda text: text.replace("red\n", ""))),
@@ -138,7 +139,7 @@ def test_a_rules_examples_are_true(rule):
     for example in rule.examples:
         inputs = {"target": example.target, "new": example.new, **example.settings}
         for letter, shown in rule.results_of(example):
-            assert TASKS[rule].edited({"word": letter, **inputs}) == shown
+            assert RULE_TRUTHS[rule].edited({"word": letter, **inputs}) == shown
 
 
 def test_the_other_demos_are_true():
@@ -182,7 +183,7 @@ def test_a_baseline_takes_a_rule_on_a_text(program):
         ("recase", {"case": "title"}, "case must be one of"),
         ("delete_kind", {"kind": "noun"}, "kind must be one of"),
         ("replace_table", {"table": "a=4"}, "a table pairs"),
-        ("first_place", {"target": "q", "start": "1"}, "has no 'q'"),
+        ("first_place", {"target": "q", "start": "1"}, "has no answer: there is no item"),
     ],
 )
 def test_a_row_with_a_bad_setting_is_refused(task, inputs, message):

@@ -7,12 +7,11 @@ import tocad
 from tests.support.able import Able, faulty, read_plan, scored, without_w
 from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
-from tocad.data.tasks import TASKS, solved_row
+from tocad.data.tasks import solved_row
 from tocad.evals.harness.entry import Entry, entries_for, most_demos
 from tocad.programs.inputs import question_for
-from tocad.signatures import sentences
 from tocad.signatures.demos import demos_of
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS, is_rule
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, LETTER_TASKS, is_rule
 
 SENTENCE = "A cat met a dog, and a cat left."
 ROWS = {
@@ -90,19 +89,18 @@ def test_a_program_is_simply_called_with_any_tasks_inputs():
     ("task", "script", "answer"),
     [
         ("spell", faulty(letters=without_w), "y e l l o"),
-        ("spell_inverse", faulty(split=lambda text: text[:-2]), "yello"),
+        ("spell_inverse", faulty(list_words=lambda text: text[:-2]), "yello"),
         ("spell_inverse", faulty(joined=lambda text: text.lower().replace("w", "")), "yello"),
         ("reverse", faulty(letters=without_w), "olley"),
         ("reverse", faulty(turned=lambda items: items[::-1]), "yellow"),
         ("contains_char", faulty(letters=without_w), "No"),
-        ("contains_char", faulty(find=lambda text: "Found: No"), "No"),
+        ("orth", faulty(is_the_same=lambda _: False), "gold"),
+        ("sub_word", faulty(is_the_same=lambda _: True), "up up up"),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox")), "No"),
-        ("orth", faulty(nearer=lambda text: "gold", fewer=lambda text: "gold"), "gold"),
         ("sub_word", faulty(split=lambda text: text.replace("left", "went")), "up went."),
-        ("sub_word", faulty(edit_words=lambda text: text.replace("-> up", "-> on")), "on left."),
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft")), "upleft."),
         ("mixed_char", faulty(letters=without_w), "elalaa"),
-        ("del_text", faulty(letters=without_w), "a yeo bo"),
+        ("del_text", faulty(letters=without_w), "a yeo bow"),
         ("del_text", faulty(list_words=lambda text: text.replace("bow", "box")), "a yeow box"),
         ("del_text", faulty(one_line=str.upper, concatenate=str.upper), "A YEOW BOW"),
     ],
@@ -115,18 +113,13 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
 @pytest.mark.parametrize(
     ("task", "script"),
     [
-        ("spell_inverse", faulty(split=lambda text: text[:-2])),
-        ("orth", type("TakesTheFirst", (Able,), {"nearer": lambda _, text: text.split("Option ")[1].split(":")[0]})()),
+        ("spell_inverse", faulty(list_words=lambda text: text[:-2])),
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
-        ("sub_word", faulty(edit_words=lambda text: text.replace("We: yes -> up", "We: no -> We"))),
-        ("ins_word", faulty(split=lambda text: text.replace("left .", "left."))),
-        ("sub_word", faulty(becomes=lambda text: text + " on")),
+        ("ins_word", faulty(split=lambda text: text.replace(" left .", " left."))),
         ("sub_word", faulty(same=lambda text: "different")),
-        ("contains_char", faulty(find=lambda text: "Found: No")),
+        ("orth", faulty(equal=lambda text: "True")),
         ("contains_word", faulty(equal=lambda text: "False")),
-        ("orth", faulty(nearer=lambda text: "gold")),  # by meaning, in either order
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft"))),
-        ("swap_word", faulty(edit_words=lambda text: text.replace("yes -> We", "no -> left"))),
         ("del_text", faulty(one_line=lambda text: text.replace(" ", ""))),
     ],
 )
@@ -134,9 +127,9 @@ def test_a_model_that_contradicts_itself_is_not_verified(task, script):
     assert scored("tocad-plus", ROWS[task], script)["verified"] is False
 
 
-@pytest.mark.parametrize("task", [task for task in TASKS if not is_rule(task) and task != "mixed_char"])
+@pytest.mark.parametrize("task", [task for task in BUILT_IN_TASKS if not is_rule(task) and task != "mixed_char"])
 def test_every_baseline_and_the_papers_protocol_ask_directly(task):
-    row = {"task": task, **WORDINGS[task].solved[0]}
+    row = {"task": task, **KNOWN_TASKS[task].solved[0]}
 
     def script(turns):
         assert question_for(task, row) == turns[-1]["content"]
@@ -154,9 +147,9 @@ def demos_shown(program, row):
     return [turn["content"] for turn in lm.engine.backend.seen[-1][1:-1]]
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", BUILT_IN_TASKS)
 def test_a_demo_is_worded_and_quoted_once_however_it_came(task):
-    row = {"task": task, **WORDINGS[task].solved[0]}
+    row = {"task": task, **KNOWN_TASKS[task].solved[0]}
     trainset = [dspy.Example(row).with_inputs(*(name for name in row if name != "answer"))]
     with dspy.context(lm=scripted_lm(lambda _: f'"{row["answer"]}"')):
         bootstrapped = dspy.BootstrapFewShot(max_labeled_demos=0).compile(tocad.Direct(), trainset=trainset)
@@ -208,17 +201,12 @@ def test_a_demo_without_a_task_is_shown_as_it_stands():
 
 
 def test_the_demos_are_true():
-    for task, wording in WORDINGS.items():
+    for task, wording in KNOWN_TASKS.items():
         assert all(checked_row({"task": task, **demo})["answer"] == demo["answer"] for demo in wording.solved)
     model = Able()
-    for task in sentences.RULES:
-        for demo in WORDINGS[task].solved:
+    for task in ("del_word", "ins_word", "sub_word", "swap_word"):
+        for demo in KNOWN_TASKS[task].solved:
             assert scored("tocad", {"task": task, **demo}, model)["answer"] == demo["answer"]
-    assert all(model.edit_words("{rule}: {words}".format(**demo)) == demo["lines"] for demo in demos_of("edit_words"))
-    assert all(model.becomes(demo["question"]) == demo["result"] for demo in demos_of("word_becomes"))
-    assert all(demo["lines"].endswith(model.fewer(demo["options"])) for demo in demos_of("fewer"))
-    assert all(demo["lines"].endswith(model.find("{sought}: {items}".format(**demo))) for demo in demos_of("find"))
-    assert all(model.edit_runs("{rule}: {letters}".format(**demo)) == demo["lines"] for demo in demos_of("edit_runs"))
     assert all(demo["text"] in demo["request"] for demo in demos_of("copy_text"))
     for demo in demos_of("read_request"):
         fits_no_step = demo["plan"].endswith(("other", "before t", "one p", "of words", "rarest letter"))
@@ -252,16 +240,11 @@ def test_ask_takes_a_phrase():
         assert tocad.Ask()(question="Take the e out of New York").answer == "Nw York"
 
 
-@pytest.mark.parametrize(
-    ("script", "answer"),
-    [
-        (faulty(edit_runs=lambda text: text.replace("a n -> o", "a n -> a n", 1)), "banoa"),
-        (faulty(edit_runs=lambda text: text.replace("o", "u")), "buua"),
-    ],
-)
-def test_a_mistake_with_groups_of_letters_comes_through(script, answer):
-    row = solved_row("sub_text", {"sentence": "banana", "item": "an", "other": "o", "matching": "case-sensitive"})
-    assert scored("tocad-plus", row, script)["answer"] == answer
+def test_a_mistake_with_groups_of_letters_comes_through():
+    row = solved_row("sub_text", {"sentence": "abana", "item": "an", "other": "o", "matching": "case-sensitive"})
+    takes_b_for_n = Able()
+    takes_b_for_n.is_the_same = lambda one, other: one.replace("b", "n") == other.replace("b", "n")
+    assert scored("tocad-plus", row, takes_b_for_n)["answer"] == "ooa"
 
 
 def test_the_ask_command(serve, tocad_command):
@@ -295,9 +278,9 @@ def test_all_tasks_get_a_mean(serve, tocad_command):
 
 
 @pytest.mark.parametrize(("word", "parts"), [("Mia's", "Mia 's"), ("didn't", "did n't"), ("well-fed", "well - fed")])
-def test_a_word_that_is_split_in_two_is_not_verified_as_absent(word, parts):
+def test_a_word_that_is_split_in_two_only_in_its_sentence_is_not_verified_as_absent(word, parts):
     model = Able()
-    model.split = lambda text: text.replace(word, parts)
+    model.split = lambda text: text.replace(f" {word}", f" {parts}")
     model.join_words = lambda text: text.replace(parts, word)
     row = solved_row("del_word", {"sentence": f"a {word} cat", "item": word, "answer": "a cat"})
     record = scored("tocad-plus", row, model)

@@ -8,12 +8,25 @@ from concurrent.futures import ThreadPoolExecutor
 
 import dspy
 import pytest
+from dspy.teleprompt.bootstrap_trace import bootstrap_trace_data
 
 from tests.support.able import Able
 from tests.support.rows import make_row
 from tests.support.scripted import Truthful, scripted_lm
-from tocad import Atomize, CoT, Direct, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
+from tocad import (
+    Atomize,
+    CompactAdapter,
+    CoT,
+    Direct,
+    Manipulate,
+    Reconstruct,
+    ToCAD,
+    ToCADError,
+    ToCADPlus,
+    exact_match,
+)
 from tocad.programs.registry import PROGRAMS, build_program
+from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS
 
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
 TRAIN = [
@@ -56,10 +69,41 @@ def test_many_acalls_run_at_once():
 
 def test_a_tool_has_typed_arguments():
     tool = dspy.Tool(ToCADPlus())
-    assert (tool.name, list(tool.args), tool.has_kwargs) == ("ToCADPlus", list(HELLO), False)
+    assert (tool.name, list(tool.args)[:4], tool.has_kwargs) == ("ToCADPlus", list(HELLO), False)
     assert (tool.args["word"], tool.args["task"]["enum"][0]) == ({"type": "string", "default": ""}, "deletion")
     assert dspy.Tool(Manipulate()).args["letters"] == {"items": {"type": "string"}, "type": "array"}
-    assert list(dspy.Tool(Direct()).args) == list(HELLO)
+    assert list(dspy.Tool(Direct()).args) == list(tool.args)
+
+
+@pytest.mark.parametrize("task", [task for task in BUILT_IN_TASKS if KNOWN_TASKS[task].plan and task != "sem"])
+def test_a_tool_takes_every_task(task):
+    inputs = dict(KNOWN_TASKS[task].solved[0])
+    answer = inputs.pop("answer")
+    with dspy.context(lm=scripted_lm(Able())):
+        assert dspy.Tool(ToCADPlus())(task=task, **inputs).answer == answer
+
+
+def test_a_tool_takes_a_question():
+    with dspy.context(lm=scripted_lm(Able())):
+        assert dspy.Tool(ToCADPlus())(question="How many r's are in strawberry?").answer == "3"
+
+
+def test_fine_tuning_gets_the_accepted_calls_as_they_were_sent():
+    class Corrects(Truthful):
+        def join(self, text):
+            return "OTTER" if text == "o T x T x E r" else super().join(text)
+
+    optimizer = dspy.BootstrapFinetune(metric=exact_match, adapter=CompactAdapter())
+    with dspy.context(lm=(lm := scripted_lm(Corrects()))):
+        traces = bootstrap_trace_data(ToCADPlus(), TRAIN[:1], metric=exact_match)
+    data, data_format = optimizer._prepare_finetune_data(traces, lm)
+    backend, taught = lm.engine.backend, [one["messages"] for one in data]
+    sent = [
+        [*turns, {"role": "assistant", "content": reply}]
+        for turns, reply in zip(backend.seen, backend.replies, strict=True)
+    ]
+    assert (data_format, all(one in sent for one in taught), len(taught) >= 10) == ("chat", True, True)
+    assert "OTTER" in [one[-1]["content"] for one in sent if one not in taught]
 
 
 def test_a_tool_works_in_react():
@@ -88,7 +132,7 @@ def test_a_subclass_may_change_the_call():
 
 
 def test_list_outputs_are_lists_to_any_adapter():
-    lists = [step.signature.output_fields for step in ToCAD().predictors()]
+    lists = [step.signature.output_fields for step in ToCAD().predictors()[:4]]
     assert {field.annotation for fields in lists for field in fields.values()} == {list[str]}
     lm = scripted_lm(lambda turns: '{"letters": ["h", "e"]}')
     with dspy.context(lm=lm, adapter=dspy.JSONAdapter()):
@@ -129,10 +173,10 @@ def test_loading_another_programs_file_names_both():
 )
 def test_no_lock_is_held_across_a_model_call(inputs):
     """Each call waits for the same call of another request, which a shared lock would hold back."""
-    both = threading.Barrier(2, timeout=10)
+    pairs = {}
 
     def in_step(turns):
-        both.wait()
+        pairs.setdefault(str(turns), threading.Barrier(2, timeout=10)).wait()
         return Able()(turns)
 
     def verified(_):

@@ -11,9 +11,8 @@ from tests.conftest import start_python
 from tests.support.blindfold import CASES, CHECKS, check_the_verdict_is_the_models
 from tests.support.scripted import Truthful, inputs_for, scripted_lm
 from tocad.data.letters import letters_of
-from tocad.data.tasks import TASKS
 from tocad.programs.registry import PROGRAMS, build_program
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.signatures.tasks import LETTER_TASKS
 
 every_program = pytest.mark.parametrize("name", PROGRAMS)
 
@@ -116,8 +115,3 @@ def test_a_words_own_marks_are_not_read_as_formatting(name, word):
 def test_composing_imports_no_torch():
     code = "import sys, tocad; tocad.ToCAD(); tocad.ToCADPlus(); print({'torch', 'tocad.data'} & set(sys.modules))"
     assert start_python("-c", code).communicate()[0].strip() == "set()"
-
-
-def test_the_two_task_tables_agree():
-    assert list(TASKS) == list(WORDINGS)
-    assert all(set(WORDINGS[task].inputs) <= set(TASKS[task].inputs) for task in TASKS)

@@ -1,12 +1,23 @@
 import dspy
 import pytest
 
-from tests.support.scripted import Truthful, inputs_for, match_task, route_of, scripted_lm
-from tocad import Atomize, Direct, Manipulate, Reconstruct, ToCAD, ToCADError, ToCADPlus, exact_match
+from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
+from tocad import (
+    Ask,
+    Atomize,
+    CheckedAtomize,
+    Direct,
+    Manipulate,
+    Reconstruct,
+    ToCAD,
+    ToCADError,
+    ToCADPlus,
+    exact_match,
+)
 from tocad.programs.registry import PROGRAMS, build_program
 from tocad.signatures import forms
 from tocad.signatures.demos import demos_of
-from tocad.signatures.tasks import LETTER_TASKS, WORDINGS
+from tocad.signatures.tasks import KNOWN_TASKS, LETTER_TASKS
 
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
 
@@ -50,9 +61,16 @@ def test_saving_keeps_the_prompts(name):
     program.save("program.json")
     loaded = build_program(name)
     loaded.load("program.json")
-    assert prompts_of(loaded) == prompts_of(program)
-    unedited = {route_of(turns) for turns in prompts_of(loaded) if " Edited." not in turns[0]["content"]}
-    assert unedited <= {"same", "equal", "becomes"}  # the frozen steps
+    assert sorted(map(str, prompts_of(loaded))) == sorted(map(str, prompts_of(program)))
+    assert all(" Edited." in turns[0]["content"] for turns in prompts_of(loaded))
+
+
+@pytest.mark.parametrize("build", [ToCAD, ToCADPlus, Ask, CheckedAtomize])
+def test_every_predictor_is_named_once_and_open_to_optimizers(build):
+    program = build()
+    held = [one for _, one in program.named_sub_modules(dspy.Predict)]
+    assert sorted(map(id, held)) == sorted(map(id, program.predictors()))
+    assert len({one.signature for one in held}) == len(held)
 
 
 def test_bootstrapping_adds_to_our_demos():
@@ -94,15 +112,15 @@ def test_every_demo_is_true():
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
             assert route(question) == demo[reply]
     assert all(demo["syllables"].replace("\n", "") == demo["word"] for demo in demos_of("syllables"))
-    for demo in ToCADPlus().manipulate.edit.examples:
+    for demo in ToCADPlus().prompts.edit.examples:
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])
-    for demo in ToCADPlus().manipulate.frozen.becomes.examples:
+    for demo in ToCADPlus().prompts.becomes.examples:
         assert truth.becomes(demo["question"]) == demo["result"]
     for task in LETTER_TASKS:
         assert all(
             inputs_for(task, demo["word"], demo["target"], demo.get("new", ""))[1] == demo["answer"]
-            for demo in WORDINGS[task].solved
+            for demo in KNOWN_TASKS[task].solved
         )
 
 

@@ -65,7 +65,7 @@ def test_each_checked_stage_works_alone():
     assert routes == ["two cases", "verdicts", "alternating case", "tally"]
 
 
-def test_plain_and_checked_stages_stand_in_either_program():
+def test_plain_and_steps_stand_in_either_program():
     assert "verified" not in ToCAD()(**HELLO)
     assert ToCAD(**{name: stage() for name, stage in CHECKED.items()})(**HELLO).verified
     for program in (ToCAD(atomize=CheckedAtomize()), ToCADPlus(manipulate=tocad.Manipulate())):
@@ -140,7 +140,7 @@ def test_a_users_predictor_is_sampled_and_optimizers_see_only_the_winner(serve, 
     assert [outputs.answer for _, _, outputs in trace] == [outcome[0], *["good"] * (outcome[0] == "G")]
 
 
-def test_the_stages_command_scores_the_checked_stages(serve, tocad_command):
+def test_the_stages_command_scores_the_steps(serve, tocad_command):
     argv = ["--program", "tocad-plus", "--task", "deletion", "--limit", 2, "--json"]
     results = json.loads(tocad_command("stages", *serve().flags, *argv).out)["results"]
     assert [(one["program"].split()[1].partition("@")[0], one["verified"]) for one in results] == [
@@ -151,7 +151,7 @@ def test_the_stages_command_scores_the_checked_stages(serve, tocad_command):
 @pytest.mark.parametrize(
     ("kind", "options"),
     [
-        (ToCADPlus, {"effort": "high", "recase": False}),
+        (ToCADPlus, {"effort": "high", "recase": False, "max_calls": 99}),
         (CheckedReconstruct, {"effort": "low", "recase": False}),
         (tocad.FewShot, {"recase": True}),
         (tocad.CoT, {"recase": True}),
@@ -167,7 +167,8 @@ def test_options_are_saved_also_inside_a_users_program(kind, options):
     (alone := kind()).load("alone.json")
     (held := Holder(kind())).load("held.json")
     for program in (alone, held.inner, alone.deepcopy(), pickle.loads(cloudpickle.dumps(alone))):
-        assert {name: getattr(program, name) for name in options} == options
+        held = vars(program.prompts.options) if hasattr(program, "prompts") else program.solve.options
+        assert held.items() >= options.items()
 
 
 def test_load_takes_the_options_too(serve, tocad_command):
@@ -178,7 +179,7 @@ def test_load_takes_the_options_too(serve, tocad_command):
     assert settings["programs"]["tocad-plus"]["options"] == {"effort": "low", "recase": False}
 
 
-def test_the_other_tasks_steps_follow_set_lm_and_are_tuned_on_request(lm):
+def test_the_other_tasks_steps_follow_set_lm_and_are_tuned(lm):
     (program := ToCAD()).set_lm(own := scripted_lm(Able()))
     assert (program(word="hey", task="reverse").answer, len(own.engine.backend.seen), lm.engine.backend.seen) == (
         "yeh",
@@ -189,7 +190,7 @@ def test_the_other_tasks_steps_follow_set_lm_and_are_tuned_on_request(lm):
     optimizer = dspy.BootstrapFewShot(tocad.exact_match, max_labeled_demos=0)
     optimizer.compile(ToCAD().tune_other_tasks(), trainset=train).save("tuned.json")
     (loaded := ToCAD()).load("tuned.json")
-    assert (len(loaded.others.solve.find.demos), len(ToCAD().predictors())) == (1, 4)
+    assert len(loaded.prompts.same.demos) == 1
 
 
 @pytest.mark.parametrize("is_async_program", [False, True])

@@ -119,7 +119,7 @@ def test_stages_optimize_and_edit(serve, tocad_command):
         tocad_command("run", *flags, "--load", "saved.json").out.split()
     )
     assert "true answer hellllo match" in " ".join(tocad_command("edit", "hello", *flags, "--target", "l").out.split())
-    assert "is not a tocad.Rule" in tocad_command("run", "--task", f"{FILE}:double").error
+    assert "is not a tocad.Task or a tocad.Rule" in tocad_command("run", "--task", f"{FILE}:double").error
 
 
 @pytest.mark.slow

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from tests.support.scripted import Truthful, route_of, scripted_lm
 from tocad import ToCADError, ToCADPlus
 from tocad.programs import casing
-from tocad.programs.checked_stages.joining import runs_in
 
 
 def run(script, word="hello", task="deletion", target="l", new=None, **options):
@@ -22,12 +21,17 @@ def questions(seen):
     return [turns[-1]["content"] for turns in seen]
 
 
+def in_order(prediction):
+    return [question for step in prediction.ledger for question, _ in step["calls"]]
+
+
 def test_the_calls_for_a_clean_word():
     edits = [*(f'"l" and "{x}"' for x in "lheo"), '"l" == "l"', "Delete every l: l", 'Delete every "l" in "l".']
     prediction, seen, _ = run(Truthful())
     assert (prediction.answer, prediction.verified) == ("heo", True)
-    assert questions(seen) == ["HELLO = hello", "h E l L o", "HELLO = hElLo", *edits, "h E o", "HEO = hEo"]
-    assert questions(run(Truthful(), recase=False)[1]) == ["hello", "h e l l o", "hello", *edits, "h e o", "heo"]
+    assert in_order(prediction) == ["HELLO = hello", "h E l L o", "HELLO = hElLo", *edits, "h E o", "HEO = hEo"]
+    assert sorted(questions(seen)) == sorted(in_order(prediction))
+    assert in_order(run(Truthful(), recase=False)[0]) == ["hello", "h e l l o", "hello", *edits, "h e o", "heo"]
 
 
 @pytest.mark.parametrize("task", ["deletion", "count"])
@@ -55,15 +59,23 @@ def test_each_stage_shows_a_cyrillic_word_cyrillic_demos():
     ],
 )
 def test_a_name_from_code_is_rebuilt_part_by_part(word, target, parts):
-    prediction, seen, _ = run(Truthful(), word=word, target=target)
+    prediction, _, _ = run(Truthful(), word=word, target=target)
     assert (prediction.answer, prediction.verified, prediction.route) == (word.replace(target, ""), True, "parts")
-    assert questions(seen)[-2:] == ["\n".join(parts.split()), prediction.answer]
+    assert in_order(prediction)[-2:] == ["\n".join(parts.split()), prediction.answer]
 
 
-@given(st.lists(st.sampled_from([*"abAB07_.я日", "कि", "ß", "²"]), max_size=10))
-def test_grouping_keeps_every_item_in_its_place(items):
-    assert [item for run in runs_in(items) for item in run] == items
-    assert all(runs_in(run) == [run] for run in runs_in(items))
+@pytest.mark.parametrize(
+    ("groups", "route", "glued"),
+    [("g e\nt _ r\no", "parts", "ge\nt_r\no"), ("g e t\nr o", "alternating case", "g E t _ r O")],
+)
+def test_the_parts_are_the_models_own_and_must_have_every_letter(groups, route, glued):
+    class GroupsOtherwise(Truthful):
+        def cut(self, text):
+            return {"g e t _ r o": groups, "get_ro": "ge\nt_r\no"}.get(text) or super().cut(text)
+
+    prediction, seen, _ = run(GroupsOtherwise(), word="get_row", target="w")
+    assert (prediction.answer, prediction.verified, prediction.route) == ("get_ro", True, route)
+    assert glued in questions(seen)
 
 
 def test_a_part_that_is_not_verified_leaves_the_whole_unverified():
@@ -216,7 +228,7 @@ def test_an_answer_after_a_failed_try_needs_more_evidence():
             return "h e o" if text == "HeOxx" else super().spell_back(text)
 
     assert run(LuckyLater())[0].verified is False
-    (credulous := ToCADPlus()).left_out = frozenset({"more evidence"})
+    (credulous := ToCADPlus()).prompts.options.left_out = frozenset({"more evidence"})
     with dspy.context(lm=scripted_lm(LuckyLater())):
         fooled = credulous(word="hello", task="deletion", target="l")
     assert (fooled.answer, fooled.verified) == ("heoxx", True)
@@ -267,7 +279,7 @@ def test_a_doubled_mark_found_after_a_failed_try_must_be_given_twice():
     assert (prediction.answer, prediction.verified) == ("_ab", False)
 
 
-def test_the_frozen_steps_follow_set_lm():
+def test_every_step_follows_set_lm():
     (program := ToCADPlus()).set_lm(scripted_lm())
     with dspy.context(lm=None):
         assert program(word="get_row", task="deletion", target="w").verified
@@ -298,7 +310,7 @@ def test_syllables_rescue_a_word_that_is_misspelt_in_every_case():
 
 
 def test_syllables_can_be_left_out():
-    (program := ToCADPlus()).left_out = frozenset({"syllables"})
+    (program := ToCADPlus()).prompts.options.left_out = frozenset({"syllables"})
     with dspy.context(lm=scripted_lm(MisspellsWholeWords())):
         prediction = program(word="hello", task="deletion", target="e")
     assert (prediction.answer, prediction.verified) == ("hlo", False)

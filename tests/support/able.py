@@ -5,32 +5,26 @@ import re
 
 import tocad
 from tests.support.scripted import Truthful, scripted_lm
-from tocad.programs.tasks.plans import plan_of, text_and_steps
-from tocad.signatures import sentences
-from tocad.signatures.tasks import WORDINGS
+from tocad.programs.readings import reading_of, text_and_steps
 
 ROUTES = {
     "Copy the text exactly": "split",
-    "one line per word or mark": "edit_words",
     "Copy the words exactly": "join_words",
-    "Go through the items": "find",
     "in the opposite order, from": "turn",
     "Number the items": "number",
     "Cut the JSON": "pieces",
     "in the exact words of": "restate",
     "Does the plan do": "fits",
-    "of two options": "nearer",
-    "that has fewer": "fewer",
     "each option mean": "related",
     "one word on each line": "list_words",
     "onto one line": "one_line",
-    "share one line": "edit_runs",
     "Only copy the text": "copy_text",
     "Do not answer the request": "plan",
     "Do exactly what is asked": "directly",
 }
 STEPS = {
     r"How many r's are in (.+)\?": "count r",
+    "Encode in rot-13: (.+)": "shift 13 forward",
     "Take the e out of (.+)": "delete e",
     "Drop each e from (.+), then reverse it": "delete e\nreverse",
 }
@@ -49,29 +43,8 @@ class Able(Truthful):
     def join_words(self, text):
         return re.sub(r" ([,.!?])", r"\1", text)
 
-    def edit_words(self, question):
-        rule, _, words = question.rpartition(": ")
-        results = dict(re.findall(r'Find "(\S+)" and (?:write "(.+?)" for|delete) it', rule))
-        changed = {word: "yes -> " + (result or '""') for word, result in results.items()}
-        return "\n".join(f"{word}: " + changed.get(word, f"no -> {word}") for word in words.split())
-
-    def becomes(self, question):
-        for task, rule in sentences.RULES.items():
-            pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(WORDINGS[task].question))
-            if match := re.fullmatch(pattern, question):
-                line = self.edit_words(f"{rule.format(**match.groupdict())}: {match['sentence']}")
-                return f"{match['sentence']} becomes {line.partition(' -> ')[2]}"
-        return super().becomes(question)
-
-    def fewer(self, text):
-        return min(text.splitlines(), key=lambda line: len(line.split())).partition(":")[0]
-
     def related(self, _words):
         return "yellow: a colour\ngold: a colour\nfellow: a man\nAnswer: gold"
-
-    def find(self, question):
-        sought, items = re.fullmatch(r'Find "(\S+)": (.*)', question).groups()
-        return f"Found: {'Yes' if sought in items.split() else 'No'}"
 
     def turned(self, items):
         return items[::-1]
@@ -82,16 +55,11 @@ class Able(Truthful):
         return "\n".join(self.turned(text.splitlines()))
 
     def number(self, question):
-        start, items = re.fullmatch(r"From (\d): (.*)", question).groups()
+        start, items = re.fullmatch(r"From (-?\d+): (.*)", question).groups()
         return "\n".join(f"{place}: {item}" for place, item in enumerate(items.split(), int(start)))
 
     def pieces(self, text):
         return json.dumps([one for one in re.split(r"(\s*[^\S ]\s*|  +|^ | $|(?<=\.) )", json.loads(text)) if one])
-
-    def nearer(self, text):
-        word, *options = [set(line.partition(": ")[2].split()) for line in text.splitlines()]
-        names = re.findall(r"Option (\S+):", text)
-        return max(zip(options, names, strict=True), key=lambda pair: len(pair[0] & word))[1]
 
     def list_words(self, text):
         return "\n".join(text.split())
@@ -104,18 +72,6 @@ class Able(Truthful):
 
     def one_line_with_commas(self, words):
         return words.replace("\n", ", ")
-
-    def edit_runs(self, question):
-        rule, _, letters = question.partition(": ")
-        sought, added = re.search(r'every "(.+?)"', rule)[1], re.match(r'\w+ (?:"(.+?)")?', rule)[1]
-        lines = []
-        for match in re.finditer(rf"({re.escape(sought)})|\S", letters, re.IGNORECASE if "any case" in rule else 0):
-            if match[1]:
-                result = f"{match[0]} {added}" if rule.startswith("Add") else added
-            else:
-                result = None if "all other" in rule else match[0]
-            lines.append(f"{match[0]} -> " + (result or '""'))
-        return "\n".join(lines)
 
     def plan(self, request):
         for pattern, steps in STEPS.items():
@@ -137,7 +93,7 @@ class Able(Truthful):
 
 
 def read_plan(reading, request, **options):
-    return plan_of(*text_and_steps(reading, request), **options)
+    return reading_of(*text_and_steps(reading, request), **options)
 
 
 def scored(program, row, script):

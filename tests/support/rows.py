@@ -1,7 +1,8 @@
 """Rows as plain dicts, which compare easily."""
 
 from tocad.data.load import load_split
-from tocad.data.tasks import TASKS, solved_row
+from tocad.data.rule_truths import RULE_TRUTHS
+from tocad.data.tasks import solved_row
 
 
 def make_row(word, task, target, new=""):
@@ -13,4 +14,4 @@ def load_rows(*args, **options):
 
 
 def edited_letters(word, task, target, new, **settings):
-    return TASKS[task].edited({"word": word, "target": target, "new": new, **settings})
+    return RULE_TRUTHS[task].edited({"word": word, "target": target, "new": new, **settings})

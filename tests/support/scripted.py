@@ -12,10 +12,10 @@ from tocad.data.letters import letters_of
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
-from tocad.programs.checked_stages.joining import runs_in
 from tocad.programs.lines import groups_of
 from tocad.signatures.requests import VALUES
-from tocad.signatures.tasks import WORDINGS, is_rule
+from tocad.signatures.tasks import KNOWN_TASKS, is_rule
+from tocad.text import visible
 
 ROUTES = {
     "two strings are exactly the same": "same",
@@ -53,6 +53,12 @@ def literal_eval(text):
         return ast.literal_eval(text)
 
 
+def in_python(expression):
+    """For the sums and comparisons that our own prompts write."""
+    with _PARSING:
+        return eval(expression, {"__builtins__": {}})
+
+
 def route_of(turns):
     return next((route for words, route in ROUTES.items() if words in turns[0]["content"]), "propose")
 
@@ -62,10 +68,10 @@ def items_of(text):
 
 
 def match_task(kind, text):
-    text = text.partition(" The vowels are ")[0]
+    text = re.sub(r"^The vowels are .*? consonants\. ", "", text).partition(" The vowels are ")[0]
     # "Delete every vowel" fits the rule for a target too.
-    for task in sorted(filter(is_rule, list(WORDINGS)), key=lambda task: "kind" not in WORDINGS[task].inputs):
-        wording = WORDINGS[task]
+    for task in sorted(filter(is_rule, list(KNOWN_TASKS)), key=lambda task: "kind" not in KNOWN_TASKS[task].inputs):
+        wording = KNOWN_TASKS[task]
         pattern = re.escape(wording.rule) + ": (?P<letters>.*)" if kind == "rule" else re.escape(wording.question)
         for name in wording.inputs:
             pattern = pattern.replace(rf"\{{{name}\}}", "(?P<{}>{})".format(name, VALUES.get(name, r"\S+")))
@@ -110,7 +116,7 @@ class Truthful:
     def edit(self, question):
         asked = match_task("rule", question)
         letters = items_of(asked.pop("letters"))
-        return "\n".join(f"{x} -> " + (" ".join(self.edits(x, **asked)) or '""') for x in letters)
+        return "\n".join(f"{x} -> " + (" ".join(map(visible, self.edits(x, **asked))) or '""') for x in letters)
 
     def steps(self, text):
         items = items_of(text)
@@ -120,9 +126,9 @@ class Truthful:
         return self.edit(question)
 
     def compute(self, problem):
-        if ends := re.fullmatch(r"Count from (\d+) to (\d+)", problem):
+        if ends := re.fullmatch(r"Count from (-?\d+) to (-?\d+)", problem):
             return " ".join(map(str, range(int(ends[1]), int(ends[2]) + 1)))
-        return str(sum(map(int, problem.replace("- ", "-").replace("+ ", "").split())))
+        return str(in_python(problem))
 
     def concatenate(self, expression):
         pieces = list(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression)))
@@ -137,7 +143,10 @@ class Truthful:
         return self.joined(literal_eval(text.removeprefix('"".join')) if is_a_list else text.split())
 
     def cut(self, text):
-        return "\n".join(map("".join, runs_in(letters_of(text))))
+        """A text, or its letters between spaces."""
+        gap, items = (" ", text.split()) if " " in text else ("", letters_of(text))
+        kinds = "".join("0" if x.isdigit() else "." if not x[0].isalpha() else "aA"[x != x.lower()] for x in items)
+        return "\n".join(gap.join(items[slice(*run.span())]) for run in re.finditer(r"A+(?!a)|A?a+|0+|.", kinds))
 
     def syllables(self, word):
         """Pairs of its letters, so that a misspelling comes through here too."""
@@ -150,6 +159,8 @@ class Truthful:
         return "same" if self.is_the_same(*pair[1:-1].split('" and "')) else "different"
 
     def equal(self, expression):
+        if '" == "' not in expression:
+            return str(in_python(expression))
         return str(self.is_the_same(*reversed(expression[1:-1].split('" == "'))))
 
     def becomes(self, question):
@@ -159,7 +170,7 @@ class Truthful:
         else:
             asked = match_task("question", question)
             letter = asked.pop("word")
-        return f"{letter} becomes " + (" ".join(self.edits(letter, **asked)) or '""')
+        return f"{letter} becomes " + (" ".join(map(visible, self.edits(letter, **asked))) or '""')
 
     def tally(self, text):
         items = items_of(text)
@@ -185,7 +196,7 @@ class Truthful:
     def solve(self, question):
         asked = match_task("question", question)
         items = [item for x in self.letters(asked.pop("word")) for item in self.edits(x, **asked)]
-        finish = self.counted if WORDINGS[asked["task"]].counts else self.joined
+        finish = self.counted if KNOWN_TASKS[asked["task"]].counts else self.joined
         return f'"{finish(items)}"'
 
     def reason(self, question):
@@ -231,5 +242,5 @@ def scripted_lm(script=None, name="openai/scripted"):
 
 
 def inputs_for(task, word="hello", target="l", new="e"):
-    row = make_row(word, task, target, new if "new" in WORDINGS[task].inputs else "")
+    row = make_row(word, task, target, new if "new" in KNOWN_TASKS[task].inputs else "")
     return {name: row[name] for name in ("word", "task", "target", "new")}, row["answer"]

@@ -7,7 +7,7 @@ import regex
 
 from tests.support.rows import load_rows
 from tocad import ToCADError
-from tocad.data.tasks import TASKS
+from tocad.data.tasks import scorer_of
 from tocad.data.words import split_words
 
 
@@ -47,7 +47,7 @@ def test_charbench_keeps_its_questions_and_scores_integers():
     assert rows_in("benchmark.csv", text) == [
         {"task": "find_last_occurrence", "question": "Where is q in Oqo?\nFrom 0.", "answer": "1"}
     ]
-    assert [TASKS["find_last_occurrence"].scorer(one, "1") for one in ("1", "01", "one", "1.0")] == [1, 1, 0, 0]
+    assert [scorer_of("find_last_occurrence")(one, "1") for one in ("1", "01", "one", "1.0")] == [1, 1, 0, 0]
 
 
 def test_chained_edits_are_made_in_order():

@@ -14,8 +14,6 @@ from tests.conftest import saved_rows
 from tests.support.rows import make_row
 from tests.support.scripted import Truthful, scripted_lm
 from tests.support.server import refusal
-from tocad.data.tasks import TASKS, Task
-from tocad.signatures.wording import WORDINGS, Wording
 
 ROWS = [make_row("hello", "deletion", "l"), make_row("otter", "deletion", "t"), make_row("cat", "insertion", "a", "x")]
 KEY = "sk-test-0123456789abcdef"
@@ -213,14 +211,9 @@ def test_a_resume_notices_other_demos_inside_a_compiled_part():
     assert len(Path("run/replaced.jsonl").read_text().splitlines()) == 2  # the deletions, which show that demo
 
 
-def test_a_task_of_another_shape_is_one_entry(monkeypatch, tocad_command):
-    def truth(inputs):
-        return "Yes" if inputs["item"] in inputs["sentence"].split() else "No"
-
-    task = Task(("sentence", "item"), truth, scorer=lambda answer, truth: answer.lower() == truth.lower())
+def test_a_task_of_another_shape_is_one_entry(tocad_command):
     demo = {"sentence": "we sat down", "item": "sat", "answer": "Yes"}
-    TASKS["has_word"], WORDINGS["has_word"] = task, Wording('Is "{item}" in "{sentence}"?', (demo,))
-    monkeypatch.setattr("tocad.programs.baselines.BUILT_IN_TASKS", list(WORDINGS))
+    tocad.Task("has_word", question='Is "{item}" in "{sentence}"?', plan="item in sentence.split()", solved=[demo])
     rows = [{"task": "has_word", "sentence": "a red fox", "item": item} for item in ("red", "blue")]
     lm = scripted_lm(lambda turns: "yes")
     result = tocad.evaluate(["fs4", "direct"], [*rows, ROWS[0]], lm=lm, out="run")

@@ -21,7 +21,7 @@ def test_the_route_that_suits_the_model_comes_first_and_is_saved(serve, tocad_co
     server = serve(script=JoinsOnlyCapitals())
     assert tocad_command(*ARGV, *server.flags, "--program", "tocad-plus", "--budget", 1500).status == 0
     (program := ToCADPlus()).load("saved.json")
-    assert (program.reconstruct.route_order[0], program.manipulate.route_order[0]) == ("join", "verdicts")
+    assert (order := program.prompts.options.route_order).index("join") < order.index("alternating case")
 
     def calls(editor):
         with dspy.context(lm=(lm := scripted_lm(JoinsOnlyCapitals()))):
@@ -35,7 +35,7 @@ def test_the_route_that_suits_the_model_comes_first_and_is_saved(serve, tocad_co
 
 
 def test_a_route_that_was_not_measured_keeps_its_place():
-    (program := ToCADPlus()).reconstruct.route_order = ["own case", "join"]
+    (program := ToCADPlus()).prompts.options.route_order = ["own case", "join"]
     with dspy.context(lm=scripted_lm()):
         assert program(word="get_row", task="deletion", target="w").route == "parts"
 

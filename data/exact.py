@@ -1,0 +1,94 @@
+"""The steps of a plan, taken by Python on grapheme clusters. No program can reach them.
+
+They give a task's truths, and show which of a model's steps went wrong.
+"""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import regex
+
+from tocad.data.letters import letters_of
+from tocad.data.rule_truths import truth_of_rule
+from tocad.errors import NoTruth, ToCADError
+from tocad.plans.steps import Unit
+from tocad.text import is_a_list, nfc
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv, "%": operator.mod}
+_TOKEN = regex.compile(r"\w++(?:['\u2019-]\w++)*+|(?!\s)\X")
+
+
+class ExactSteps:
+    def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        return list(map(work, items))
+
+    def split(self, text: str, unit: Unit) -> list[str]:
+        if unit == "tokens":
+            return list(_TOKEN.findall(text))
+        if unit == "entries" and is_a_list(text):
+            return list(regex.split("(, )", text))
+        return list(filter(None, regex.split(r"([\s\x1c-\x1f]+)", text)))  # all that Python calls white space
+
+    def write(self, pieces: list[str], unit: Unit) -> str:
+        if unit != "tokens":
+            return "".join(pieces)
+        spaced = regex.sub(r" (?=[,.!?;:)\]])|(?<=[(\[]) ", "", " ".join(pieces))
+        return str(regex.sub(r'" ?([^"]*?) ?"', r'"\1"', spaced))
+
+    def spell(self, word: str) -> list[str]:
+        return letters_of(word)
+
+    def join(self, letters: list[str]) -> str:
+        return nfc("".join(letters))
+
+    def rewrite(self, letters: list[str], rule: str, inputs: dict[str, str]) -> list[str]:
+        return truth_of_rule(rule).edited({"word": "".join(letters), "target": "", "new": "", **inputs})
+
+    def find(self, sought: str, items: list[str]) -> list[str]:
+        return [sought] if sought in items else []
+
+    def number(self, items: list[str], start: int) -> list[tuple[int, str]]:
+        return list(enumerate(items, start))
+
+    def count(self, items: list[str]) -> int:
+        return len(items)
+
+    def calculate(self, first: int, sign: str, second: int) -> int:
+        return int(_SIGNS[sign](first, second))
+
+    def less(self, first: int | str, second: int | str) -> bool:
+        return bool(operator.lt(first, second))
+
+    def turn(self, items: list[str]) -> list[str]:
+        return items[::-1]
+
+    def related(self, word: str, first: str, second: str) -> str:
+        raise NoTruth("Python cannot tell what words mean, so the data must give the answer")
+
+
+def with_mistakes_marked(ledger: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """A step whose output is not the exact one for its own inputs gets that one as `expected`."""
+    return [
+        {**node, "steps": with_mistakes_marked(node["steps"])} if "steps" in node else {**node, **_mistake_in(node)}
+        for node in ledger
+    ]
+
+
+def _mistake_in(node: Mapping[str, Any]) -> dict[str, Any]:
+    if not (step := getattr(ExactSteps(), node["step"], None)):  # reading a request has no exact form
+        return {}
+    try:
+        expected = step(*node["inputs"])
+    except ToCADError:  # nor has a step for which there is no truth
+        return {}
+    return {} if _is_the_same(node["step"], node["output"], expected) else {"expected": expected}
+
+
+def _is_the_same(step: str, output: Any, expected: Any) -> bool:
+    if step == "rewrite" and output is not None:  # an insertion may come back as one item or as two
+        return "".join(map(str, output)) == "".join(expected)
+    return bool(output == expected)

@@ -1,0 +1,94 @@
+"""The step `spell`: a spelling holds if the model rebuilds the word from it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import dspy
+
+from tocad.programs.casing import casing_of, has_parts, lowered_name
+from tocad.programs.checked import Attempt, Route
+from tocad.programs.lines import Letters, flattened
+from tocad.programs.running.each import each
+from tocad.programs.steps.joining import Joiner, Rebuilt
+from tocad.programs.steps.prompts import OurStage
+from tocad.signatures.forms import OWN_CASE, PARTS
+from tocad.text import checked_word, is_letter
+
+SYLLABLES = "syllables"
+
+
+class CheckedAtomize(OurStage):
+    """`CheckedAtomize()(word="hey")` has `letters`, `verified` and `route`."""
+
+    output, uses = "letters", ("spell", "syllables", *Joiner.uses)
+
+    def forward(self, word: str) -> dspy.Prediction:  # type: ignore[override]
+        with self.prompts.options.request(word := checked_word(word)):
+            best, letters = self._atomize(word)
+            return self._prediction(best, letters=letters)
+
+    def routes(self, word: str) -> Iterator[Route[Letters]]:
+        without = self.prompts.options.without
+        casing = casing_of([word], without)
+        if has_parts(word) and PARTS not in without:
+            yield Route("part by part", partial(self._part_by_part, word), sampled=False)
+        if casing.own_form or has_parts(word):
+            yield Route("spell in its own case", partial(self._spell, word, OWN_CASE))
+            return
+        if view := casing.to_spell(word):
+            yield Route(view.name, partial(self._spell, view.text, view.form))
+        yield Route("spell", partial(self._spell, word), sampled=view is None)
+        respell, text = self.prompts["spell_back"], casing.write(word)
+        yield Route("respell", lambda: list(map(casing.read, respell(text=text).letters)), sampled=False)
+        if SYLLABLES not in without:
+            yield Route(SYLLABLES, partial(self._syllable_by_syllable, word), sampled=False)
+
+    def check(self, letters: Letters, /, word: str) -> bool:
+        """Spellings that agree are no proof: a model misspells some words alike in every form."""
+        if not all(map(is_letter, letters)):
+            return False
+        best, answer = self._rebuild(letters)
+        return best.verified and answer == word
+
+    def confirm(self, letters: Letters, /, word: str) -> bool:
+        return Joiner(self.prompts).confirm(self._rebuild(letters).best.value or "", letters)
+
+    def _atomize(self, word: str) -> tuple[Attempt[Letters], Letters | None]:
+        """The best attempt, and its letters in the word's own case."""
+        options = self.prompts.options
+        (word,), restore = lowered_name([word], options.without)
+        check, confirm = partial(self.check, word=word), partial(self.confirm, word=word)
+        best = options.best_of(
+            self.routes(word=word), options.tries.spelling_samples, "second spelling", check, confirm
+        )
+        return best, best.value and (restore(" ".join(best.value)).split() or best.value)
+
+    def _part_by_part(self, word: str) -> Letters | None:
+        def spell(part: str) -> Letters | None:
+            return self._atomize(part)[1] if len(part) < len(word) else self._spell(part, OWN_CASE)
+
+        return _letters_of_all(Joiner(self.prompts).cut(word), spell)
+
+    def _syllable_by_syllable(self, word: str) -> Letters | None:
+        """A model misspells some words in every case, and yet copies their syllables and spells those."""
+
+        def spell(syllable: str) -> Letters | None:
+            view = casing_of([syllable], self.prompts.options.without).to_spell(syllable)
+            return self._spell(view.text, view.form) if view else self._spell(syllable)
+
+        return _letters_of_all(self.prompts["syllables"].ask(str.split, word=word), spell)
+
+    def _rebuild(self, letters: Letters) -> Rebuilt:
+        return Joiner(self.prompts).rebuild(letters, self.prompts.options.tries.piece_samples)
+
+    def _spell(self, word: str, form: str | None = None) -> Letters | None:
+        """An item that the model left unsplit, such as `Ch`, is spelt in its turn."""
+        spell = self.prompts["spell"]
+        return _letters_of_all(spell(word=word, form=form).letters, lambda item: spell(word=item).letters)
+
+
+def _letters_of_all(pieces: Sequence[str], spell: Callable[[str], Letters | None]) -> Letters | None:
+    """The pieces are the model's. One that is a single letter needs no spelling."""
+    longer = [piece for piece in pieces if not is_letter(piece)]
+    spelt = dict(zip(longer, each(spell, longer), strict=True))
+    return flattened([spelt.get(piece, [piece]) for piece in pieces])

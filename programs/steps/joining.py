@@ -1,0 +1,146 @@
+"""The step `join`: from letters to a string that the model spells back as those letters."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial, reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+from tocad.programs.calls.markup import lines_of
+from tocad.programs.calls.replies import read_bare
+from tocad.programs.casing import View, casing_of, has_parts, lowered_name
+from tocad.programs.checked import Attempt, Checked, Route, attempt
+from tocad.programs.inputs import spaced
+from tocad.programs.lines import Letters, halves_of
+from tocad.programs.running.each import each
+from tocad.programs.steps.prompts import Prompts
+from tocad.signatures.forms import ALTERNATING, LETTERS, NOTHING, OWN_CASE, PARTS, PARTS_IN_A_LIST
+from tocad.signatures.steps import in_a_list
+from tocad.text import is_letter, scripts_in
+
+_LONGEST_HALF = 12  # letters; a longer one is halved again
+_EASILY_SPELT = 5  # letters
+
+
+class Rebuilt(NamedTuple):
+    best: Attempt[str]
+    """As the model wrote it."""
+    answer: str | None
+    """In the letters' own case."""
+
+
+@dataclass(frozen=True)
+class Joiner:
+    """Stage 3 is this, and so is the check on stage 1."""
+
+    prompts: Prompts
+    is_half: bool = False
+
+    uses = ("join", "glue", "spell_back", "cut")
+
+    def rebuild(self, letters: Sequence[str], samples: int, stage: Checked | None = None) -> Rebuilt:
+        """A stage's routes and checks, which a user may have extended, stand for those here."""
+        ways, (letters, restore) = stage or self, lowered_name(letters, self._without)
+        read = str if self._parts_of(letters) else casing_of(letters, self._without).read_joined
+        check, confirm = partial(ways.check, letters=letters), partial(ways.confirm, letters=letters)
+        best = self.prompts.options.best_of(ways.routes(letters=letters), samples, "spell-back", check, confirm, read)
+        return Rebuilt(best, None if best.value is None else restore(read(best.value)))
+
+    def routes(self, letters: Letters) -> Iterator[Route[str]]:
+        if groups := self._parts_of(letters):
+            # None is sampled: most samples are wrong here, and each is a chance to pass the check by luck.
+            parts = partial(self._texts_of, groups)
+            yield Route(PARTS, partial(self._glue, parts, "\n".join, PARTS), sampled=False)
+            yield Route(PARTS_IN_A_LIST, partial(self._glue, parts, in_a_list, PARTS_IN_A_LIST), sampled=False)
+            yield Route(OWN_CASE, partial(self._ask, "join", spaced(letters), OWN_CASE), sampled=False)
+            yield Route("parts, one at a time", partial(self._glue_from_the_end, parts), sampled=False)
+            return
+        casing = casing_of(letters, self._without)
+        for view in casing.to_join(letters):
+            is_likeliest = view.form == ALTERNATING or not casing.alternates
+            yield Route(view.name, partial(self._ask, "join", view.text, view.form), sampled=is_likeliest)
+        may_halve = self.prompts.options.tries.halves and "halves" not in self._without
+        if may_halve and len(letters) > (_LONGEST_HALF if self.is_half else 3):
+            halves, form = cache(partial(self._halves, letters)), ALTERNATING if casing.alternates else None
+            yield Route("halves", partial(self._glue, halves, " ".join, form))
+
+    def check(self, text: str, /, letters: Letters) -> bool:
+        if not scripts_in(text) <= scripts_in(spaced(letters)):
+            return False  # a model spells a Latin e in a Russian word back as the Cyrillic one that it looks like
+        if groups := self._parts_of(letters):
+            return self._cuts_back(text, groups, letters)
+        return self._spells_back(next(casing_of(letters, self._without).to_spell_back(text)), letters)
+
+    def confirm(self, text: str, /, letters: Letters) -> bool:
+        if any(one == other for one, other in pairwise(letters)):
+            return False  # a model that miscounts a doubled letter does so in every case, so a second join must agree
+        if self._parts_of(letters):
+            return self._spelt(text) == letters
+        _, *others = casing_of(letters, self._without).to_spell_back(text)
+        return any(self._spells_back(view, letters) for view in others)
+
+    def cut(self, text: str) -> list[str]:
+        return self.prompts["cut"].ask(str.split, text=spaced([text] if text else []))
+
+    @property
+    def _without(self) -> frozenset[str]:
+        return self.prompts.options.without
+
+    def _parts_of(self, letters: Letters) -> list[Letters]:
+        """The letters as the model groups them: each word, number and mark. Empty for one that needs no grouping."""
+        if PARTS in self._without or len(letters) < 2 or not has_parts(spaced(letters).replace(" ", "")):
+            return []
+        lines = attempt(PARTS, partial(self.prompts["cut"].ask, lines_of, text=spaced(letters), form=LETTERS)).keep()
+        groups = [line.split() for line in lines.value or ()]
+        return groups if groups[1:] and [letter for group in groups for letter in group] == letters else []
+
+    def _spells_back(self, view: View, letters: Letters) -> bool:
+        spelt = self.prompts["spell_back"](text=view.text, form=view.form).letters
+        return list(map(casing_of(letters, self._without).read_joined, spelt)) == letters
+
+    def _cuts_back(self, text: str, groups: list[Letters], letters: Letters) -> bool:
+        """Each part holds by itself, and the model finds the same parts, or their letters, in the text."""
+        rebuilt = each(self._rebuild_part, groups)
+        if not all(part.best.verified for part in rebuilt):
+            return False
+        known = {part.answer: group for part, group in zip(rebuilt, groups, strict=True)}
+        parts = self.cut(text)
+        unknown = [part for part in parts if part not in known]
+        others = dict(zip(unknown, each(self._spelt, unknown), strict=True))
+        if [item for part in parts for item in known.get(part) or others[part]] != letters:
+            return False
+        # A part that the model cut otherwise was spelt as it stands. A long one is easily misspelt, so it is rebuilt.
+        return all(
+            len(its) <= _EASILY_SPELT or (not has_parts(part) and self._rebuild_part(its).answer == part)
+            for part, its in others.items()
+        )
+
+    def _spelt(self, text: str) -> Letters:
+        return [text] if is_letter(text) else list(self.prompts["spell_back"](text=text, form=OWN_CASE).letters)
+
+    def _rebuild_part(self, letters: Letters) -> Rebuilt:
+        if letters[1:]:
+            return self.rebuild(letters, self.prompts.options.tries.piece_samples)
+        return Rebuilt(Attempt(PARTS, letters[0], [], verified=True), letters[0])  # one item needs no joining
+
+    def _texts_of(self, groups: list[Letters]) -> list[str]:
+        return [part.answer or "" for part in each(self._rebuild_part, groups)]
+
+    def _halves(self, letters: Letters) -> list[str]:
+        rebuild = partial(replace(self, is_half=True).rebuild, samples=self.prompts.options.tries.piece_samples)
+        # If the glued answer is going to be lowered, the halves may stay in the case in which they were joined.
+        as_joined = casing_of(letters, self._without).joins_in_another_case
+        return [(half.best.value if as_joined else half.answer) or "" for half in each(rebuild, halves_of(letters))]
+
+    def _glue(self, pieces: Callable[[], list[str]], write: Callable[[list[str]], str], form: str | None) -> str | None:
+        return self._ask("glue", write(texts), form) if all(texts := pieces()) else None
+
+    def _glue_from_the_end(self, parts: Callable[[], list[str]]) -> str | None:
+        """A model drops a mark that stands alone among many lines. Here each is put in front of what follows it."""
+        if not all(texts := parts()):
+            return None
+        return reduce(lambda rest, part: self._ask("glue", f"{part}\n{rest}", PARTS), reversed(texts))
+
+    def _ask(self, prompt: str, text: str, form: str | None) -> str:
+        source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
+        return self.prompts[prompt].ask(partial(read_bare, source=source), letters=text, form=form)

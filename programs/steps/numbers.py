@@ -1,0 +1,77 @@
+"""The steps `count`, `calculate` and `number`. Few of their questions differ, so a whole run shares the replies."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from tocad.programs.calls import replies
+from tocad.programs.checked import Attempt, attempt, first_verified
+from tocad.programs.inputs import spaced
+from tocad.programs.lines import Letters, halves_of
+from tocad.programs.running.each import each
+from tocad.programs.steps.prompts import Prompts
+from tocad.signatures import steps
+
+_EASILY_COUNTED = 5  # letters
+_OPPOSITES = {"+": "-", "-": "+", "*": "//"}
+
+
+def count(prompts: Prompts, letters: Letters) -> Attempt[str]:
+    """Counting one by one and counting at once must agree. Otherwise, and for a long list, the halves are added."""
+    tallied = None
+    if len(letters) <= _EASILY_COUNTED:
+        tally, at_once = (
+            partial(prompts[one].ask, replies.read_count, letters=spaced(letters)) for one in ("tally", "count")
+        )
+        tallied = first_verified([attempt("tally", tally)], lambda counted: at_once() == counted)
+        if tallied.verified or len(letters) < 2:
+            return tallied
+    first, second = each(partial(count, prompts), halves_of(letters))
+    if not (first.value and second.value):
+        return tallied or Attempt("halves", None, [])
+    total = attempt("halves", partial(_result, prompts, f"{first.value} + {second.value}"))
+    added = first_verified([total], partial(_leads_back, prompts, first.value, "+", second.value))
+    trace = [*first.trace, *second.trace, *added.trace]
+    return replace(added, trace=trace, verified=added.verified and first.verified and second.verified)
+
+
+def calculate(prompts: Prompts, first: int, sign: str, second: int) -> int:
+    def ask() -> int | None:
+        return as_int(_result(prompts, f"{first} {sign} {second}"))
+
+    return prompts.options.ask(ask, lambda result: _leads_back(prompts, first, sign, second, result))
+
+
+def number(prompts: Prompts, items: list[str], start: int) -> list[tuple[int, str]]:
+    """It holds if the lines have the items, and the numbers that the model gives when it counts."""
+
+    def holds(lines: list[tuple[int, str]]) -> bool:
+        if [item for _, item in lines] != items:
+            return False
+        counted = prompts["sums"].ask(str.split, problem=steps.COUNTING.format(start, lines[-1][0]))
+        return [str(place) for place, _ in lines] == counted
+
+    question = {"start": steps.START.format(start), "items": spaced(items)}
+    return prompts.options.ask(partial(prompts["number"].ask, replies.read_numbered, **question), holds)
+
+
+def as_int(reply: object) -> int | None:
+    with suppress(ValueError):
+        return int(str(reply))
+    return None
+
+
+def _result(prompts: Prompts, problem: str) -> str:
+    return prompts["sums"].ask(replies.read_count, problem=problem)
+
+
+def _leads_back(prompts: Prompts, first: int | str, sign: str, second: int | str, result: int | str) -> bool:
+    """Whether other sums lead from the result back to the first number."""
+    ask = partial(_result, prompts)
+    if sign in ("//", "%"):
+        times = result if sign == "//" else ask(f"{first} // {second}")
+        rest = result if sign == "%" else ask(f"{first} % {second}")
+        return ask(f"{ask(f'{times} * {second}')} + {rest}") == str(first)
+    if sign == "*" and not second:
+        return ask(f"{second} * {first}") == str(result)
+    return ask(f"{result} {_OPPOSITES[sign]} {second}") == str(first)

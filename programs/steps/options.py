@@ -1,0 +1,116 @@
+"""How hard the checked steps try, and the one loop in which they do it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from dspy.predict.parameter import Parameter
+
+from tocad.errors import ToCADError
+from tocad.programs.casing import RECASING
+from tocad.programs.checked import Attempt, Route, attempt, attempts_of, first_verified
+from tocad.programs.running.each import Unanswered
+from tocad.programs.running.ledger import note_verdict
+from tocad.programs.running.request import one_request
+
+T = TypeVar("T")
+EffortName = Literal["low", "medium", "high"]
+
+
+class Effort(NamedTuple):
+    spelling_samples: int
+    answer_samples: int
+    piece_samples: int
+    halves: bool
+    patience: int
+    """A factor on the calls that retries may take."""
+
+
+EFFORTS = {"low": Effort(0, 0, 0, False, 1), "medium": Effort(4, 9, 2, True, 1), "high": Effort(12, 24, 6, True, 3)}
+_SAVED = ("effort", "recase", "max_calls", "route_order", "taught")
+
+
+@dataclass(eq=False)
+class Options(Parameter):
+    """As a `Parameter`, DSPy saves and loads it with the predictors, also inside a user's program."""
+
+    effort: str = "medium"
+    recase: bool = True
+    max_calls: int | None = None
+    checks: bool = True
+    """Without them, each step is asked once."""
+    route_order: list[str] = field(default_factory=list)
+    """Names of routes, best first, as `tocad optimize --optimizer routes` found them."""
+    taught: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The tasks that requests may ask for beside ours, each with the arguments that make it."""
+    left_out: frozenset[str] = frozenset()
+    """The names of routes, checks and forms, as `tocad ablate --without` takes them."""
+
+    def __post_init__(self) -> None:
+        if self.effort not in EFFORTS:
+            raise ToCADError(f"unknown effort {self.effort!r}: choose from {', '.join(EFFORTS)}")
+        if self.max_calls is not None and (type(self.max_calls) is not int or self.max_calls < 1):
+            raise ToCADError(f"max_calls must be a whole number from 1 up, or None, not {self.max_calls!r}")
+
+    @property
+    def without(self) -> frozenset[str]:
+        return self.left_out if self.recase else self.left_out | {RECASING}
+
+    @property
+    def tries(self) -> Effort:
+        effort = EFFORTS[self.effort]
+        return Effort(0, 0, 0, effort.halves, effort.patience) if "samples" in self.without else effort
+
+    def request(self, *texts: str) -> AbstractContextManager[None]:
+        """Without `max_calls`, the calls that it may spend on trying again grow with these texts."""
+        return one_request(self.max_calls, self.tries.patience * (140 + 3 * sum(map(len, texts))))
+
+    def best_of(
+        self,
+        routes: Iterable[Route[T]],
+        samples: int,
+        check_name: str,
+        check: Callable[[T], bool],
+        confirm: Callable[[T], bool] = lambda _value: False,
+        vote_for: Callable[[T], str] = repr,
+    ) -> Attempt[T]:
+        """`first_verified`, with the routes in their tuned order, and less the parts that are left out."""
+        attempts = attempts_of(self._in_order(routes), samples)
+        if check_name in self.without:
+            return next(attempts).accepted()
+        return first_verified(attempts, check, lambda one: "more evidence" in self.without or confirm(one), vote_for)
+
+    def ask(self, first: Callable[[], T | None], check: Callable[[T], bool], *others: Callable[[], T | None]) -> T:
+        """A step, or a part of one, that is none of the three stages. Its verdict goes into the ledger."""
+        if self.checks:
+            routes = [Route("first", first), *(Route("other", other, sampled=False) for other in others)]
+            best = first_verified(attempts_of(routes, self.tries.spelling_samples), check).keep()
+        else:
+            best = attempt("first", first).keep()
+        self.note(best.verified)
+        if best.value is None:
+            raise Unanswered("no reply could be read")
+        return best.value
+
+    def note(self, held: bool) -> None:
+        note_verdict(held if self.checks else None)
+
+    def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SAVED}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        for name in state.keys() & _SAVED:
+            setattr(self, name, state[name])
+        self.__post_init__()
+
+    def reset(self) -> None:
+        """Optimizers call this to forget the demos, of which it has none."""
+
+    def _in_order(self, routes: Iterable[Route[T]]) -> Iterable[Route[T]]:
+        """A route that the order does not name keeps its place."""
+        if not (order := self.route_order):
+            return routes
+        routes = list(routes)
+        named = sorted((one for one in routes if one.name in order), key=lambda one: order.index(one.name))
+        return [named.pop(0) if one.name in order else one for one in routes]

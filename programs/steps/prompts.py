@@ -1,0 +1,116 @@
+"""Every predictor of the steps, by name. A program holds each once, and its stages share it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import dspy
+
+from tocad.programs.baselines import FewShot
+from tocad.programs.calls.predictor import Predictor, of_rules
+from tocad.programs.checked import Checked
+from tocad.programs.stages import MAX_SHOTS, atomize_predictor, manipulate_predictor, tally_predictor
+from tocad.programs.steps.options import EffortName, Options
+from tocad.signatures import requests, steps
+from tocad.signatures.demos import demos_of
+from tocad.signatures.forms import OWN_CASE, in_cyrillic
+from tocad.signatures.rule import Rule
+from tocad.signatures.tasks import RULES
+
+# Its signature, the stage that a run files its calls under, and its reply limit: so many tokens, and so many per byte.
+_USUAL: dict[str, tuple[type[dspy.Signature], str, int, int]] = {
+    "spell_back": (steps.SpellBackSignature, "check", 8, 2),
+    "join": (steps.JoinSignature, "reconstruct", 8, 1),
+    "glue": (steps.GlueSignature, "reconstruct", 8, 1),
+    "cut": (steps.CutSignature, "check", 8, 2),
+    "syllables": (steps.SyllablesSignature, "atomize", 16, 3),
+    "list_words": (steps.ListWordsSignature, "atomize", 16, 2),
+    "one_line": (steps.OneLineSignature, "reconstruct", 16, 2),
+    "split_sentence": (steps.SplitSentenceSignature, "atomize", 16, 1),
+    "join_words": (steps.JoinWordsSignature, "reconstruct", 16, 1),
+    "pieces": (steps.PiecesSignature, "atomize", 16, 3),
+    "concatenate": (steps.ConcatenateSignature, "reconstruct", 16, 1),
+    "same": (steps.SameSignature, "manipulate", 8, 0),
+    "equal": (steps.EqualSignature, "check", 8, 0),
+    "turn": (steps.TurnSignature, "manipulate", 24, 2),
+    "number": (steps.NumberSignature, "manipulate", 16, 3),
+    "count": (steps.CountSignature, "check", 8, 0),
+    "sums": (steps.ArithmeticSignature, "reconstruct", 400, 0),
+    "related": (steps.RelatedSignature, "answer", 32, 1),
+    "read_request": (requests.ReadRequestSignature, "read", 32, 1),
+    "restate": (requests.RestateSignature, "read", 16, 1),
+    "fits": (requests.FitsSignature, "check", 64, 0),
+}
+
+
+def _spell() -> Predictor:
+    predictor = atomize_predictor(MAX_SHOTS)
+    predictor.examples += demos_of("atomize_in_other_forms")
+    return predictor
+
+
+def _edit() -> Predictor:
+    predictor = manipulate_predictor(MAX_SHOTS, lambda rule: [*rule.edit_demos(), *rule.letter_demos()])
+    for rule in RULES:
+        predictor.examples += [*rule.edit_demos(OWN_CASE), *rule.edit_demos(in_cyrillic(None)), *rule.letter_demos()]
+    return predictor
+
+
+def _becomes() -> Predictor:
+    demos = [demo for rule in RULES for demo in rule.becomes_demos()]
+    return Predictor(steps.BecomesSignature, "check", demos, lambda size: 8 + size, of_rules(Rule.becomes_demos))
+
+
+def _copy_text() -> Predictor:
+    demos = [demo | {"request": requests.TO_COPY.format(demo["request"])} for demo in demos_of("copy_text")]
+    return Predictor(requests.CopyTextSignature, "read", demos, lambda size: 16 + size)
+
+
+_OTHERS: dict[str, Callable[[], dspy.Module]] = {
+    "spell": _spell,
+    "edit": _edit,
+    "becomes": _becomes,
+    "copy_text": _copy_text,
+    "work_out": lambda: Predictor(
+        steps.WorkOutSignature, "manipulate", (), lambda size: 96, of_rules(Rule.letter_demos)
+    ),
+    "tally": lambda: tally_predictor(MAX_SHOTS),
+    "direct": FewShot,
+}
+
+
+class Prompts(dspy.Module):
+    """It holds the predictors that its users have asked for, and the options that they share."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.options = options
+        self.hidden: frozenset[str] = frozenset()
+        """Predictors that optimizers are not offered for now, since their rows have no use for them."""
+
+    def add(self, *names: str) -> None:
+        for name in names:
+            if name not in vars(self):
+                setattr(self, name, _OTHERS[name]() if name in _OTHERS else _usual(name))
+
+    def __getitem__(self, name: str) -> Predictor:
+        predictor: Predictor = vars(self)[name]
+        return predictor
+
+    def named_parameters(self) -> list[tuple[str, Any]]:
+        return [(name, one) for name, one in super().named_parameters() if name not in self.hidden]
+
+
+class OurStage(Checked):
+    """One of the paper's three stages, checked. `ToCADPlus` gives all three its own `prompts`."""
+
+    uses: tuple[str, ...]
+
+    def __init__(self, *, effort: EffortName = "medium", recase: bool = True, prompts: Prompts | None = None) -> None:
+        super().__init__()
+        self.prompts = prompts or Prompts(Options(effort, recase))
+        self.prompts.add(*self.uses)
+
+
+def _usual(name: str) -> Predictor:
+    signature, stage, tokens, per_byte = _USUAL[name]
+    return Predictor(signature, stage, demos_of(name), lambda size: tokens + per_byte * size)

@@ -1,0 +1,127 @@
+"""The steps `split` and `write`: from a text to its words and back. Each is the other's check."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, partial
+from itertools import groupby
+
+from tocad.plans.steps import Unit
+from tocad.programs.calls import replies
+from tocad.programs.casing import has_parts
+from tocad.programs.inputs import spaced
+from tocad.programs.lines import groups_of, halves_of
+from tocad.programs.running.each import each
+from tocad.programs.steps.prompts import Prompts
+from tocad.signatures.forms import COMMAS
+from tocad.signatures.steps import in_a_list, in_python
+from tocad.text import has_gaps, is_a_list
+
+Words = list[str]
+_LONGEST_LINE, _MOST_WORDS = 400, 64  # characters and words; more is taken in pieces
+_ODD_SPACING = re.compile(r"[^\S ]|  |^ | $")
+_FORMS = {" ": None, ", ": COMMAS}
+"""By the gap between the words of a line."""
+
+
+def split(prompts: Prompts, text: str, unit: Unit) -> list[str]:
+    if unit == "tokens":
+        return prompts.options.ask(partial(_tokens, prompts, text), partial(_are_its_tokens, prompts, text))
+    if unit == "entries" and is_a_list(text):
+        return _with_gaps(_words(prompts, text, ", "), ", ")
+    lines = each(lambda line: _with_gaps(_words(prompts, line, " "), " "), _lines_and_gaps(prompts, text))
+    runs = groupby((piece for line in lines for piece in line), str.isspace)
+    return [piece for is_gap, run in runs for piece in (["".join(run)] if is_gap else run)]
+
+
+def write(prompts: Prompts, pieces: list[str], unit: Unit) -> str:
+    if unit == "tokens":
+        return prompts.options.ask(partial(_sentence, prompts, pieces), lambda text: _tokens(prompts, text) == pieces)
+    if len(pieces) % 2 and set(pieces[1::2]) == {", "} and not any(map(has_gaps, pieces[::2])):
+        return _line(prompts, pieces[::2], ", ")
+    # Words with single spaces between them make a line. Any other gap is glued to the lines beside it.
+    lines: list[Words] = []
+    for piece in pieces:
+        if lines[1:] and lines[-1] == [" "] and not (has_gaps(piece) or has_gaps(lines[-2][-1])):
+            lines.pop()
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    return _glued(prompts, each(lambda words: _line(prompts, words, " "), lines))
+
+
+def _lines_and_gaps(prompts: Prompts, text: str) -> list[str]:
+    """A long text, or one with line breaks or other odd spacing, is first cut into plain lines."""
+    if text.isspace() or not has_gaps(text) or (len(text) <= _LONGEST_LINE and not _ODD_SPACING.search(text)):
+        return [text]
+    cut = partial(prompts["pieces"].ask, replies.read_json_texts, text=in_python(text))
+    pieces = list(filter(None, prompts.options.ask(cut, lambda pieces: _from_a_list(prompts, pieces) == text)))
+    if not pieces or max(map(len, pieces)) >= len(text):
+        return [text]  # its words may still be listed
+    return [piece for smaller in each(partial(_lines_and_gaps, prompts), pieces) for piece in smaller]
+
+
+def _words(prompts: Prompts, line: str, gap: str) -> Words:
+    if line.isspace() or not has_gaps(line):
+        return [line]
+    return prompts.options.ask(partial(_list, prompts, line, gap), lambda words: _join(prompts, words, gap) == line)
+
+
+def _line(prompts: Prompts, words: Words, gap: str) -> str:
+    def from_lines_of(groups: Sequence[Words]) -> str:
+        return _glued(prompts, _with_gaps(each(lambda group: _line(prompts, group, gap), groups), gap))
+
+    if len(words) > _MOST_WORDS:
+        return from_lines_of(groups_of(words, _MOST_WORDS // 2))
+    if len(words) == 1:
+        return words[0]
+    other_ways = partial(_from_a_list, prompts, words, gap), cache(partial(from_lines_of, halves_of(words)))
+
+    def holds(text: str) -> bool:
+        """A model may cut a word that it does not know in two. Then two ways of joining must agree.
+
+        Text from one of the other ways agrees with itself, but it follows a failure, and so must be given twice.
+        """
+        listed = _list(prompts, text, gap)
+        has_same_letters = "".join(listed) == "".join(words)  # both lists are the model's, and neither is an answer
+        return listed == words or (has_same_letters and any(way() == text for way in other_ways))
+
+    return prompts.options.ask(partial(_join, prompts, words, gap), holds, *other_ways)
+
+
+def _glued(prompts: Prompts, pieces: list[str]) -> str:
+    if len(pieces) == 1:
+        return pieces[0]
+    added = partial(prompts["concatenate"].ask, replies.read_json_text, expression=" + ".join(map(in_python, pieces)))
+    return prompts.options.ask(partial(_from_a_list, prompts, pieces), lambda text: added() == text)
+
+
+def _are_its_tokens(prompts: Prompts, text: str, tokens: Words) -> bool:
+    """`ice,` and the halves of `Otto's` would be joined back all the same. So each word is also split by itself."""
+    if _sentence(prompts, tokens) != text:
+        return False
+    by_word = each(lambda word: _tokens(prompts, word) if has_parts(word) else [word], _list(prompts, text, " "))
+    return [token for its in by_word for token in its] == tokens
+
+
+def _with_gaps(words: Words, gap: str) -> list[str]:
+    return [piece for word in words for piece in (gap, word)][1:]
+
+
+def _list(prompts: Prompts, text: str, gap: str) -> Words:
+    return prompts["list_words"].ask(str.split, text=spaced([text]), form=_FORMS[gap])
+
+
+def _join(prompts: Prompts, words: Words, gap: str) -> str:
+    return prompts["one_line"].ask(replies.read_line, words="\n".join(words), form=_FORMS[gap])
+
+
+def _from_a_list(prompts: Prompts, pieces: list[str], gap: str = "") -> str:
+    return prompts["concatenate"].ask(replies.read_json_text, expression=in_a_list(pieces, gap))
+
+
+def _tokens(prompts: Prompts, text: str) -> Words:
+    return prompts["split_sentence"].ask(replies.read_line, sentence=spaced([text])).split()
+
+
+def _sentence(prompts: Prompts, tokens: Words) -> str:
+    return prompts["join_words"].ask(replies.read_line, words=spaced(tokens))

@@ -1,1 +1,0 @@
-"""The tasks that are no single edit of a word: lists, sentences, texts and requests."""
