@@ -10,7 +10,7 @@ from tocad.signatures.more_rules import MORE_RULES
 from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, RULES
 
 # A sentence's demos are about the sentence, which no data has.
-_ABOUT_SENTENCES = ("split_sentence", "join_words", "list_words", "one_line", "turn", "number")
+_ABOUT_SENTENCES = ("one_line", "turn", "number")
 
 
 @cache

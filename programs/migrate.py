@@ -20,9 +20,6 @@ _STAGES = {
 _OTHER_STEPS = {
     "read_request": "read",
     "direct.solve": "solve.direct.solve",
-    "split_sentence": "solve.sentences.split",
-    "join_words": "solve.sentences.join",
-    "list_words": "solve.texts.split",
     "one_line": "solve.texts.join",
     "related": "solve.related",
 }

@@ -2,13 +2,13 @@
 
 import dspy
 
-from tocad.programs.steps.atomize import SYLLABLES, CheckedAtomize
+from tocad.programs.steps.atomize import CheckedAtomize
 from tocad.programs.steps.manipulate import CheckedManipulate
 from tocad.programs.steps.options import EffortName, Options
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.steps.reconstruct import CheckedReconstruct
 from tocad.programs.tocad import ToCAD
-from tocad.signatures.forms import ALTERNATING, TWO_CASES
+from tocad.signatures.forms import ALTERNATING, SYLLABLES, TWO_CASES
 
 PARTS = (
     "second spelling",

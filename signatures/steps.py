@@ -30,21 +30,7 @@ class CutSignature(dspy.Signature):
     """Cut the text into its parts: words, numbers and marks. Copy each exactly, even if it is misspelt."""
 
     text: str = dspy.InputField()
-    parts: str = dspy.OutputField(desc="one part on each line")
-
-
-class SyllablesSignature(dspy.Signature):
-    """Cut the word into syllables. Copy every letter exactly, one syllable on each line."""
-
-    word: str = dspy.InputField()
-    syllables: str = dspy.OutputField()
-
-
-class ListWordsSignature(dspy.Signature):
-    """Copy the text with one word on each line. Punctuation stays with its word. Never correct the spelling."""
-
-    text: str = dspy.InputField()
-    words: str = dspy.OutputField()
+    parts: str = dspy.OutputField(desc="the parts, set out as in the examples")
 
 
 class OneLineSignature(dspy.Signature):
@@ -52,20 +38,6 @@ class OneLineSignature(dspy.Signature):
 
     words: str = dspy.InputField()
     text: str = dspy.OutputField()
-
-
-class SplitSentenceSignature(dspy.Signature):
-    """Copy the text exactly, with a space between all its words and punctuation marks. Never correct it."""
-
-    sentence: str = dspy.InputField()
-    words: str = dspy.OutputField()
-
-
-class JoinWordsSignature(dspy.Signature):
-    """Copy the words exactly, with no space before a punctuation mark. It is usually nonsense: never correct it."""
-
-    words: str = dspy.InputField()
-    sentence: str = dspy.OutputField()
 
 
 class PiecesSignature(dspy.Signature):
@@ -76,13 +48,6 @@ class PiecesSignature(dspy.Signature):
     pieces: str = dspy.OutputField()
 
 
-class ConcatenateSignature(dspy.Signature):
-    """Evaluate the Python expression, and write the string in double quotes. Never correct the spelling."""
-
-    expression: str = dspy.InputField()
-    text: str = dspy.OutputField()
-
-
 class SameSignature(dspy.Signature):
     """Say whether the two strings are exactly the same. Case counts."""
 
@@ -90,11 +55,11 @@ class SameSignature(dspy.Signature):
     verdict: str = dspy.OutputField(desc="same or different")
 
 
-class EqualSignature(dspy.Signature):
-    """Evaluate the Python expression. Write True or False."""
+class EvaluateSignature(dspy.Signature):
+    """Evaluate the Python expression, and write its value alone. Never correct the spelling."""
 
     expression: str = dspy.InputField()
-    value: str = dspy.OutputField(desc="True or False")
+    value: str = dspy.OutputField()
 
 
 class BecomesSignature(dspy.Signature):
@@ -133,13 +98,6 @@ class CountSignature(dspy.Signature):
 
     letters: str = dspy.InputField()
     count: str = dspy.OutputField()
-
-
-class ArithmeticSignature(dspy.Signature):
-    """Write the result, in digits alone."""
-
-    problem: str = dspy.InputField()
-    result: str = dspy.OutputField()
 
 
 # Asked only for its choice, a small model often takes the option that looks like the word.

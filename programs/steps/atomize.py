@@ -11,16 +11,14 @@ from tocad.programs.lines import Letters, flattened
 from tocad.programs.running.each import each
 from tocad.programs.steps.joining import Joiner, Rebuilt
 from tocad.programs.steps.prompts import OurStage
-from tocad.signatures.forms import OWN_CASE, PARTS
+from tocad.signatures.forms import OWN_CASE, PARTS, SYLLABLES
 from tocad.text import checked_word, is_letter
-
-SYLLABLES = "syllables"
 
 
 class CheckedAtomize(OurStage):
     """`CheckedAtomize()(word="hey")` has `letters`, `verified` and `route`."""
 
-    output, uses = "letters", ("spell", "syllables", *Joiner.uses)
+    output, uses = "letters", ("spell", *Joiner.uses)
 
     def forward(self, word: str) -> dspy.Prediction:  # type: ignore[override]
         with self.prompts.options.request(word := checked_word(word)):
@@ -76,7 +74,7 @@ class CheckedAtomize(OurStage):
             view = casing_of([syllable], self.prompts.options.without).to_spell(syllable)
             return self._spell(view.text, view.form) if view else self._spell(syllable)
 
-        return _letters_of_all(self.prompts["syllables"].ask(str.split, word=word), spell)
+        return _letters_of_all(self.prompts["cut"].ask(str.split, text=word, form=SYLLABLES), spell)
 
     def _rebuild(self, letters: Letters) -> Rebuilt:
         return Joiner(self.prompts).rebuild(letters, self.prompts.options.tries.piece_samples)

@@ -27,7 +27,7 @@ class CheckedManipulate(OurStage):
     A route's value is the list of `edits`: each letter, with the letters that it becomes.
     """
 
-    output, uses = "edits", ("edit", "same", "equal", "becomes", "work_out")
+    output, uses = "edits", ("edit", "same", "evaluate", "becomes", "work_out")
 
     def forward(  # type: ignore[override]
         self, letters: Sequence[str], task: TaskName, target: str = "", new: str | None = None

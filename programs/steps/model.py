@@ -20,10 +20,7 @@ from tocad.text import checked_word
 T = TypeVar("T")
 R = TypeVar("R")
 
-USES = (
-    *("list_words", "one_line", "split_sentence", "join_words", "pieces", "concatenate"),
-    *("same", "equal", "turn", "number", "sums", "related", "direct"),
-)
+USES = ("cut", "one_line", "pieces", "same", "evaluate", "turn", "number", "related", "direct")
 STAGE_OF = {
     **dict.fromkeys(("split", "spell"), "atomize"),
     **dict.fromkeys(("rewrite", "find", "number", "less", "turn"), "manipulate"),

@@ -11,6 +11,7 @@ from tocad.programs.lines import Letters, halves_of
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
 from tocad.signatures import steps
+from tocad.signatures.forms import SUMS
 
 _EASILY_COUNTED = 5  # letters
 _OPPOSITES = {"+": "-", "-": "+", "*": "//"}
@@ -48,7 +49,7 @@ def number(prompts: Prompts, items: list[str], start: int) -> list[tuple[int, st
     def holds(lines: list[tuple[int, str]]) -> bool:
         if [item for _, item in lines] != items:
             return False
-        counted = prompts["sums"].ask(str.split, problem=steps.COUNTING.format(start, lines[-1][0]))
+        counted = prompts["evaluate"].ask(str.split, expression=steps.COUNTING.format(start, lines[-1][0]), form=SUMS)
         return [str(place) for place, _ in lines] == counted
 
     question = {"start": steps.START.format(start), "items": spaced(items)}
@@ -62,7 +63,7 @@ def as_int(reply: object) -> int | None:
 
 
 def _result(prompts: Prompts, problem: str) -> str:
-    return prompts["sums"].ask(replies.read_count, problem=problem)
+    return prompts["evaluate"].ask(replies.read_count, expression=problem, form=SUMS)
 
 
 def _leads_back(prompts: Prompts, first: int | str, sign: str, second: int | str, result: int | str) -> bool:

@@ -16,7 +16,7 @@ from tocad.signatures.tasks import TaskName
 class CheckedReconstruct(OurStage):
     """It has the call of `Reconstruct`, and gives `answer`, `verified` and `route`."""
 
-    uses = (*Joiner.uses, "tally", "count", "sums")
+    uses = (*Joiner.uses, "tally", "count", "evaluate")
 
     def forward(self, letters: Sequence[str], task: TaskName | None = None) -> dspy.Prediction:  # type: ignore[override]
         options = self.prompts.options

@@ -12,15 +12,13 @@ from tocad.programs.inputs import spaced
 from tocad.programs.lines import groups_of, halves_of
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
-from tocad.signatures.forms import COMMAS
+from tocad.signatures.forms import COMMAS, TEXTS, TOKENS, WORDS
 from tocad.signatures.steps import in_a_list, in_python
 from tocad.text import has_gaps, is_a_list
 
 Words = list[str]
 _LONGEST_LINE, _MOST_WORDS = 400, 64  # characters and words; more is taken in pieces
 _ODD_SPACING = re.compile(r"[^\S ]|  |^ | $")
-_FORMS = {" ": None, ", ": COMMAS}
-"""By the gap between the words of a line."""
 
 
 def split(prompts: Prompts, text: str, unit: Unit) -> list[str]:
@@ -53,8 +51,7 @@ def _lines_and_gaps(prompts: Prompts, text: str) -> list[str]:
     """A long text, or one with line breaks or other odd spacing, is first cut into plain lines."""
     if text.isspace() or not has_gaps(text) or (len(text) <= _LONGEST_LINE and not _ODD_SPACING.search(text)):
         return [text]
-    cut = partial(prompts["pieces"].ask, replies.read_json_texts, text=in_python(text))
-    pieces = list(filter(None, prompts.options.ask(cut, lambda pieces: _from_a_list(prompts, pieces) == text)))
+    pieces = prompts.options.ask(partial(_cut_at_gaps, prompts, text), lambda cut: _added(prompts, cut) == text)
     if not pieces or max(map(len, pieces)) >= len(text):
         return [text]  # its words may still be listed
     return [piece for smaller in each(partial(_lines_and_gaps, prompts), pieces) for piece in smaller]
@@ -89,10 +86,14 @@ def _line(prompts: Prompts, words: Words, gap: str) -> str:
 
 
 def _glued(prompts: Prompts, pieces: list[str]) -> str:
+    """A sum of texts comes first: in a list, a model takes two spaces for one. Either that or a cut must agree."""
     if len(pieces) == 1:
         return pieces[0]
-    added = partial(prompts["concatenate"].ask, replies.read_json_text, expression=" + ".join(map(in_python, pieces)))
-    return prompts.options.ask(partial(_from_a_list, prompts, pieces), lambda text: added() == text)
+
+    def holds(text: str) -> bool:
+        return _from_a_list(prompts, pieces) == text or _cut_at_gaps(prompts, text) == pieces
+
+    return prompts.options.ask(partial(_added, prompts, pieces), holds)
 
 
 def _are_its_tokens(prompts: Prompts, text: str, tokens: Words) -> bool:
@@ -108,20 +109,32 @@ def _with_gaps(words: Words, gap: str) -> list[str]:
 
 
 def _list(prompts: Prompts, text: str, gap: str) -> Words:
-    return prompts["list_words"].ask(str.split, text=spaced([text]), form=_FORMS[gap])
+    return prompts["cut"].ask(str.split, text=spaced([text]), form=WORDS if gap == " " else COMMAS)
 
 
 def _join(prompts: Prompts, words: Words, gap: str) -> str:
-    return prompts["one_line"].ask(replies.read_line, words="\n".join(words), form=_FORMS[gap])
+    return prompts["one_line"].ask(replies.read_line, words="\n".join(words), form=None if gap == " " else COMMAS)
+
+
+def _cut_at_gaps(prompts: Prompts, text: str) -> list[str]:
+    return list(filter(None, prompts["pieces"].ask(replies.read_json_texts, text=in_python(text))))
 
 
 def _from_a_list(prompts: Prompts, pieces: list[str], gap: str = "") -> str:
-    return prompts["concatenate"].ask(replies.read_json_text, expression=in_a_list(pieces, gap))
+    return _evaluated(prompts, in_a_list(pieces, gap))
+
+
+def _added(prompts: Prompts, pieces: list[str]) -> str:
+    return _evaluated(prompts, " + ".join(map(in_python, pieces)))
+
+
+def _evaluated(prompts: Prompts, expression: str) -> str:
+    return prompts["evaluate"].ask(replies.read_json_text, expression=expression, form=TEXTS)
 
 
 def _tokens(prompts: Prompts, text: str) -> Words:
-    return prompts["split_sentence"].ask(replies.read_line, sentence=spaced([text])).split()
+    return prompts["cut"].ask(str.split, text=spaced([text]), form=TOKENS)
 
 
 def _sentence(prompts: Prompts, tokens: Words) -> str:
-    return prompts["join_words"].ask(replies.read_line, words=spaced(tokens))
+    return prompts["one_line"].ask(replies.read_line, words="\n".join(tokens), form=TOKENS)

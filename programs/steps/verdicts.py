@@ -37,7 +37,7 @@ def verdicts_on(prompts: Prompts, sought: str, items: list[str]) -> tuple[list[s
     def is_equal(item: str) -> bool:
         question = steps.EQUATION.format(item, sought)
         return bool(
-            attempt("", partial(prompts["equal"].ask, _TRUE_OR_FALSE, expression=question, form=form)).keep().value
+            attempt("", partial(prompts["evaluate"].ask, _TRUE_OR_FALSE, expression=question, form=form)).keep().value
         )
 
     distinct = list(dict.fromkeys(items))
@@ -55,7 +55,7 @@ def less(prompts: Prompts, first: int | str, second: int | str) -> bool:
 
     def ask(left: int | str, sign: str, right: int | str) -> bool:
         expression = f"{steps.in_python(left)} {sign} {steps.in_python(right)}"
-        return prompts["equal"].ask(_TRUE_OR_FALSE, expression=expression, form=ORDER)
+        return prompts["evaluate"].ask(_TRUE_OR_FALSE, expression=expression, form=ORDER)
 
     return prompts.options.ask(partial(ask, first, "<", second), lambda verdict: ask(first, ">=", second) != verdict)
 

@@ -146,9 +146,7 @@ def test_the_other_demos_are_true():
     model = Able()
     assert all(model.turn(demo["items"]) == demo["turned"] for demo in demos_of("turn"))
     assert all(model.number("{start}: {items}".format(**demo)) == demo["lines"] for demo in demos_of("number"))
-    assert all(model.compute(demo["problem"]) == demo["result"] for demo in demos_of("sums"))
     assert all("".join(json.loads(demo["pieces"])) == json.loads(demo["text"]) for demo in demos_of("pieces"))
-    assert all(model.concatenate(demo["expression"]) == demo["text"] for demo in demos_of("concatenate"))
 
 
 @pytest.mark.parametrize("text", ["Hello, it's me.", " Two  gaps\tand\n\nlines ", "Be gone. " * 60, "word"])

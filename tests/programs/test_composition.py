@@ -102,16 +102,20 @@ def test_every_demo_is_true():
         (demos_of("count"), truth.count, "count"),
         (demos_of("join"), truth.join, "joined"),
         (demos_of("glue"), truth.glue, "joined"),
-        (demos_of("cut"), truth.cut, "parts"),
         (demos_of("same"), truth.same, "verdict"),
-        (demos_of("equal"), truth.equal, "value"),
     ]:
         for demo in shown:
             question = next(value for name, value in demo.items() if name != "form")
             if demo.get("form", "").startswith(forms.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
             assert route(question) == demo[reply]
-    assert all(demo["syllables"].replace("\n", "") == demo["word"] for demo in demos_of("syllables"))
+    for demo in demos_of("cut"):
+        assert "".join(demo["parts"].split()) == "".join(
+            demo["text"].replace(", ", " " if demo.get("form") == "commas" else ", ").split()
+        )
+    for demo in demos_of("evaluate"):
+        skill = {"sums": truth.compute, "texts": truth.concatenate}.get(demo.get("form"), truth.equal)
+        assert skill(demo["expression"]) == demo["value"]
     for demo in ToCADPlus().prompts.edit.examples:
         question = f"{demo['rule']}: {demo['letters']}"
         assert (match_task("rule", question)["task"], truth.edit(question)) == (demo["task"], demo["lines"])

@@ -4,24 +4,9 @@ import json
 import re
 
 import tocad
-from tests.support.scripted import Truthful, scripted_lm
+from tests.support.scripted import Truthful, route_of, scripted_lm
 from tocad.programs.readings import reading_of, text_and_steps
 
-ROUTES = {
-    "Copy the text exactly": "split",
-    "Copy the words exactly": "join_words",
-    "in the opposite order, from": "turn",
-    "Number the items": "number",
-    "Cut the JSON": "pieces",
-    "in the exact words of": "restate",
-    "Does the plan do": "fits",
-    "each option mean": "related",
-    "one word on each line": "list_words",
-    "onto one line": "one_line",
-    "Only copy the text": "copy_text",
-    "Do not answer the request": "plan",
-    "Do exactly what is asked": "directly",
-}
 STEPS = {
     r"How many r's are in (.+)\?": "count r",
     "Encode in rot-13: (.+)": "shift 13 forward",
@@ -32,16 +17,14 @@ STEPS = {
 
 class Able(Truthful):
     def __call__(self, turns):
-        route = next((route for words, route in ROUTES.items() if words in turns[0]["content"]), None)
-        if route in ("list_words", "one_line") and "kiwi, The" in str(turns):  # only the demos tell a list's form
-            route += "_with_commas"
-        return getattr(self, route)(turns[-1]["content"]) if route else super().__call__(turns)
+        route = route_of(turns)  # its own skills get the whole question, with any blank line in it
+        return getattr(self, route)(turns[-1]["content"]) if route in vars(Able) else super().__call__(turns)
 
     def split(self, text):
         return " ".join(re.findall(r"[\w']+|\S", text))
 
     def join_words(self, text):
-        return re.sub(r" ([,.!?])", r"\1", text)
+        return re.sub(r" ([,.!?])", r"\1", " ".join(text.split()))
 
     def related(self, _words):
         return "yellow: a colour\ngold: a colour\nfellow: a man\nAnswer: gold"

@@ -13,38 +13,49 @@ from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
 from tocad.programs.lines import groups_of
+from tocad.signatures import baselines, paper, requests, stages, steps
+from tocad.signatures.demos import demos_of
+from tocad.signatures.probes import ContainsSignature
 from tocad.signatures.requests import VALUES
 from tocad.signatures.tasks import KNOWN_TASKS, is_rule
 from tocad.text import visible
 
-ROUTES = {
-    "two strings are exactly the same": "same",
-    "write the string in double quotes": "concatenate",
-    "Evaluate the Python": "equal",
-    "Work it out on one line": "work_out",
-    "Write the result, in digits": "compute",
-    "Say what the text becomes": "becomes",
-    "Cut the text": "cut",
-    "into syllables": "syllables",
+SKILLS = {
+    **{steps.SameSignature: "same", steps.WorkOutSignature: "work_out", steps.BecomesSignature: "becomes"},
+    **{steps.SpellBackSignature: "spell_back", steps.JoinSignature: "join", steps.GlueSignature: "glue"},
+    **{steps.CountSignature: "count", steps.TurnSignature: "turn", steps.NumberSignature: "number"},
+    **{steps.PiecesSignature: "pieces", steps.RelatedSignature: "related", ContainsSignature: "contains"},
+    **{steps.CutSignature: "cut", steps.OneLineSignature: "one_line", steps.EvaluateSignature: "evaluate"},
+    **{stages.AtomizeSignature: "spell", stages.ManipulateSignature: "edit"},
+    **{stages.ReconstructSignature: "steps", stages.TallySignature: "tally"},
+    **{paper.PaperAtomizeSignature: "list_letters", paper.PaperManipulateSignature: "list_edits"},
+    **{paper.PaperReconstructSignature: "list_join", paper.PaperTallySignature: "list_tally"},
+    **{requests.ReadRequestSignature: "plan", requests.CopyTextSignature: "copy_text"},
+    **{requests.RestateSignature: "restate", requests.FitsSignature: "fits"},
+    **{baselines.CoTSignature: "reason", baselines.DirectSignature: "solve"},
+}
+"""The method that answers each prompt. So a prompt can be reworded with no change here."""
+_BY_INSTRUCTIONS = {signature.instructions: skill for signature, skill in SKILLS.items()} | {
+    baselines.GENERAL_COT: "directly",
+    baselines.GENERAL_DIRECT: "directly",
+    # Those of the programs in tests/stored, and of users' own predictors.
+    "Join the letters one at a time": "steps",
+    "Join the letters into": "join",
     "Spell the word": "spell",
     "Spell the text": "spell_back",
     "Apply the rule": "edit",
-    "Join the letters one at a time": "steps",
-    "Join the letters into": "join",
-    "Copy the characters": "join",
-    "Break the word": "list_letters",
-    "You get a rule": "list_edits",
-    "Concatenate the strings": "list_join",
-    "Go through the Python list": "list_tally",
-    "Write the pieces": "glue",
-    "Count the letters": "tally",
-    "Say how many": "count",
-    "Think step by step": "reason",
     "Do what is asked": "solve",
-    "Say whether": "contains",
 }
-
-
+_BY_FORM = {
+    "cut": {"syllables": "syllables", "words": "list_words", "commas": "list_words_with_commas", "tokens": "split"},
+    "one_line": {"commas": "one_line_with_commas", "tokens": "join_words"},
+    "evaluate": {"": "equal", "words": "equal", "order": "equal", "sums": "compute", "texts": "concatenate"},
+}
+_FORM_OF_DEMO = {
+    (prompt, next(text for name, text in demo.items() if name != "form")): demo.get("form", "").partition(",")[0]
+    for prompt in _BY_FORM
+    for demo in demos_of(prompt)
+}
 _PARSING = threading.Lock()
 
 
@@ -60,7 +71,11 @@ def in_python(expression):
 
 
 def route_of(turns):
-    return next((route for words, route in ROUTES.items() if words in turns[0]["content"]), "propose")
+    """A question's form shows only in its demos."""
+    skill = next((skill for words, skill in _BY_INSTRUCTIONS.items() if words in turns[0]["content"]), "propose")
+    return (
+        _BY_FORM[skill].get(_FORM_OF_DEMO.get((skill, turns[1]["content"]), ""), skill) if skill in _BY_FORM else skill
+    )
 
 
 def items_of(text):
@@ -93,7 +108,7 @@ class Truthful:
             question = question.rpartition(" ")[2]  # it may be shown in two cases
         if route in ("solve", "reason"):
             question = re.sub(r'^The word is "\S+"\. ', "", question)
-        return getattr(self, route)(question)
+        return getattr(self, route, self.propose)(question)
 
     def letters(self, word):
         return letters_of(word)
