@@ -35,7 +35,7 @@ _NOT_APPLIED = (
     "cache",
 )
 _RETRIES = 5  # DSPy waits 1, 2, 4, 8 and 16 seconds, or as long as Retry-After says
-_CALLS_AT_ONCE = 64
+_CALLS_AT_ONCE = 256
 _LEAST_LIMIT = 16  # tokens; Azure refuses fewer
 
 

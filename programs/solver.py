@@ -1,12 +1,13 @@
 """From a request of any kind to a prediction: its steps are taken, and its verdict is read off their ledger."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Self
 
 import dspy
 
+from tocad.errors import ToCADError
 from tocad.plans.run import run_plan
 from tocad.plans.values import NoSuchItem
 from tocad.programs import requests
@@ -17,7 +18,7 @@ from tocad.programs.running.ledger import ledger_of
 from tocad.programs.running.request import in_pass
 from tocad.programs.steps import model
 from tocad.programs.steps.model import ModelSteps
-from tocad.programs.steps.prompts import Prompts
+from tocad.programs.steps.prompts import Prompts, offer_all, offering_only_what_is_used
 from tocad.signatures.rule import Rule
 from tocad.signatures.task import Task
 from tocad.signatures.tasks import TaskName
@@ -47,9 +48,16 @@ class Solver(Program):
         with self.prompts.options.request(*inputs.values(), its_task.plan.text if its_task.plan else ""):
             return self._predict(partial(self._solve, its_task, inputs))
 
+    def tune_only(self, examples: Iterable[dspy.Example]) -> Self:
+        """Run these examples, and offer optimizers only the predictors that they used."""
+        with offering_only_what_is_used(self):
+            for example in examples:
+                self(**example.inputs())
+        return self
+
     def tune_other_tasks(self) -> Self:
-        """Offer optimizers every predictor, as at first. `tocad optimize` hides those that its rows do not use."""
-        self.prompts.hidden = frozenset()
+        """Offer optimizers every predictor, as at first."""
+        offer_all(self)
         return self
 
     def _solve(self, task: Task, inputs: Mapping[str, str], steps: ModelSteps, result: dspy.Prediction) -> None:
@@ -71,29 +79,20 @@ class Solver(Program):
         """A draft runs ahead unchecked, so that all its checks can be made at once, and there is an answer to fall back
         on. The full pass then finds those replies at hand, and asks more only from a step whose check failed."""
         if not self.prompts.options.checks:
-            return self._prediction(self._run(work, ModelSteps(self)))
+            return self._prediction(_run(work, ModelSteps(self)))
         with in_pass("draft"):
-            draft = self._run(work, steps := ModelSteps(self))
+            draft = _run(work, steps := ModelSteps(self))
+        if draft.error and not isinstance(
+            draft.error, ToCADError
+        ):  # ours may be due to a value that is not yet checked
+            raise draft.error
         with in_pass("check"):
             apart(partial(each, _leniently, list(steps.taken.values()))).result()
         with in_pass("full"):
-            full = self._run(work, ModelSteps(self))
-        if full.result().answer is None and draft.result().answer is not None:
+            full = _run(work, ModelSteps(self))
+        if full.result().answer is None and draft.value and draft.value.answer is not None:
             return self._prediction(draft, is_a_draft=True)
         return self._prediction(full)
-
-    def _run(self, work: Work, steps: ModelSteps) -> Branch[dspy.Prediction]:
-        def run() -> dspy.Prediction:
-            result = dspy.Prediction(answer=None)
-            try:
-                _leniently(partial(work, steps, result))
-            except NoSuchItem:
-                result.answer = NO_SUCH_ITEM
-            return result
-
-        branch = apart(run)
-        branch.result()  # raises what no other pass could mend
-        return branch
 
     def _prediction(self, run: Branch[dspy.Prediction], *, is_a_draft: bool = False) -> dspy.Prediction:
         result, ledger = run.result(), ledger_of(run.entries)
@@ -113,6 +112,20 @@ class Solver(Program):
         return result
 
 
-def _leniently(work: Callable[[], object]) -> None:
-    with suppress(*NO_RESULT):  # the ledger says which step had none
-        work()
+def _run(work: Work, steps: ModelSteps) -> Branch[dspy.Prediction]:
+    def run() -> dspy.Prediction:
+        result = dspy.Prediction(answer=None)
+        try:
+            work(steps, result)
+        except NoSuchItem:
+            result.answer = NO_SUCH_ITEM
+        except NO_RESULT:
+            pass  # the ledger says which step had none
+        return result
+
+    return apart(run)
+
+
+def _leniently(step: Callable[[], object]) -> None:
+    with suppress(*NO_RESULT, ToCADError):  # the full pass meets it again, if it takes this step
+        step()

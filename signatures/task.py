@@ -46,6 +46,8 @@ class Task(str):
     ) -> None:
         try:
             self._describe(name, question, solved)
+            if plan and self.inputs == ["question"]:
+                raise ValueError("an input cannot be called 'question'")
             plans = {known: task.plan for known, task in KNOWN_TASKS.items() if task.plan}
             self.plan = None if plan is None else parse(plan, self.inputs, plans)
         except (ValueError, TypeError) as error:

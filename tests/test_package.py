@@ -54,7 +54,7 @@ def test_an_install_works_beside_a_users_own_modules(source, serve, tmp_path):
     call(*command, "run", *serve().flags, *argv, env=environment)
     assert [row["correct"] for row in saved_rows("run")] == [True] * 6
     shipped = {file.relative_to(site / "tocad") for file in (site / "tocad").rglob("*.*")}
-    for folder in ("data", "evals", "models", "probes", "programs", "signatures"):
+    for folder in ("data", "evals", "models", "plans", "probes", "programs", "signatures"):
         assert {file.relative_to(checkout) for file in (checkout / folder).rglob("*.*")} <= shipped
 
 
@@ -82,7 +82,7 @@ def test_every_public_name_resolves():
 @pytest.fixture
 def scripted_default(monkeypatch):
     def script(turns):
-        return "Answer: unsure" if "first half" in turns[-1]["content"] else Truthful()(turns)
+        return "Answer: unsure" if "first half" in turns[-1]["content"] else Able()(turns)
 
     monkeypatch.setattr(tocad, "load_lm", lambda *args, **options: scripted_lm(script), raising=False)
     yield
@@ -95,6 +95,7 @@ def scripted_default(monkeypatch):
         ("compose.py", "clk"),
         ("own_stage.py", "heallo"),
         ("own_rule.py", "plannet"),
+        ("own_tasks.py", "... --- ... True"),
         ("own_checked_stage.py", "heallo True"),
         ("optimize_and_reload.py", "heo"),
     ],
@@ -103,26 +104,6 @@ def test_examples(script, printed, scripted_default, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [script])
     runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
     assert capsys.readouterr().out.splitlines()[-1] == printed
-
-
-def test_pig_latin_is_built_from_the_public_parts():
-    def script(turns):
-        if parts := re.fullmatch(r"A: (.*)\nB: (.*)", turns[-1]["content"]):
-            return f"B: {parts[2]}\nA: {parts[1]}\nend: a y"
-        if parts := re.fullmatch(r"B: (.*)\nA: (.*)\nend: a y", turns[-1]["content"]):
-            return f"A: {parts[2]}\nB: {parts[1]}"
-        if letter := re.fullmatch(r'Keep every consonant.*(?:: | in ")(\w)(?:"\.)?', turns[-1]["content"]):
-            result = '""' if letter[1] in "aeiou" else letter[1]
-            return f"{letter[1]} {'becomes' if turns[-1]['content'].endswith('.') else '->'} {result}"
-        if "Do not answer the request" in turns[0]["content"]:
-            return "text: {}\ninto pig latin".format(turns[-1]["content"].split("'")[1])
-        return Able()(turns)
-
-    with dspy.context(lm=scripted_lm(script)):
-        result = runpy.run_path(str(ROOT / "examples/pig_latin.py"))["pig_latin"]()(
-            question="Pig Latin: 'strong apples'"
-        )
-    assert (result.answer, result.verified) == ("ongstray applesay", True)
 
 
 def test_the_compact_adapter_refuses_fields_that_it_cannot_tell_apart():

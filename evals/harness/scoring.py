@@ -34,6 +34,7 @@ from tocad.terminal import describe, describe_with_type
 from tocad.threads import wait_for
 
 _FAILURES_IN_A_ROW = 20
+_CALLS_PER_ROW = 4  # under way at once, on average
 _ANSWER = str | numbers.Real | numpy.bool_ | None
 _LONG_WAIT = 10  # seconds
 
@@ -65,10 +66,10 @@ class Scoring:
     def run(self, items: Iterable[Item]) -> None:
         self._outcome = Future()
         settings = {"lm": self._lm, "tocad_scoring": True, "tocad_cancelled": self._outcome.done}
-        if our_engine(self._lm):
-            settings["disable_history"] = True
-        else:  # our own engine caps its calls itself
-            settings["tocad_slots"] = threading.Semaphore(concurrency_of(self._lm))
+        calls = concurrency_of(self._lm)
+        if our_engine(self._lm):  # with a `concurrency` of its own, it holds calls to that itself
+            settings["disable_history"], calls = True, _CALLS_PER_ROW * calls
+        settings["tocad_slots"] = threading.Semaphore(calls)
         with dspy.context(**settings):
             context = contextvars.copy_context()
         with chdir(os.getcwd()):  # a program may change folder

@@ -8,9 +8,6 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 from typing import Any
 
-import dspy
-from dspy.utils.callback import BaseCallback
-
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
 from tocad.evals.harness.entry import Entry, as_examples
@@ -19,7 +16,7 @@ from tocad.evals.tuning.routes import stages_with_routes
 from tocad.evals.tuning.rows import TuningRows
 from tocad.evals.tuning.search import Problem, compile_with
 from tocad.models.meter import Budget, BudgetSpent
-from tocad.programs.steps.prompts import Prompts
+from tocad.programs.steps.prompts import offer_all, offering_only_what_is_used
 from tocad.progress import showing_progress
 from tocad.terminal import say
 
@@ -58,21 +55,22 @@ def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -
         show()
         if teacher:
             teacher("Say OK.", max_tokens=16, cache=False)  # the optimizers would hide a bad key or a wrong name
-        with dspy.context(callbacks=[*dspy.settings.callbacks, used := _UsedModules()]):
+        with offering_only_what_is_used(start.program):
             before, calls = _dev_score(start, dev, lm)
         if not calls or not start.program.predictors():
             raise ToCADError(f"{start.name} calls no dspy.Predict of its own, so it has no prompts to optimize")
         if (runs := (settings.calls - 2 * calls) * len(dev) // calls) < 1:
             raise settings.too_small()
         trainset, devset = as_examples(train, start), as_examples(dev, start)
-        student = _offering_only(start.program, used.ids)
+        student = start.program.deepcopy()
+        offer_all(start.program)
         problem = Problem(student, trainset, devset, runs, lm, teacher or lm, settings.seed)
         try:
             doing = f"searching on {len(train):,} train rows"
             show()
             with budget.holding_back(calls), _silenced():
                 compiled = compile_with(settings.optimizer, problem)
-            _offer_all(compiled)
+            offer_all(compiled)
             doing = "scoring the result on dev"
             show()
             after, _ = _dev_score(replace(start, program=compiled), dev, lm)
@@ -92,28 +90,6 @@ def tune(start: Entry, settings: TuningSettings, lm: Any, teacher: Any = None) -
         "budget": settings.calls,
         "spent": {**budget.spent(), "seconds": round(time.perf_counter() - began)},
     }
-
-
-class _UsedModules(BaseCallback):
-    def __init__(self) -> None:
-        self.ids: set[int] = set()
-
-    def on_module_start(self, call_id: str, instance: Any, inputs: dict[str, Any]) -> None:
-        self.ids.add(id(instance))
-
-
-def _offering_only(program: Any, used: set[int]) -> Any:
-    """A copy that hides those of our predictors that were not used. An optimizer would spend calls on each."""
-    for _, prompts in program.named_sub_modules(Prompts):
-        prompts.hidden = frozenset(name for name, one in prompts.named_predictors() if id(one) not in used)
-    student = program.deepcopy()
-    _offer_all(program)
-    return student
-
-
-def _offer_all(program: Any) -> None:
-    for _, prompts in program.named_sub_modules(Prompts):
-        prompts.hidden = frozenset()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A compact prompt format. Small models fail on long format instructions, and pay for every token."""
 
+from functools import lru_cache
 from typing import Any
 
 import dspy
@@ -25,12 +26,12 @@ class CompactAdapter(dspy.ChatAdapter):
     def format(self, signature: Any, demos: list[Any], inputs: dict[str, Any]) -> Prompt:
         if len(signature.output_fields) > 2:
             raise ToCADError("CompactAdapter reads one output field, or reasoning and then one: use another adapter")
-        turns = []
+        turns: list[Message] = []
         for demo in demos:
             # Optimizers offer some demos that do not fit. Only the reasoning may be missing.
             fits = all(name in demo for name in (*signature.input_fields, list(signature.output_fields)[-1]))
             if fits and (reply := self.format_assistant_message_content(signature, demo)):
-                turns += [Message.user(question_text(signature, demo)), Message.assistant(reply)]
+                turns += _turns_of(question_text(signature, demo), reply)
         return Prompt(system=signature.instructions, messages=(*turns, Message.user(question_text(signature, inputs))))
 
     def parse(self, signature: Any, completion: str) -> dict[str, Any]:
@@ -63,6 +64,12 @@ class CompactAdapter(dspy.ChatAdapter):
                 reason = f"the model did not finish it ({response.finish_reason})"
                 raise unreadable(original_signature, response.message.text or "", reason)
         return super()._call_postprocess(processed_signature, original_signature, responses)
+
+
+@lru_cache(maxsize=2048)
+def _turns_of(question: str, reply: str) -> tuple[Message, Message]:
+    """Every call repeats its demos, and building their messages would be a tenth of its cost in Python."""
+    return Message.user(question), Message.assistant(reply)
 
 
 def as_text(field: str, value: Any) -> str:

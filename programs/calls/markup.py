@@ -69,8 +69,9 @@ def _before_next_question(text: str, source: str) -> str:
     def form_of(line: str) -> list[str]:
         return list(regex.findall(r"\w++", _VALUE.sub("", line)))
 
-    ours, known, lines = form_of(source), source.casefold().replace(" ", ""), text.splitlines(keepends=True)
-    has_answered = False
+    if len(lines := text.splitlines(keepends=True)) < 2:
+        return text
+    ours, known, has_answered = form_of(source), source.casefold().replace(" ", ""), False
     for place, line in enumerate(lines):
         label = _ASKING.match(line)
         label = None if label and label["name"].casefold() in known else label  # a line on the letter q is no question

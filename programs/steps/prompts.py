@@ -1,9 +1,11 @@
 """Every predictor of the steps, by name. A program holds each once, and its stages share it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import dspy
+from dspy.utils.callback import BaseCallback
 
 from tocad.programs.baselines import FewShot
 from tocad.programs.calls.predictor import Predictor, of_rules
@@ -84,14 +86,14 @@ class Prompts(dspy.Module):
     def add(self, *names: str) -> None:
         for name in names:
             if name not in vars(self):
-                setattr(self, name, _OTHERS[name]() if name in _OTHERS else _usual(name))
+                setattr(self, name, _new(name))
 
     def __getitem__(self, name: str) -> Predictor:
         predictor: Predictor = vars(self)[name]
         return predictor
 
     def named_parameters(self) -> list[tuple[str, Any]]:
-        return [(name, one) for name, one in super().named_parameters() if name not in self.hidden]
+        return [(name, one) for name, one in super().named_parameters() if name.split(".")[0] not in self.hidden]
 
 
 class OurStage(Checked):
@@ -105,6 +107,38 @@ class OurStage(Checked):
         self.prompts.add(*self.uses)
 
 
-def _usual(name: str) -> Predictor:
+class _UsedModules(BaseCallback):
+    def __init__(self) -> None:
+        self.ids: set[int] = set()
+
+    def on_module_start(self, call_id: str, instance: object, inputs: dict[str, object]) -> None:
+        self.ids.add(id(instance))
+
+
+@contextmanager
+def offering_only_what_is_used(program: dspy.Module) -> Iterator[None]:
+    """Afterwards, predictors that were not called are hidden. A changed one never is, since `save` would skip it."""
+    with dspy.context(callbacks=[*dspy.settings.callbacks, used := _UsedModules()]):
+        yield
+    for _, prompts in program.named_sub_modules(Prompts):
+        unused = {
+            name: one for name, one in vars(prompts).items() if name in _USUAL | _OTHERS and id(one) not in used.ids
+        }
+        prompts.hidden = frozenset(name for name, one in unused.items() if _is_as_new(name, one))
+
+
+def offer_all(program: dspy.Module) -> None:
+    for _, prompts in program.named_sub_modules(Prompts):
+        prompts.hidden = frozenset()
+
+
+def _is_as_new(name: str, module: dspy.Module) -> bool:
+    """One that has an LM of its own is not, and that LM may have no state to compare."""
+    return not any(one.lm for one in module.predictors()) and bool(module.dump_state() == _new(name).dump_state())
+
+
+def _new(name: str) -> dspy.Module:
+    if name in _OTHERS:
+        return _OTHERS[name]()
     signature, stage, tokens, per_byte = _USUAL[name]
     return Predictor(signature, stage, demos_of(name), lambda size: tokens + per_byte * size)

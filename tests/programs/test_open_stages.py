@@ -226,3 +226,13 @@ def test_stop_is_applied_for_a_model_that_takes_none(serve):
     server = serve(script=lambda turns: "one. two")
     assert tocad.load_lm("openai/gpt-6-luna", base_url=server.url)("hi", stop=["."]) == ["one"]
     assert "stop" not in server.bodies[0]
+
+
+def test_optimizers_can_be_offered_only_what_some_rows_use():
+    program = ToCADPlus()
+    program.prompts.turn.demos = [{"items": "A: a", "turned": "A: a"}]
+    everything = dict(program.named_predictors())
+    offered = dict(program.tune_only([dspy.Example(HELLO).with_inputs(*HELLO)]).named_predictors())
+    names = ("spell", "join", "spell_back", "edit", "same", "evaluate", "becomes", "turn")  # the last was tuned before
+    assert set(offered) == {f"prompts.{name}" for name in names}
+    assert dict(program.tune_other_tasks().named_predictors()) == everything

@@ -159,3 +159,11 @@ def test_an_argument_that_the_task_does_not_take_is_refused(program, argument):
 def test_so_is_one_that_load_lm_does_not_take():
     with pytest.raises(tocad.ToCADError, match="load_lm takes no bogus"):
         tocad.load_lm("openai/mock", base_url="http://localhost:1/v1", bogus=1)
+
+
+def test_an_error_in_the_draft_is_mended_like_any_mistake():
+    class Slips(Able):
+        def join(self, text):
+            return "4x" if text == "2 4" and not dspy.settings.get("tocad_sampling") else super().join(text)
+
+    assert predict(tocad.ToCADPlus(), Slips(), "int(word[::-1]) + 1", word="42").answer == "25"
