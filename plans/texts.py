@@ -58,11 +58,11 @@ def word_by_word(run: Run, text: Text, change: Callable[[list[str]], list[str]])
     return run.each(changed, pieces(run, text))
 
 
-def rewritten(run: Run, text: Text, rule: str, **inputs: str) -> Text:
+def rewritten(run: Run, text: Text, rule: str, /, **inputs: str) -> Text:
     return concatenated(word_by_word(run, text, lambda its: run.steps.rewrite(its, rule, inputs)))
 
 
-def kept_by(run: Run, text: Text, rule: str, **inputs: str) -> list[str]:
+def kept_by(run: Run, text: Text, rule: str, /, **inputs: str) -> list[str]:
     """The letters that a rule which counts keeps. A gap is never among them."""
     return [part for part in rewritten(run, text, rule, **inputs).parts if not part.isspace()]
 

@@ -17,7 +17,6 @@ from tocad.programs.running.request import in_pass, once
 from tocad.programs.steps.prompts import Prompts
 from tocad.signatures import requests
 from tocad.signatures.requests import SECOND_STAND_IN, STAND_IN, StandIn
-from tocad.signatures.rule import Rule
 from tocad.signatures.table import QUESTION
 from tocad.signatures.task import KNOWN_TASKS, TAKEN_NAMES, Task
 from tocad.text import checked_word
@@ -85,13 +84,10 @@ def _remember(prompts: Prompts, task: Task) -> None:
         if name not in TAKEN_NAMES:
             _remember(prompts, KNOWN_TASKS[name])
     for one in (task, KNOWN_TASKS.get(getattr(task, "undone_by", ""), task)):
-        prompts.options.taught[str(one)] = one.parts()
+        prompts.options.taught[str(one)] = one
 
 
 def _known_lines(prompts: Prompts) -> dict[str, dict[str, str]]:
-    for name, parts in prompts.options.taught.items():
-        if name not in KNOWN_TASKS:  # the program was loaded where its tasks are not defined
-            (Rule if "rule" in parts else Task)(name, **parts)
     return requests.STEPS | {line_for(name): {"task": name} for name in prompts.options.taught}
 
 

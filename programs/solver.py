@@ -35,7 +35,7 @@ class Solver(Program):
     reconstruct: dspy.Module
     prompts: Prompts
 
-    def edit_word(self, steps: ModelSteps, result: dspy.Prediction, word: str, rule: Rule, **inputs: str) -> None:
+    def edit_word(self, steps: ModelSteps, result: dspy.Prediction, word: str, rule: Rule, /, **inputs: str) -> None:
         raise NotImplementedError
 
     def add_other_steps(self) -> None:

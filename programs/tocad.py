@@ -35,7 +35,7 @@ class ToCAD(Solver):
         self.prompts = Prompts(Options(checks=False))
         self.add_other_steps()
 
-    def edit_word(self, steps: ModelSteps, result: dspy.Prediction, word: str, rule: Rule, **inputs: str) -> None:
+    def edit_word(self, steps: ModelSteps, result: dspy.Prediction, word: str, rule: Rule, /, **inputs: str) -> None:
         result.letters = steps.spell(word)
         result.edited = steps.rewrite(result.letters, rule, inputs)
         result.answer = str(steps.count(result.edited, rule)) if rule.counts else steps.join(result.edited, rule)

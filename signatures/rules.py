@@ -1,172 +1,74 @@
-"""Our own rules. The solved examples of the first three are the paper's, and `data/tasks.py` has each one's truth."""
+"""Our rules that name a letter. The solved examples of the first three are the paper's."""
+
+from collections.abc import Callable, Mapping
 
 from tocad.signatures.forms import OWN_CASE, in_cyrillic
 from tocad.signatures.rule import Example, Rule
 
-CYRILLIC = in_cyrillic(None)
+# For each form: a word, a target and a new letter. Some targets are absent on purpose.
+_EDITS = {
+    None: "pepper p a, walrus r l, Otto o k, kiwi m x",
+    OWN_CASE: "PepErP7 P x, wAl-a22 a K, M # j, Ot+T9 + b, Ki.kI5 5 ?, zEbe E 4",
+    in_cyrillic(None): "перчинкам п ы, моржовый о д, ц щ а, шишечку ш б, ль л ё, зефирный н х, свистят в э, югаю ю г",
+}
+_PAPERS_WORDS = ("alphabet", "hello", "zebra", "tongue")
+
+
+def _examples(becomes: Callable[[str, str], Mapping[str, str]], usual: str = _EDITS[None]) -> list[Example]:
+    """`becomes` is given the target and the new letter."""
+    edits = ((form, *edit.split()) for form, its in (_EDITS | {None: usual}).items() for edit in its.split(", "))
+    return [
+        Example(word, {old: result for old, result in becomes(target, new).items() if old in word}, target, new, form)
+        for form, word, target, new in edits
+    ]
+
+
+def _solved(*demos: str) -> list[dict[str, str]]:
+    """Each has the target, any new letter, and the answer."""
+    return [
+        {"word": word, **dict(zip(("target", "new"), letters, strict=False)), "answer": answer}
+        for word, (*letters, answer) in zip(_PAPERS_WORDS, map(str.split, demos), strict=True)
+    ]
+
 
 DELETION = Rule(
     "deletion",
     question='Delete every "{target}" in "{word}".',
     rule="Delete every {target}",
     picks=["target"],
-    examples=[
-        Example("pepper", {"p": ""}, target="p"),
-        Example("walrus", {"r": ""}, target="r"),
-        Example("Otto", {"o": ""}, target="o"),
-        Example("kiwi", {}, target="m"),
-        Example("PepErP7", {"P": ""}, target="P", form=OWN_CASE),
-        Example("wAl-a22", {"a": ""}, target="a", form=OWN_CASE),
-        Example("M", {}, target="#", form=OWN_CASE),
-        Example("Ot+T9", {"+": ""}, target="+", form=OWN_CASE),
-        Example("Ki.kI5", {"5": ""}, target="5", form=OWN_CASE),
-        Example("zEbe", {"E": ""}, target="E", form=OWN_CASE),
-        Example("перчинкам", {"п": ""}, target="п", form=CYRILLIC),
-        Example("моржовый", {"о": ""}, target="о", form=CYRILLIC),
-        Example("ц", {}, target="щ", form=CYRILLIC),
-        Example("шишечку", {"ш": ""}, target="ш", form=CYRILLIC),
-        Example("ль", {"л": ""}, target="л", form=CYRILLIC),
-        Example("зефирный", {"н": ""}, target="н", form=CYRILLIC),
-        Example("свистят", {"в": ""}, target="в", form=CYRILLIC),
-        Example("югаю", {"ю": ""}, target="ю", form=CYRILLIC),
-    ],
-    solved=[
-        {"word": "alphabet", "target": "a", "answer": "lphbet"},
-        {"word": "hello", "target": "l", "answer": "heo"},
-        {"word": "zebra", "target": "z", "answer": "ebra"},
-        {"word": "tongue", "target": "u", "answer": "tonge"},
-    ],
+    examples=_examples(lambda target, new: {target: ""}),
+    solved=_solved("a lphbet", "l heo", "z ebra", "u tonge"),
 )
-
 INSERTION = Rule(
     "insertion",
     question='Add "{new}" after every "{target}" in "{word}".',
     rule="Add {new} after every {target}",
     picks=["target"],
-    examples=[
-        Example("pepper", {"p": "pa"}, target="p", new="a"),
-        Example("walrus", {"r": "rl"}, target="r", new="l"),
-        Example("Otto", {"o": "oo"}, target="o", new="o"),
-        Example("kiwi", {}, target="m", new="x"),
-        Example("PepErP7", {"P": "Px"}, target="P", new="x", form=OWN_CASE),
-        Example("wAl-a22", {"a": "aK"}, target="a", new="K", form=OWN_CASE),
-        Example("M", {}, target="#", new="j", form=OWN_CASE),
-        Example("Ot+T9", {"+": "+b"}, target="+", new="b", form=OWN_CASE),
-        Example("Ki.kI5", {"5": "5?"}, target="5", new="?", form=OWN_CASE),
-        Example("zEbe", {"E": "E4"}, target="E", new="4", form=OWN_CASE),
-        Example("перчинкам", {"п": "пы"}, target="п", new="ы", form=CYRILLIC),
-        Example("моржовый", {"о": "од"}, target="о", new="д", form=CYRILLIC),
-        Example("ц", {}, target="щ", new="а", form=CYRILLIC),
-        Example("шишечку", {"ш": "шб"}, target="ш", new="б", form=CYRILLIC),
-        Example("ль", {"л": "лё"}, target="л", new="ё", form=CYRILLIC),
-        Example("зефирный", {"н": "нх"}, target="н", new="х", form=CYRILLIC),
-        Example("свистят", {"в": "вэ"}, target="в", new="э", form=CYRILLIC),
-        Example("югаю", {"ю": "юг"}, target="ю", new="г", form=CYRILLIC),
-    ],
-    solved=[
-        {"word": "alphabet", "target": "a", "new": "e", "answer": "aelphaebet"},
-        {"word": "hello", "target": "l", "new": "l", "answer": "hellllo"},
-        {"word": "zebra", "target": "z", "new": "t", "answer": "ztebra"},
-        {"word": "tongue", "target": "u", "new": "f", "answer": "tongufe"},
-    ],
+    examples=_examples(lambda target, new: {target: target + new}, "pepper p a, walrus r l, Otto o o, kiwi m x"),
+    solved=_solved("a e aelphaebet", "l l hellllo", "z t ztebra", "u f tongufe"),
 )
-
 SUBSTITUTION = Rule(
     "substitution",
     question='Replace every "{target}" with "{new}" in "{word}".',
     rule="Replace every {target} with {new}",
     picks=["target"],
-    examples=[
-        Example("pepper", {"p": "a"}, target="p", new="a"),
-        Example("walrus", {"r": "l"}, target="r", new="l"),
-        Example("Otto", {"o": "k"}, target="o", new="k"),
-        Example("kiwi", {}, target="m", new="x"),
-        Example("PepErP7", {"P": "x"}, target="P", new="x", form=OWN_CASE),
-        Example("wAl-a22", {"a": "K"}, target="a", new="K", form=OWN_CASE),
-        Example("M", {}, target="#", new="j", form=OWN_CASE),
-        Example("Ot+T9", {"+": "b"}, target="+", new="b", form=OWN_CASE),
-        Example("Ki.kI5", {"5": "?"}, target="5", new="?", form=OWN_CASE),
-        Example("zEbe", {"E": "4"}, target="E", new="4", form=OWN_CASE),
-        Example("перчинкам", {"п": "ы"}, target="п", new="ы", form=CYRILLIC),
-        Example("моржовый", {"о": "д"}, target="о", new="д", form=CYRILLIC),
-        Example("ц", {}, target="щ", new="а", form=CYRILLIC),
-        Example("шишечку", {"ш": "б"}, target="ш", new="б", form=CYRILLIC),
-        Example("ль", {"л": "ё"}, target="л", new="ё", form=CYRILLIC),
-        Example("зефирный", {"н": "х"}, target="н", new="х", form=CYRILLIC),
-        Example("свистят", {"в": "э"}, target="в", new="э", form=CYRILLIC),
-        Example("югаю", {"ю": "г"}, target="ю", new="г", form=CYRILLIC),
-    ],
-    solved=[
-        {"word": "alphabet", "target": "a", "new": "b", "answer": "blphbbet"},
-        {"word": "hello", "target": "h", "new": "e", "answer": "eello"},
-        {"word": "zebra", "target": "z", "new": "a", "answer": "aebra"},
-        {"word": "tongue", "target": "u", "new": "e", "answer": "tongee"},
-    ],
+    examples=_examples(lambda target, new: {target: new}),
+    solved=_solved("a b blphbbet", "h e eello", "z a aebra", "u e tongee"),
 )
-
 SWAP = Rule(
     "swap",
     question='Swap "{target}" and "{new}" everywhere in "{word}".',
     rule="Replace every {target} with {new} and every {new} with {target}",
     picks=["target", "new"],
-    examples=[
-        Example("pepper", {"p": "r", "r": "p"}, target="p", new="r"),
-        Example("walrus", {"a": "u", "u": "a"}, target="u", new="a"),
-        Example("Otto", {"t": "o", "o": "t"}, target="o", new="t"),
-        Example("kiwi", {"k": "w", "w": "k"}, target="w", new="k"),
-        Example("PepErP7", {"P": "x"}, target="P", new="x", form=OWN_CASE),
-        Example("wAl-a22", {"a": "K"}, target="a", new="K", form=OWN_CASE),
-        Example("M", {}, target="#", new="j", form=OWN_CASE),
-        Example("Ot+T9", {"+": "b"}, target="+", new="b", form=OWN_CASE),
-        Example("Ki.kI5", {"5": "?"}, target="5", new="?", form=OWN_CASE),
-        Example("zEbe", {"E": "4"}, target="E", new="4", form=OWN_CASE),
-        Example("перчинкам", {"п": "ы"}, target="п", new="ы", form=CYRILLIC),
-        Example("моржовый", {"о": "д"}, target="о", new="д", form=CYRILLIC),
-        Example("ц", {}, target="щ", new="а", form=CYRILLIC),
-        Example("шишечку", {"ш": "б"}, target="ш", new="б", form=CYRILLIC),
-        Example("ль", {"л": "ё"}, target="л", new="ё", form=CYRILLIC),
-        Example("зефирный", {"н": "х"}, target="н", new="х", form=CYRILLIC),
-        Example("свистят", {"в": "э"}, target="в", new="э", form=CYRILLIC),
-        Example("югаю", {"ю": "г", "г": "ю"}, target="ю", new="г", form=CYRILLIC),
-    ],
-    solved=[
-        {"word": "alphabet", "target": "a", "new": "b", "answer": "blphbaet"},
-        {"word": "hello", "target": "h", "new": "l", "answer": "lehho"},
-        {"word": "zebra", "target": "z", "new": "a", "answer": "aebrz"},
-        {"word": "tongue", "target": "u", "new": "e", "answer": "tongeu"},
-    ],
+    examples=_examples(lambda target, new: {target: new, new: target}, "pepper p r, walrus u a, Otto o t, kiwi w k"),
+    solved=_solved("a b blphbaet", "h l lehho", "z a aebrz", "u e tongeu"),
 )
-
 COUNT = Rule(
     "count",
     question='Count every "{target}" in "{word}". Answer in digits.',
     rule="Keep every {target} and delete all other letters",
     picks=["target"],
     counts=True,
-    examples=[
-        Example("pepper", {"p": "p"}, target="p"),
-        Example("walrus", {"r": "r"}, target="r"),
-        Example("Otto", {"o": "o"}, target="o"),
-        Example("kiwi", {}, target="m"),
-        Example("PepErP7", {"P": "P"}, target="P", form=OWN_CASE),
-        Example("wAl-a22", {"a": "a"}, target="a", form=OWN_CASE),
-        Example("M", {}, target="#", form=OWN_CASE),
-        Example("Ot+T9", {"+": "+"}, target="+", form=OWN_CASE),
-        Example("Ki.kI5", {"5": "5"}, target="5", form=OWN_CASE),
-        Example("zEbe", {"E": "E"}, target="E", form=OWN_CASE),
-        Example("перчинкам", {"п": "п"}, target="п", form=CYRILLIC),
-        Example("моржовый", {"о": "о"}, target="о", form=CYRILLIC),
-        Example("ц", {}, target="щ", form=CYRILLIC),
-        Example("шишечку", {"ш": "ш"}, target="ш", form=CYRILLIC),
-        Example("ль", {"л": "л"}, target="л", form=CYRILLIC),
-        Example("зефирный", {"н": "н"}, target="н", form=CYRILLIC),
-        Example("свистят", {"в": "в"}, target="в", form=CYRILLIC),
-        Example("югаю", {"ю": "ю"}, target="ю", form=CYRILLIC),
-    ],
-    solved=[
-        {"word": "alphabet", "target": "a", "answer": "2"},
-        {"word": "hello", "target": "l", "answer": "2"},
-        {"word": "zebra", "target": "z", "answer": "1"},
-        {"word": "tongue", "target": "u", "answer": "1"},
-    ],
+    examples=_examples(lambda target, new: {target: target}),
+    solved=_solved("a 2", "l 2", "z 1", "u 1"),
 )

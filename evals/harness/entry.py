@@ -61,7 +61,10 @@ class Entry:
         ]
         if dspy.settings.adapter is not None:
             prompts.append(type(dspy.settings.adapter).__name__)
-        wordings = [its.parts() | {"solved": None} for its in map(KNOWN_TASKS.get, sorted(tasks)) if its]
+        known = [KNOWN_TASKS[task] for task in sorted(tasks) if task in KNOWN_TASKS]
+        wordings = [[its.question, getattr(its, "rule", None)] for its in known]
+        if any(self.program.named_sub_modules(Prompts)):
+            wordings += [[its.plan.text] for its in known if its.plan]
         described = {"shots": self.shots, "optimizer": self.optimizer, "prompts": digest([prompts, wordings])}
         options = {
             f"{path.removesuffix('prompts.options').removesuffix('solve')}{name}": value

@@ -45,7 +45,8 @@ class _Request:
 def one_request(max_calls: int | None, retries: int) -> Iterator[None]:
     """Without `max_calls`, a full pass may make `retries` calls. Inside another request, that one's budget holds."""
     if _request():
-        yield
+        with dspy.context(tocad_asks_anew=False):
+            yield
         return
     has_ended, is_cancelled, trace = threading.Event(), cancellation(), list[object]()
     try:
@@ -67,6 +68,11 @@ def in_pass(name: Pass) -> AbstractContextManager[None]:
     return cast(AbstractContextManager[None], dspy.context(tocad_pass=name))
 
 
+def on_its_own() -> AbstractContextManager[None]:
+    """For a user's module: it is never a draft, and may ask one question several times, as for a vote."""
+    return cast(AbstractContextManager[None], dspy.context(tocad_pass="full", tocad_asks_anew=True))
+
+
 def current_pass() -> Pass:
     """With no calls left, there is no use in trying again."""
     name: Pass = dspy.settings.get("tocad_pass", "full")
@@ -80,7 +86,7 @@ def spend_a_call() -> None:
 
 def once(key: Hashable, work: Callable[[], T]) -> T:
     """Whoever asks the same again in this request gets the first outcome, and waits for it if it is under way."""
-    if not (request := _request()):
+    if not (request := _request()) or dspy.settings.get("tocad_asks_anew"):
         return work()
     mine = Future[Branch[object]]()
     first = request.outcomes.setdefault(key, mine)

@@ -11,7 +11,7 @@ from tocad.plans.values import Text
 from tocad.programs.inputs import rule_of
 from tocad.programs.running.each import Unanswered, each
 from tocad.programs.running.ledger import grouped, note_verdict, recorded
-from tocad.programs.running.request import in_pass, once
+from tocad.programs.running.request import on_its_own, once
 from tocad.programs.steps import numbers, texts, turning, verdicts
 from tocad.programs.steps.prompts import Prompts
 from tocad.signatures.tasks import is_rule
@@ -107,7 +107,7 @@ class ModelSteps:
         """A user's stage may make calls that we do not see. So it runs only once for its inputs, and in full."""
 
         def in_full() -> dspy.Prediction:
-            with in_pass("full"):
+            with on_its_own():
                 return stage(**inputs)
 
         is_ours = type(stage).__module__.startswith(("tocad.programs.stages", "tocad.programs.steps"))

@@ -13,6 +13,8 @@ from tocad.programs.checked import Attempt, Route, attempt, attempts_of, first_v
 from tocad.programs.running.each import Unanswered
 from tocad.programs.running.ledger import note_verdict
 from tocad.programs.running.request import one_request
+from tocad.signatures.rule import Rule
+from tocad.signatures.task import KNOWN_TASKS, Task
 
 T = TypeVar("T")
 EffortName = Literal["low", "medium", "high"]
@@ -28,7 +30,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {"low": Effort(0, 0, 0, False, 1), "medium": Effort(4, 9, 2, True, 1), "high": Effort(12, 24, 6, True, 3)}
-_SAVED = ("effort", "recase", "max_calls", "route_order", "taught")
+_SAVED = ("effort", "recase", "max_calls", "route_order")
 
 
 @dataclass(eq=False)
@@ -42,8 +44,8 @@ class Options(Parameter):
     """Without them, each step is asked once."""
     route_order: list[str] = field(default_factory=list)
     """Names of routes, best first, as `tocad optimize --optimizer routes` found them."""
-    taught: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The tasks that requests may ask for beside ours, each with the arguments that make it."""
+    taught: dict[str, Task] = field(default_factory=dict)
+    """The tasks that requests may ask for beside ours. Each comes after those that it calls."""
     left_out: frozenset[str] = frozenset()
     """The names of routes, checks and forms, as `tocad ablate --without` takes them."""
 
@@ -97,12 +99,15 @@ class Options(Parameter):
         note_verdict(held if self.checks else None)
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SAVED}
+        taught = {name: task.parts() for name, task in self.taught.items()}
+        return {name: getattr(self, name) for name in _SAVED} | {"taught": taught}
 
     def load_state(self, state: dict[str, Any]) -> None:
         for name in state.keys() & _SAVED:
             setattr(self, name, state[name])
         self.__post_init__()
+        for name, parts in state.get("taught", {}).items():
+            self.taught[name] = KNOWN_TASKS.get(name) or (Rule if "rule" in parts else Task)(name, **parts)
 
     def reset(self) -> None:
         """Optimizers call this to forget the demos, of which it has none."""

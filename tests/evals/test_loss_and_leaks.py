@@ -113,8 +113,8 @@ def test_secrets_are_sent_and_compared_but_neither_stored_nor_shown(serve, tocad
 def test_the_reply_cache_holds_no_secret(serve, tmp_path):
     import sqlite3
 
-    lm = tocad.load_lm("openai/mock", base_url=serve().url, extra_body={"user": SECRET}, cache=True, tenant=SECRET)
-    tocad.evaluate("fs4", None, lm=lm, limit=6)
+    lm = tocad.load_lm("openai/mock", base_url=serve().url, extra_body={"user": SECRET}, cache=True)
+    tocad.evaluate("fs4", None, lm=lm.copy(tenant=SECRET), limit=6)
     with sqlite3.connect(tmp_path / "cache/replies/cache.db") as database:
         values = [zlib.decompress(value) for (value,) in database.execute("SELECT value FROM Cache")]
     assert (len(values), SECRET.encode() in b"".join(values)) == (18, False)

@@ -236,3 +236,17 @@ def test_optimizers_can_be_offered_only_what_some_rows_use():
     names = ("spell", "join", "spell_back", "edit", "same", "evaluate", "becomes", "turn")  # the last was tuned before
     assert set(offered) == {f"prompts.{name}" for name in names}
     assert dict(program.tune_other_tasks().named_predictors()) == everything
+
+
+@pytest.mark.parametrize("build", [ToCAD, ToCADPlus])
+def test_a_users_stage_runs_once_and_may_ask_one_question_several_times(build):
+    class Votes(dspy.Module):
+        def __init__(self):
+            self.spell = tocad.Atomize()
+
+        def forward(self, word):
+            return max((self.spell(word=word) for _ in range(3)), key=lambda spelt: len(spelt.letters))
+
+    with dspy.context(lm=(lm := scripted_lm(Able()))):
+        assert build(atomize=Votes())(**HELLO).answer == "heallo"
+    assert [turns[-1]["content"] for turns in lm.engine.backend.seen].count("hello") == 3

@@ -83,7 +83,7 @@ def items_of(text):
 
 
 def match_task(kind, text):
-    text = re.sub(r"^The vowels are .*? consonants\. ", "", text).partition(" The vowels are ")[0]
+    text = re.sub(r"^The vowels are .*(are consonants)\. ", "", text).partition(" The vowels are ")[0]
     # "Delete every vowel" fits the rule for a target too.
     for task in sorted(filter(is_rule, list(KNOWN_TASKS)), key=lambda task: "kind" not in KNOWN_TASKS[task].inputs):
         wording = KNOWN_TASKS[task]

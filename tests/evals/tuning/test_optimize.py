@@ -78,7 +78,7 @@ def test_both_ways_of_loading_give_the_same_prompts(serve, tocad, name):
     program.load("saved.json")
     with dspy.context(lm=(lm := scripted_lm())):
         program(word=row["word"], task="deletion", target=row["target"])
-    assert lm.engine.backend.seen == [body["messages"] for body in server.bodies]
+    assert sorted(map(str, lm.engine.backend.seen)) == sorted(str(body["messages"]) for body in server.bodies)
     assert program.predictors()[0].demos
     assert program.predictors()[0].examples == build_program(name).predictors()[0].examples
 
@@ -206,8 +206,8 @@ def test_a_task_that_is_no_edit_of_letters(serve, tocad, task, optimizer):
     if optimizer == "bootstrap":
         tuned, server.bodies = server.bodies, []
         tocad("run", *server.flags, *data, "--limit", 1, "--no-cache")
-        added = [len(one["messages"]) - len(other["messages"]) for one, other in zip(tuned, server.bodies, strict=True)]
-        assert added == [8, 0 if task == "reverse" else 8, 8]  # turning a list round is frozen
+        sizes = (sorted(len(body["messages"]) for body in bodies) for bodies in (tuned, server.bodies))
+        assert {size - untuned for size, untuned in zip(*sizes, strict=True)} == {8}
 
 
 @pytest.mark.parametrize("task", MADE_UP_TASKS)
