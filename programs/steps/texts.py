@@ -100,8 +100,14 @@ def _are_its_tokens(prompts: Prompts, text: str, tokens: Words) -> bool:
     """`ice,` and the halves of `Otto's` would be joined back all the same. So each word is also split by itself."""
     if _sentence(prompts, tokens) != text:
         return False
-    by_word = each(lambda word: _tokens(prompts, word) if has_parts(word) else [word], _list(prompts, text, " "))
-    return [token for its in by_word for token in its] == tokens
+
+    def agrees_with(words: Words) -> bool:
+        by_word = each(lambda word: _tokens(prompts, word) if has_parts(word) else [word], words)
+        return [token for its in by_word for token in its] == tokens
+
+    # A list of words that does not give the text back says nothing against the tokens.
+    words = _list(prompts, text, " ")
+    return agrees_with(words) or (_join(prompts, words, " ") != text and agrees_with(tokens))
 
 
 def _with_gaps(words: Words, gap: str) -> list[str]:
