@@ -66,7 +66,7 @@ class _Pricing:
 def _prices_of(step: str, first: Any, *others: Any) -> Iterator[Price]:
     asked = [step, first, others]
     if step in ("spell", "join"):
-        yield asked, 1, (3 if step == "spell" else 2) + 4 * has_parts("".join(first))
+        yield asked, 1, (3 if step == "spell" else 2) + 3 * has_parts("".join(first))
     elif step == "rewrite":
         rule, inputs = rule_of(others[0]), others[1]
         yield asked, 1, 0

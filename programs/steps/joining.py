@@ -6,15 +6,16 @@ from functools import cache, partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
-from tocad.programs.calls.markup import lines_of
+import regex
+
 from tocad.programs.calls.replies import read_bare
-from tocad.programs.casing import View, casing_of, has_parts, lowered_name
-from tocad.programs.checked import Attempt, Checked, Route, attempt
+from tocad.programs.casing import View, casing_of, lowered_name
+from tocad.programs.checked import Attempt, Checked, Route
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import Letters, halves_of
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
-from tocad.signatures.forms import ALTERNATING, LETTERS, NOTHING, OWN_CASE, PARTS, PARTS_IN_A_LIST
+from tocad.signatures.forms import ALTERNATING, NOTHING, OWN_CASE, PARTS, PARTS_IN_A_LIST
 from tocad.signatures.steps import in_a_list
 from tocad.text import is_letter, scripts_in
 
@@ -87,12 +88,9 @@ class Joiner:
         return self.prompts.options.without
 
     def _parts_of(self, letters: Letters) -> list[Letters]:
-        """The letters as the model groups them: each word, number and mark. Empty for one that needs no grouping."""
-        if PARTS in self._without or len(letters) < 2 or not has_parts(spaced(letters).replace(" ", "")):
-            return []
-        lines = attempt(PARTS, partial(self.prompts["cut"].ask, lines_of, text=spaced(letters), form=LETTERS)).keep()
-        groups = [line.split() for line in lines.value or ()]
-        return groups if groups[1:] and [letter for group in groups for letter in group] == letters else []
+        """Empty for letters that are a single word, number or mark."""
+        groups = [] if PARTS in self._without else _runs_in(letters)
+        return groups if groups[1:] else []
 
     def _spells_back(self, view: View, letters: Letters) -> bool:
         spelt = self.prompts["spell_back"](text=view.text, form=view.form).letters
@@ -111,7 +109,7 @@ class Joiner:
             return False
         # A part that the model cut otherwise was spelt as it stands. A long one is easily misspelt, so it is rebuilt.
         return all(
-            len(its) <= _EASILY_SPELT or (not has_parts(part) and self._rebuild_part(its).answer == part)
+            len(its) <= _EASILY_SPELT or (len(_runs_in(its)) == 1 and self._rebuild_part(its).answer == part)
             for part, its in others.items()
         )
 
@@ -144,3 +142,19 @@ class Joiner:
     def _ask(self, prompt: str, text: str, form: str | None) -> str:
         source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
         return self.prompts[prompt].ask(partial(read_bare, source=source), letters=text, form=form)
+
+
+def _runs_in(items: Letters) -> list[Letters]:
+    """The model's items in groups: each word, name, acronym, number and mark.
+
+    Here alone Python looks at the kind of an item. Asked to group them, a model cuts words in two, and then drops the
+    short piece as it glues them.
+    """
+    kinds = "".join(map(_kind_of, items))
+    return [items[run.start() : run.end()] for run in regex.finditer(r"A+(?!a)|A?a+|0+|.", kinds)]
+
+
+def _kind_of(item: str) -> str:
+    if regex.match(r"\p{L}", item):
+        return "a" if item == item.lower() else "A"
+    return "0" if item.isdigit() else "."

@@ -64,20 +64,6 @@ def test_a_name_from_code_is_rebuilt_part_by_part(word, target, parts):
     assert in_order(prediction)[-2:] == ["\n".join(parts.split()), prediction.answer]
 
 
-@pytest.mark.parametrize(
-    ("groups", "route", "glued"),
-    [("g e\nt _ r\no", "parts", "ge\nt_r\no"), ("g e t\nr o", "alternating case", "g E t _ r O")],
-)
-def test_the_parts_are_the_models_own_and_must_have_every_letter(groups, route, glued):
-    class GroupsOtherwise(Truthful):
-        def cut(self, text):
-            return {"g e t _ r o": groups, "get_ro": "ge\nt_r\no"}.get(text) or super().cut(text)
-
-    prediction, seen, _ = run(GroupsOtherwise(), word="get_row", target="w")
-    assert (prediction.answer, prediction.verified, prediction.route) == ("get_ro", True, route)
-    assert glued in questions(seen)
-
-
 def test_a_part_that_is_not_verified_leaves_the_whole_unverified():
     class CannotSpellBack(Truthful):
         def spell_back(self, text):

@@ -158,10 +158,9 @@ class Truthful:
         return self.joined(literal_eval(text.removeprefix('"".join')) if is_a_list else text.split())
 
     def cut(self, text):
-        """A text, or its letters between spaces."""
-        gap, items = (" ", text.split()) if " " in text else ("", letters_of(text))
+        items = letters_of(text)
         kinds = "".join("0" if x.isdigit() else "." if not x[0].isalpha() else "aA"[x != x.lower()] for x in items)
-        return "\n".join(gap.join(items[slice(*run.span())]) for run in re.finditer(r"A+(?!a)|A?a+|0+|.", kinds))
+        return "\n".join("".join(items[slice(*run.span())]) for run in re.finditer(r"A+(?!a)|A?a+|0+|.", kinds))
 
     def syllables(self, word):
         """Pairs of its letters, so that a misspelling comes through here too."""
