@@ -16,11 +16,12 @@ _PAPERS_WORDS = ("alphabet", "hello", "zebra", "tongue")
 
 def _examples(becomes: Callable[[str, str], Mapping[str, str]], usual: str = _EDITS[None]) -> list[Example]:
     """`becomes` is given the target and the new letter."""
-    edits = ((form, *edit.split()) for form, its in (_EDITS | {None: usual}).items() for edit in its.split(", "))
-    return [
-        Example(word, {old: result for old, result in becomes(target, new).items() if old in word}, target, new, form)
-        for form, word, target, new in edits
-    ]
+    examples = []
+    for form, edits in (_EDITS | {None: usual}).items():
+        for word, target, new in map(str.split, edits.split(", ")):
+            changed = {old: result for old, result in becomes(target, new).items() if old in word}
+            examples.append(Example(word, changed, target, new, form))
+    return examples
 
 
 def _solved(*demos: str) -> list[dict[str, str]]:
