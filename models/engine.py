@@ -139,7 +139,7 @@ class Engine:
         is_our_limit = is_our_step and config.max_tokens and not self.settings.max_tokens
         chat = ChatRequest(
             turns,
-            max_tokens=max(config.max_tokens, _LEAST_LIMIT) if is_our_limit and is_remote else config.max_tokens,
+            max_tokens=max(config.max_tokens, _LEAST_LIMIT) if is_our_limit else config.max_tokens,
             temperature=config.temperature,
             top_p=config.top_p,
             top_k=config.top_k,
@@ -169,7 +169,8 @@ class Engine:
         return Exchange(uuid.uuid4().hex[:12], reply, round(seconds, 5), made=now())
 
     def _ran_out_thinking(self, reply: Reply, request: ChatRequest) -> bool:
-        if reply.finish == "length" and self.settings.is_remote and not self._asked_if_it_thinks:
+        may_think_unseen = self.settings.is_remote and self.backend.thinking_room and not self._asked_if_it_thinks
+        if reply.finish == "length" and may_think_unseen:
             # Thinking that the server's template opened shows only at its closing tag. An easy question gets there.
             easy = replace(request, turns=[{"role": "user", "content": "Say OK."}], stop=())
             if self._metered(easy, roomy=True)[0].thought:

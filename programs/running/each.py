@@ -96,7 +96,8 @@ def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     with dspy.context(tocad_forks=(*dspy.settings.get("tocad_forks", ()), add_helper)):
         context = copy_context()
     take_jobs()
-    branches = [] if faults else [wait_for(future, cancellation()) for _, future in jobs]
+    is_interrupted = any(not isinstance(fault, Exception) for fault in faults)
+    branches = [] if is_interrupted else [wait_for(future, cancellation()) for _, future in jobs]
     if faults:
         raise faults[0]
     for branch in branches:

@@ -76,7 +76,7 @@ def test_a_revision_is_downloaded_once_and_recorded(hub, tocad, capsys):
 
 def test_a_revision_is_only_for_the_hub(tiny_model):
     for name in (tiny_model, "openai/some"):
-        with pytest.raises(ToCADError, match="--revision is for a model on Hugging Face"):
+        with pytest.raises(ToCADError, match="revision= is for a model on Hugging Face"):
             load_lm(name, revision="v1")
 
 

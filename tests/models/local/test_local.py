@@ -157,7 +157,7 @@ def test_running_out_of_memory_while_loading_is_named(tiny_model, monkeypatch, w
     monkeypatch.setattr(
         f"transformers.models.llama.modeling_llama.{where}", lambda *_: torch.empty(2**50, device="cpu")
     )
-    with pytest.raises(ToCADError, match=r"out of memory while loading.*--dtype int8"):
+    with pytest.raises(ToCADError, match=r"out of memory while loading.*dtype=.int8"):
         load_lm(tiny_model, dtype="bfloat16").engine.backend.load()
 
 
