@@ -7,12 +7,15 @@ import json
 import sys
 
 import gguf
+import torch
 from safetensors.torch import load_file
 
 from tocad.models.local.checkpoint import find_checkpoint
 
 
-def convert(model: str, destination: str) -> None:
+def convert(model: str, destination: str, noise: float = 0) -> None:
+    """`noise` makes a nearby checkpoint: each matrix gets seeded noise of that share of its standard deviation."""
+    chance = torch.Generator().manual_seed(0)
     folder = find_checkpoint(model).folder
     config, tokenizer, chat = (
         json.loads((folder / f"{name}.json").read_bytes()) for name in ("config", "tokenizer", "tokenizer_config")
@@ -42,6 +45,8 @@ def convert(model: str, destination: str) -> None:
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, tensor in load_file(folder / "model.safetensors").items():
+        if noise and tensor.ndim == 2:
+            tensor = tensor.float() + noise * tensor.float().std() * torch.randn(tensor.shape, generator=chance)
         if count := {"q_proj": heads, "k_proj": key_heads}.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring channels; transformers rotates a head's two halves.
             tensor = tensor.view(count, 2, -1, tensor.shape[1]).transpose(1, 2).reshape(tensor.shape)

@@ -89,7 +89,7 @@ def test_a_new_checkpoint_behind_the_same_name_is_caught(tocad, port, request):
     from scripts.smollm2_to_gguf import convert
 
     program, first = installed("llama-server"), request.getfixturevalue("gguf_file")
-    convert(SMALL_MODEL, "next.gguf", noise=0.05)
+    convert(SMALL_MODEL, "next.gguf", noise=0.2)
     argv = ["run", "--program", "fs4", "--task", "insertion", "--limit", 5, "--max-tokens", 12, "--out", "run"]
     argv += ["--model", "openai/small", "--base-url", f"http://127.0.0.1:{port}/v1", "--concurrency", 1]
     messages = []
@@ -98,7 +98,7 @@ def test_a_new_checkpoint_behind_the_same_name_is_caught(tocad, port, request):
         with serving(command, f"http://127.0.0.1:{port}/health"):
             messages.append(tocad(*argv).err)
     assert "5 rows are already done" in messages[1]
-    assert "is not the model that it was" in messages[2]
+    assert "is not the model that gave" in messages[2]
 
 
 def test_ollama(tocad, port, request, tmp_path):
