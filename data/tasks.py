@@ -84,7 +84,7 @@ def _by_letter(rule: LetterRule) -> TaskData:
 def _by_its_plan(task: Task, inputs: Inputs) -> str:
     assert task.plan
     try:
-        return run_plan(task.plan, {**inputs, task.inputs[0]: task.subject_in(inputs)}, ExactSteps())
+        return run_plan(task.plan, task.with_subject(inputs), ExactSteps())
     except NoSuchItem as error:
         raise NoSuchItem(f"`{task.asked(inputs):.120}` has no answer: {error}") from None
 

@@ -57,7 +57,7 @@ def source_of(task: str, inputs: Mapping[str, object]) -> str:
     if "question" in its_task.inputs:  # its own punctuation is no part of an answer
         return " ".join(re.findall(r"""(?<=["“'])[^\s"]++(?=["”])|\w++""", str(inputs.get("question", ""))))
     names = ("first", "second") if its_task.kind == "choice" else its_task.inputs
-    texts = {**inputs, its_task.inputs[0]: its_task.subject_in(inputs)}
+    texts = its_task.with_subject(inputs)
     return " ".join(str(texts.get(name, "")) for name in names if name != "matching")
 
 

@@ -73,7 +73,7 @@ class Solver(Program):
     def _answer(self, task: Task, inputs: Mapping[str, str], steps: ModelSteps) -> str:
         if not task.plan:
             return requests.answer_directly(self.prompts, task, inputs)
-        return run_plan(task.plan, {**inputs, task.inputs[0]: task.subject_in(inputs)}, steps)
+        return run_plan(task.plan, task.with_subject(inputs), steps)
 
     def _predict(self, work: Work) -> dspy.Prediction:
         """A draft runs ahead unchecked, so that all its checks can be made at once, and there is an answer to fall back

@@ -73,9 +73,13 @@ class Task(str):
         """The text that it is about, if the inputs have it."""
         return str(inputs.get(self.inputs[0]) or "")
 
+    def with_subject(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """The inputs, with that text under the name that the question and the plan use."""
+        return {**inputs, self.inputs[0]: self.subject_in(inputs)}
+
     def asked(self, inputs: Mapping[str, object], *, briefly: bool = False) -> str:
         """The question about these inputs. `briefly` leaves out any definition that follows it."""
-        return self.question.format_map({**inputs, self.inputs[0]: self.subject_in(inputs)})
+        return self.question.format_map(self.with_subject(inputs))
 
     @property
     def kind(self) -> Kind:

@@ -38,7 +38,7 @@ def usual_calls(row: Row, *, checked: bool) -> float:
     if not task.plan:
         return 1
     try:
-        run_plan(task.plan, {**row, task.inputs[0]: task.subject_in(row)}, cast(Steps, _Pricing(prices)))
+        run_plan(task.plan, task.with_subject(row), cast(Steps, _Pricing(prices)))
     except ToCADError:  # Python cannot take every step
         prices.append(("the rest", 1, 1))
     calls = {repr(asked): _WITH_RETRIES * with_checks if checked else plain for asked, plain, with_checks in prices}
