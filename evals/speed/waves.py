@@ -31,7 +31,7 @@ def key_of(request: ChatRequest) -> str:
 
 
 def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
-    """Run each row up to its first unanswered call, answer all those, and begin again. Only `answer` is timed."""
+    """Run each row up to the calls that it can make at once, answer all those, and begin again. Only `answer` is timed."""
     outcome = Outcome()
     backend = _Answered(outcome.replies)
     lm = build_lm(ModelSettings(f"{OPENAI}waves"), backend)
@@ -40,7 +40,7 @@ def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
         for item in items:
             backend.missed = False
             try:
-                with dspy.context(lm=lm, disable_history=True):
+                with dspy.context(lm=lm, disable_history=True, tocad_gathers_questions=True):
                     record, _ = run_row(item)
             except LMError:
                 if not backend.missed:

@@ -71,6 +71,7 @@ def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [work(item) for item in items]
     jobs = [(item, Future[Branch[R]]()) for item in items]
     waiting, faults = deque(jobs), list[BaseException]()
+    stops_early = not dspy.settings.get("tocad_gathers_questions")  # a benchmark lets each call fail, to list them all
 
     def take_jobs() -> None:
         while True:
@@ -78,7 +79,7 @@ def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
                 item, future = waiting.popleft()
             except IndexError:
                 return
-            branch = Branch[R]([], []) if faults else context.copy().run(apart, partial(work, item))
+            branch = Branch[R]([], []) if faults and stops_early else context.copy().run(apart, partial(work, item))
             if branch.error and not isinstance(branch.error, (*NO_RESULT, ToCADError)):
                 faults.append(branch.error)  # such as a refused key, or Ctrl-C: no other item would fare better
             future.set_result(branch)
