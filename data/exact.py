@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 import regex
 
+from tocad.data import codes
 from tocad.data.letters import letters_of
 from tocad.data.rule_truths import truth_of_rule
 from tocad.errors import NoTruth, ToCADError
 from tocad.plans.steps import Unit
-from tocad.text import is_a_list, nfc
+from tocad.text import nfc
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,7 +30,7 @@ class ExactSteps:
     def split(self, text: str, unit: Unit) -> list[str]:
         if unit == "tokens":
             return list(_TOKEN.findall(text))
-        if unit == "entries" and is_a_list(text):
+        if unit == "entries":
             return list(regex.split("(, )", text))
         return list(filter(None, regex.split(r"([\s\x1c-\x1f]+)", text)))  # all that Python calls white space
 
@@ -60,11 +61,14 @@ class ExactSteps:
     def calculate(self, first: int, sign: str, second: int) -> int:
         return int(_SIGNS[sign](first, second))
 
-    def less(self, first: int | str, second: int | str) -> bool:
-        return bool(operator.lt(first, second))
+    def compare(self, first: int | str, second: int | str) -> str:
+        return "=" if first == second else "<" if operator.lt(first, second) else ">"
 
     def turn(self, items: list[str]) -> list[str]:
         return items[::-1]
+
+    def look_up(self, item: str, table: str, is_backwards: bool) -> str:
+        return codes.character_of(item, table) if is_backwards else codes.code_of(item, table)
 
     def related(self, word: str, first: str, second: str) -> str:
         raise NoTruth("Python cannot tell what words mean, so the data must give the answer")

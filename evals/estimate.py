@@ -10,7 +10,7 @@ import regex
 
 from tocad.data.selection import Selection
 from tocad.data.tasks import Row, row_id
-from tocad.evals.analysis.usual_calls import usual_calls
+from tocad.evals.analysis.usual_calls import READINGS, usual_calls
 from tocad.evals.harness.entry import Entry, check_inputs, held_lms, named_apart
 from tocad.evals.harness.evaluate import model_folders
 from tocad.evals.harness.run_folder import Json, Run, is_final, read_run
@@ -82,7 +82,8 @@ def _rehearsed(entry: Entry, rows: Sequence[Row]) -> tuple[float, float, float]:
     # the size of a call is rehearsed, on the first few of an edit.
     usual = None
     if isinstance(program, Solver) and entry.is_all_ours:
-        usual = fmean(usual_calls(row, checked=program.prompts.options.checks) for row in rows)
+        checked = program.prompts.options.checks
+        usual = READINGS[checked] if entry.uses_python else fmean(usual_calls(row, checked=checked) for row in rows)
         rows = [row if is_rule(row["task"]) and row.get("word") else _AN_EDIT for row in rows]
     for place, row in enumerate(rows):
         backend.answer, backend.calls = entry.expected(row), 0

@@ -19,7 +19,7 @@ from tocad.evals.servers import server_options
 from tocad.importing import find
 from tocad.models.providers import PROVIDERS, provider_of
 from tocad.models.settings import DEFAULT_MODEL, DTYPES, REASONING_LEVELS, ModelSettings
-from tocad.programs.registry import PROGRAMS
+from tocad.programs.registry import MAX_SAMPLES, PROGRAMS
 from tocad.signatures.task import Task
 from tocad.signatures.tasks import BUILT_IN_TASKS, CUTE_NAMES
 from tocad.terminal import say
@@ -71,6 +71,11 @@ def add_names(parser: Any, flag: str, read: Callable[[str], str], help_text: str
 def add_shots_flag(parser: Any) -> None:
     help_text = "demos for tocad (0-4, default 4), direct (default 0) and your classes that take `shots`"
     parser.add_argument("--shots", type=whole_number(0, 1000), metavar="N", help=help_text)
+
+
+def add_samples_flag(parser: Any) -> None:
+    help_text = "replies among which cot-vote votes (default: 5)"
+    parser.add_argument("--samples", type=whole_number(1, MAX_SAMPLES), metavar="N", help=help_text)
 
 
 def add_plus_flags(parser: Any) -> None:

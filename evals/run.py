@@ -28,6 +28,7 @@ def build_parser() -> Parser:
     )
     flags.add_shots_flag(group)
     flags.add_plus_flags(group)
+    flags.add_samples_flag(group)
     group.add_argument(
         "--load",
         nargs="+",
@@ -51,12 +52,13 @@ def run(args: argparse.Namespace, lms: list[Any] | None = None) -> None:
     own_file = args.data and args.data.lower() not in ("cute", "cute-random")
     rows = flags.chosen_rows(args, None if own_file else _SAMPLE)
 
-    from tocad.evals.harness.entry import with_plus_options
+    from tocad.evals.harness.entry import with_plus_options, with_samples
     from tocad.evals.tuning.program_file import loaded_entries
 
     with output_kept_clean():
         entries = loaded_entries(args.program, args.load, list(rows.per_task), shots=args.shots, seed=args.seed)
     entries = with_plus_options(entries, args.effort, recase=not args.no_recase, max_calls=args.max_calls)
+    entries = with_samples(entries, args.samples)
     if args.dry_run:
         _print_estimate(args, entries, rows)
     else:

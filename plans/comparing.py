@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tocad.plans import texts
-from tocad.plans.values import Distinct, Run, Text, Unfit, Value, as_number, text_of
+from tocad.plans.values import Distinct, Run, Tally, Text, Unfit, Value, as_number, text_of
 from tocad.text import has_gaps, is_letter, visible
 
 
@@ -21,8 +21,8 @@ def equal(run: Run, first: Value, second: Value) -> bool:
 def found(run: Run, sought: Value, among: Sequence[Value]) -> list[bool]:
     """For each value, whether it is the one sought. Single words and numbers are compared whole."""
     run.spend(len(among))
-    name = _as_item(sought)
-    names = [name and _kind_of(one) is _kind_of(sought) and _as_item(one) for one in among]
+    name = _as_item(run, sought)
+    names = [name and _kind_of(one) is _kind_of(sought) and _as_item(run, one) for one in among]
     same = run.steps.find(name, [one for one in names if one]) if name and any(names) else []
     others = [one for one, its_name in zip(among, names, strict=True) if not its_name]
     verdicts = iter(run.each(lambda one: _has_same_items(run, one, sought), others))
@@ -43,19 +43,33 @@ def distinct(run: Run, values: Sequence[Value]) -> Distinct:
     return Distinct(value for value, is_repeated in zip(values, repeats, strict=True) if not is_repeated)
 
 
+def combined(run: Run, first: Distinct, sign: str, second: Value) -> Distinct:
+    """Two sets, by `|`, `&` or `-`."""
+    if {type(first), type(second)} != {Distinct} or sign not in ("|", "&", "-"):
+        raise Unfit("two sets with |, & or - between them")
+    if sign == "|":
+        return distinct(run, [*first, *items(run, second)])
+    verdicts = run.each(lambda one: contains(run, second, one), first)
+    return Distinct(one for one, is_in_both in zip(first, verdicts, strict=True) if is_in_both == (sign == "&"))
+
+
 def less(run: Run, first: Value, second: Value) -> bool:
+    return _order_of(run, first, second) == "<"
+
+
+def _order_of(run: Run, first: Value, second: Value) -> str:
     """Texts and lists go by the first of their items that differ."""
     if _kind_of(first) is not _kind_of(second) or isinstance(first, Distinct):
         raise Unfit("two numbers, two texts or two lists")
     if isinstance(first, int):
-        return run.steps.less(as_number(first), as_number(second))
-    if isinstance(first, Text) and isinstance(second, Text) and _is_letter(first) and _is_letter(second):
-        return run.steps.less(first.parts[0], second.parts[0])
+        return run.steps.compare(as_number(first), as_number(second))
+    if isinstance(first, Text) and isinstance(second, Text) and is_one_letter(first) and is_one_letter(second):
+        return run.steps.compare(_as_compared(run, first.parts[0]), _as_compared(run, second.parts[0]))
     some, others = run.each(lambda one: items(run, one), [first, second])
     for one, other in zip(some, others, strict=False):
-        if not equal(run, one, other):
-            return less(run, one, other)
-    return bool(others[len(some) :])
+        if (order := _order_of(run, one, other)) != "=":
+            return order
+    return "<" if others[len(some) :] else ">" if some[len(others) :] else "="
 
 
 def in_order(run: Run, keyed: Sequence[tuple[Value, Value]], *, descending: bool) -> list[Value]:
@@ -83,6 +97,8 @@ def in_order(run: Run, keyed: Sequence[tuple[Value, Value]], *, descending: bool
 def _has_same_items(run: Run, first: Value, second: Value) -> bool:
     if _kind_of(first) is not _kind_of(second):
         return False
+    if isinstance(first, Tally) and isinstance(second, Tally):
+        return _has_same_items(run, Distinct(first.pairs), Distinct(second.pairs))
     some, others = run.each(lambda one: items(run, one), [first, second])
     if len(some) != len(others):  # one of them runs out first
         return False
@@ -91,18 +107,22 @@ def _has_same_items(run: Run, first: Value, second: Value) -> bool:
     return all(run.steps.each(lambda pair: equal(run, *pair), list(zip(some, others, strict=True))))
 
 
+def _as_compared(run: Run, text: str) -> str:
+    return text.casefold() if run.any_case else text
+
+
 def _kind_of(value: Value) -> type:
     return int if isinstance(value, int) else type(value)
 
 
-def _is_letter(text: Text) -> bool:
+def is_one_letter(text: Text) -> bool:
     return len(text.parts) == 1 and is_letter(text.parts[0])
 
 
-def _as_item(value: Value) -> str:
+def _as_item(run: Run, value: Value) -> str:
     """Empty for a value that is more than one word, letter or number."""
     if isinstance(value, int):
         return str(as_number(value))
-    if isinstance(value, Text) and len(value.parts) == 1 and (_is_letter(value) or not has_gaps(value.parts[0])):
-        return visible(value.parts[0])
+    if isinstance(value, Text) and len(value.parts) == 1 and (is_one_letter(value) or not has_gaps(value.parts[0])):
+        return visible(_as_compared(run, value.parts[0]))
     return ""

@@ -1,20 +1,28 @@
-"""The functions and methods that a plan may call. Those that Python has too mean what they mean there."""
+"""The functions that a plan may call. Those that Python has too mean what they mean there."""
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
-from tocad.plans import places, texts
-from tocad.plans.comparing import distinct, equal, found, in_order, items, less
-from tocad.plans.values import NoSuchItem, Run, Text, Unfit, Value, as_number, as_text, concatenated, is_true, text_of
-from tocad.text import ANY_CASE, SAME_CASE, has_gaps, is_a_list
+from tocad.plans import methods, places, texts
+from tocad.plans.comparing import distinct, in_order, is_one_letter, items, less
+from tocad.plans.steps import UNICODE
+from tocad.plans.values import Run, Tally, Text, Unfit, Value, as_number, as_text, concatenated, is_true, text_of
+from tocad.text import ANY_CASE, SAME_CASE, has_marks, is_a_list
 
 Key = Callable[[Value], Value]
-_EMPTY = text_of()
+_EMPTY, _UNICODE = text_of(), text_of(UNICODE)
 
 
 def _keyed(run: Run, values: Value, key: Key | None) -> list[tuple[Value, Value]]:
+    """A key that is a text is spelt here, once for all its comparisons."""
+
+    def key_of(value: Value) -> Value:
+        its = key(value) if key else value
+        return concatenated(items(run, its)) if isinstance(its, Text) else its
+
     own = items(run, values)
-    return list(zip(run.each(key, own) if key else own, own, strict=True))
+    return list(zip(run.each(key_of, own), own, strict=True))
 
 
 def _sorted(run: Run, values: Value, /, *, key: Key | None = None, reverse: Value = False) -> Value:
@@ -47,8 +55,11 @@ def _zip(run: Run, /, *lists: Value) -> Value:
 
 
 def _int(run: Run, value: Value, /) -> Value:
+    if not isinstance(value, Text):
+        return as_number(value)
+    written = texts.whole(run, value)
     try:
-        return as_number(int(texts.whole(run, value)) if isinstance(value, Text) else value)
+        return as_number(int(written))
     except ValueError:
         raise Unfit("a whole number") from None
 
@@ -78,82 +89,51 @@ def _related(run: Run, word: Value, first: Value, second: Value, /) -> Value:
     return text_of(run.steps.related(*_wholes(run, (word, first, second))))
 
 
-def _join(run: Run, gap: Value, values: Value, /) -> Value:
+def _words(run: Run, text: Value, /) -> Value:
+    """Without the marks before and after each. Those inside one stay, as in `r&d`."""
+
+    def is_a_mark(token: Text) -> bool:
+        return is_one_letter(token) and not methods.is_all(("letter", "digit"), run, token)
+
+    def bare(word: Value) -> Text:
+        tokens = list(texts.split_into(run, as_text(word), "tokens")) if has_marks(str(word)) else []
+        kept = texts.trimmed(tokens, is_a_mark)
+        return as_text(word) if kept == tokens else concatenated(kept)
+
+    if is_a_list(str(as_text(text))):
+        return tuple(filter(is_true, run.each(bare, texts.split_into(run, as_text(text), "entries")[::2])))
+    return tuple(filter(is_true, run.each(bare, texts.between_gaps(run, as_text(text)))))
+
+
+def _entries(run: Run, text: Value, /) -> Value:
+    return texts.split_into(run, as_text(text), "entries" if is_a_list(str(text)) else "pieces")
+
+
+def _counter(run: Run, values: Value, /) -> Value:
     own = items(run, values)
-    if gap == text_of(" ") and isinstance(values, Text) and len(values.parts) == 1 and not has_gaps(str(values)):
-        return text_of(" ".join(map(str, own)))  # a word's spelling, as the model has just written it
-    run.spend(len(own) * len(str(as_text(gap))))
-    return concatenated([one for value in own for one in (gap, value)][1:])
+    return Tally.of(run.each(lambda one: (one, methods.count(run, own, one)), distinct(run, own)))
 
 
-def _split(run: Run, text: Value, /, sep: Value | None = None) -> Value:
-    if sep is None:
-        return tuple(piece for piece in texts.pieces(run, as_text(text)) if not texts.is_gap(piece))
-    if not as_text(sep).parts:
-        raise Unfit("a separator that is not empty")
-    if sep == text_of(", ") and is_a_list(str(as_text(text))):
-        return texts.split_into(run, as_text(text), "entries")[::2]
-    groups: list[list[Text]] = [[]]
-    for stretch, is_it in texts.occurrences(run, as_text(text), as_text(sep)):
-        groups.append([]) if is_it else groups[-1].append(stretch)
-    return tuple(map(concatenated, groups))
+def _range(run: Run, first: Value, stop: Value | None = None, stride: Value = 1, /) -> Value:
+    """The model numbers a list of so many marks."""
+    start, stop = (0, first) if stop is None else (first, stop)
+    if as_number(stride) < 1:
+        raise Unfit("a step above 0")
+    length = max(0, places.calculate(run, stop, "-", start) if start else as_number(stop))
+    run.spend(length)
+    numbers = [number for number, _ in places.numbered(run, [text_of(places.MARK)] * length, as_number(start))]
+    return tuple(places.every(run, numbers, as_number(stride)))
 
 
-def _replace(run: Run, text: Value, old: Value, new: Value, /) -> Value:
-    stretches = texts.occurrences(run, as_text(text), as_text(old))
-    run.spend(len(stretches) * len(str(as_text(new))))
-    return concatenated(new if is_it else stretch for stretch, is_it in stretches)
+def _abs(run: Run, number: Value, /) -> Value:
+    return -as_number(number) if less(run, as_number(number), 0) else as_number(number)
 
 
-def _count(run: Run, whole: Value, sought: Value, /) -> Value:
-    if isinstance(whole, Text):
-        return places.count(run, [one for one, is_it in texts.occurrences(run, whole, as_text(sought)) if is_it])
-    own = items(run, whole)
-    return places.count(run, [one for one, is_it in zip(own, found(run, sought, own), strict=True) if is_it])
-
-
-def _find(run: Run, whole: Value, sought: Value, /) -> Value:
-    """The place of the first occurrence is the number of items before it."""
-    if isinstance(whole, Text):
-        marked: list[tuple[Value, bool]] = list(texts.occurrences(run, whole, as_text(sought)))
-    else:
-        marked = list(zip(own := items(run, whole), found(run, sought, own), strict=True))
-    before: list[Value] = []
-    for value, is_it in marked:
-        if is_it:
-            return places.count(run, items(run, concatenated(before)) if isinstance(whole, Text) else before)
-        before.append(value)
-    return -1
-
-
-def _index(run: Run, whole: Value, sought: Value, /) -> Value:
-    if (place := _find(run, whole, sought)) == -1:
-        raise NoSuchItem("what is sought is not there")
-    return place
-
-
-def _has_at_its(end: int, run: Run, text: Value, affix: Value, /) -> Value:
-    """`end` is 1 for the start and -1 for the end, from which the letters are paired."""
-    own, wanted = (items(run, as_text(one))[::end] for one in (text, affix))
-    return equal(run, own[: len(wanted)], wanted)
-
-
-def _recased(case: str, run: Run, text: Value, /) -> Value:
-    return texts.rewritten(run, as_text(text), "recase", case=case)
-
-
-def _of_kind(run: Run, text: Value, kind: str) -> list[str]:
-    return texts.kept_by(run, as_text(text), "count_kind", kind=kind)
-
-
-def _is_all(kinds: tuple[str, ...], run: Run, text: Value, /) -> Value:
-    """Whether each of its letters is of one of these kinds."""
-    letters = items(run, as_text(text))
-    return bool(letters) and all(run.each(lambda one: any(_of_kind(run, one, kind) for kind in kinds), letters))
-
-
-def _has_only(kind: str, other: str, run: Run, text: Value, /) -> Value:
-    return bool(_of_kind(run, text, kind)) and not _of_kind(run, text, other)
+def _looked_up(is_backwards: bool, run: Run, item: Value, table: Value, /) -> Value:
+    its_item, its_table = _wholes(run, (item, table))
+    if not its_item:
+        raise Unfit("a text that is not empty")
+    return text_of(run.steps.look_up(its_item, its_table, is_backwards))
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
@@ -171,30 +151,21 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "zip": _zip,
     "int": _int,
     "str": _str,
+    "abs": _abs,
+    "range": _range,
+    "pairwise": lambda run, values, /: tuple(pairwise(items(run, values))),
+    "Counter": _counter,
+    "ord": lambda run, letter, /: _int(run, _looked_up(False, run, letter, _UNICODE)),
+    "chr": lambda run, number, /: _looked_up(True, run, _str(run, as_number(number)), _UNICODE),
     # Python has none of these.
+    "letters": lambda run, text, /: text_of(*texts.of_kind(run, text, "letter")),
+    "words": _words,
+    "encode": partial(_looked_up, False),
+    "decode": partial(_looked_up, True),
     "pieces": lambda run, text, /: tuple(texts.pieces(run, as_text(text))),
-    "entries": lambda run, text, /: texts.split_into(run, as_text(text), "entries"),
+    "entries": _entries,
     "tokens": lambda run, text, /: texts.split_into(run, as_text(text), "tokens"),
     "untokenize": _untokenize,
     "occurrences": _occurrences,
     "related": _related,
-}
-METHODS: dict[str, Callable[..., Value]] = {
-    "join": _join,
-    "split": _split,
-    "replace": _replace,
-    "count": _count,
-    "find": _find,
-    "index": _index,
-    "startswith": partial(_has_at_its, 1),
-    "endswith": partial(_has_at_its, -1),
-    "upper": partial(_recased, "upper case"),
-    "lower": partial(_recased, "lower case"),
-    "swapcase": partial(_recased, "the other case"),
-    "isalpha": partial(_is_all, ("letter",)),
-    "isdigit": partial(_is_all, ("digit",)),
-    "isalnum": partial(_is_all, ("letter", "digit")),
-    "isupper": partial(_has_only, "capital letter", "small letter"),
-    "islower": partial(_has_only, "small letter", "capital letter"),
-    "isspace": lambda run, text, /: texts.is_gap(as_text(text)),
 }

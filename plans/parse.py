@@ -8,17 +8,23 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tocad.errors import ToCADError
-from tocad.plans.functions import FUNCTIONS, METHODS
+from tocad.plans.functions import FUNCTIONS
+from tocad.plans.methods import METHODS
+from tocad.plans.shorthand import Longhand
 
 MAX_SIZE = 2_000
 """In characters."""
 MAX_DEPTH = 24
 """Of parts within parts, those of the tasks that it calls included."""
 SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "//", ast.Mod: "%"}
+SIGNS |= {ast.BitAnd: "&", ast.BitOr: "|"}
 _COMPARISONS = (ast.Eq, ast.NotEq, ast.In, ast.NotIn, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-_NUMBERS = ("len", "sum", "int", "count", "find", "index")
+_NUMBERS = ("len", "sum", "int", "abs", "ord", "count", "find", "rfind", "index", "rindex")
 _VERDICTS = ("any", "all", "startswith", "endswith", *(name for name in METHODS if name.startswith("is")))
-_LISTS = ("list", "set", "reversed", "sorted", "enumerate", "zip", "split", "pieces", "entries", "tokens")
+_LISTS = (
+    *("list", "set", "reversed", "sorted", "enumerate", "zip", "range", "pairwise", "Counter", "items", "values"),
+    *("most_common", "split", "words", "pieces", "entries", "tokens"),
+)
 _PARSING = threading.Lock()  # in Python 3.11, two threads that parse at once can fail
 
 Result = Literal["text", "number", "verdict", "list"]
@@ -49,8 +55,8 @@ def parse(text: str, inputs: Sequence[str], tasks: Mapping[str, Plan]) -> Plan:
         raise ToCADError(f"the plan is not a Python expression: {getattr(error, 'msg', error)}") from None
     if _depth_of(tree) > MAX_DEPTH:
         raise ToCADError(f"the plan is nested deeper than the limit of {MAX_DEPTH} levels")
-    _check(tree, frozenset(inputs), tasks)
-    named = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    _check(tree := Longhand().visit(tree), frozenset(inputs), tasks)
+    named = {getattr(node.func, "id", "") for node in ast.walk(tree) if isinstance(node, ast.Call)}
     called = {name: tasks[name] for name in named - FUNCTIONS.keys() if name in tasks}
     if (depth := _depth_of(tree) + max((one.depth for one in called.values()), default=0)) > MAX_DEPTH:
         raise ToCADError(
@@ -121,8 +127,9 @@ def _checked_call(call: ast.Call, names: frozenset[str], tasks: Mapping[str, Pla
             signature = inspect.signature(METHODS[name])
         case ast.Name(name) if name in FUNCTIONS:
             signature = inspect.signature(FUNCTIONS[name])
-            if "key" in signature.parameters and "key" in named:
-                _check_key(named.pop("key"), names, tasks)
+            if "key" in signature.parameters and isinstance(key := named.get("key"), ast.Lambda):
+                _check(key.body, names | {key.args.args[0].arg}, tasks)
+                del named["key"]
         case ast.Name(name) if name in tasks:
             inputs = ("_run", *tasks[name].inputs)
             signature = inspect.Signature(
@@ -137,16 +144,6 @@ def _checked_call(call: ast.Call, names: frozenset[str], tasks: Mapping[str, Pla
     except TypeError as error:
         raise _refused(call, str(error)) from None
     return [*given, *named.values()]
-
-
-def _check_key(key: ast.expr, names: frozenset[str], tasks: Mapping[str, Plan]) -> None:
-    match key:
-        case ast.Lambda(ast.arguments([], [only], None, [], [], None, []), body):
-            _check(body, names | {only.arg}, tasks)
-        case ast.Name("len"):
-            pass
-        case _:
-            raise _refused(key, "a key is len, or a lambda with one argument")
 
 
 def _names_in(target: ast.expr) -> set[str]:

@@ -4,20 +4,22 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from tocad.plans import texts
-from tocad.plans.comparing import found
+from tocad.plans.comparing import found, is_one_letter
 from tocad.plans.values import NoSuchItem, Run, Text, Unfit, Value, as_number, as_text, concatenated, text_of
-from tocad.text import is_letter, visible
+from tocad.text import visible
 
 T = TypeVar("T")
-_MARK = "x"  # stands for an item that is to be counted, and is no single letter
+MARK = "x"  # stands for an item that is to be counted, and is no single letter
 
 
 def count(run: Run, values: Sequence[Value]) -> int:
-    letters = [str(one) if isinstance(one, Text) and len(one.parts) == 1 else _MARK for one in values]
-    return run.steps.count([one if is_letter(one) and not one.isspace() else _MARK for one in letters])
+    letters = [str(one) if isinstance(one, Text) and is_one_letter(one) else MARK for one in values]
+    return run.steps.count([MARK if one.isspace() else one for one in letters])
 
 
 def calculate(run: Run, first: Value, sign: str, second: Value) -> int:
+    if sign in ("&", "|"):
+        raise Unfit("two sets")
     if sign in ("//", "%") and not as_number(second):
         raise Unfit("a number other than 0 to divide by")
     return run.steps.calculate(as_number(first), sign, as_number(second))

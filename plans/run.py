@@ -6,27 +6,47 @@ from itertools import pairwise
 
 from tocad.errors import ToCADError
 from tocad.plans import places, texts
-from tocad.plans.comparing import contains, equal, found, items, less
-from tocad.plans.functions import FUNCTIONS, METHODS, Key
+from tocad.plans.comparing import combined, contains, equal, found, items, less
+from tocad.plans.functions import FUNCTIONS, Key
+from tocad.plans.methods import METHODS
 from tocad.plans.parse import SIGNS, Plan
 from tocad.plans.steps import Steps
-from tocad.plans.values import NoSuchItem, Run, Text, Unfit, Value, as_number, as_text, concatenated, is_true, text_of
+from tocad.plans.values import (
+    Distinct,
+    NoSuchItem,
+    Run,
+    Tally,
+    Text,
+    Unfit,
+    Value,
+    as_number,
+    as_text,
+    concatenated,
+    is_true,
+    text_of,
+)
 from tocad.text import nfc
 
 Scope = Mapping[str, Value]
 
 
-def run_plan(plan: Plan, inputs: Mapping[str, str], steps: Steps) -> str:
-    """The answer as a person would write it: a text, a number, Yes or No, or a list with commas."""
-    run = Run(steps)
-    return texts.whole(run, _written(_call(run, plan, {name: text_of(inputs[name]) for name in plan.inputs})))
+def run_plan(plan: Plan, inputs: Mapping[str, str], steps: Steps, *, any_case: bool = False, gap: str = ", ") -> str:
+    """The answer as a person would write it: a text, a number, Yes or No, or a list with `gap` between its items."""
+    run = Run(steps, any_case=any_case)
+    return texts.whole(run, _written(_call(run, plan, {name: text_of(inputs[name]) for name in plan.inputs}), gap))
 
 
-def _written(value: Value) -> Text:
-    if isinstance(value, tuple):
-        return concatenated([part for item in value for part in (text_of(", "), _written(item))][1:])
-    if isinstance(value, bool):
-        return text_of("Yes" if value else "No")
+def _written(value: Value, gap: str = ", ") -> Text:
+    match value:
+        case Tally():
+            return _written(value.pairs)
+        case (Text() as item, int() as times):
+            return concatenated([item, text_of(": "), _written(times)])
+        case tuple():
+            between = text_of(gap if all(isinstance(item, Text) for item in value) else ", ")
+            return concatenated([part for item in value for part in (between, _written(item))][1:])
+        case bool():
+            return text_of("Yes" if value else "No")
     return value if isinstance(value, Text) else text_of(str(value))
 
 
@@ -92,6 +112,9 @@ class _Evaluator:
                 return _sliced(run, self.value_of(whole, scope), *bounds)
             case ast.Subscript(whole, place):
                 value, its_place = self._values_of([whole, place], scope)
+                if isinstance(value, Tally):
+                    verdicts = zip(value.pairs, found(run, its_place, value), strict=True)
+                    return next((times for (_, times), is_it in verdicts if is_it), 0)
                 return places.item_at(run, items(run, value), as_number(its_place))
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 return self._looped(item, loops, scope)
@@ -146,12 +169,13 @@ class _Evaluator:
         return _call(self._run, task, dict(zip(task.inputs, given, strict=False)) | named)
 
     def _key(self, key: ast.expr, scope: Scope) -> Key:
-        if isinstance(key, ast.Lambda):
-            return lambda value: self.value_of(key.body, {**scope, key.args.args[0].arg: value})
-        return lambda value: FUNCTIONS["len"](self._run, value)
+        assert isinstance(key, ast.Lambda)
+        return lambda value: self.value_of(key.body, {**scope, key.args.args[0].arg: value})
 
 
 def _operated(run: Run, sign: str, first: Value, second: Value) -> Value:
+    if isinstance(first, Distinct):
+        return combined(run, first, sign, second)
     if sign == "*" and isinstance(first, int):
         first, second = (first, second) if isinstance(second, int) else (second, first)
     if isinstance(first, int):
@@ -164,7 +188,7 @@ def _operated(run: Run, sign: str, first: Value, second: Value) -> Value:
         return concatenated([first, second])
     if sign == "+" and isinstance(first, tuple) and isinstance(second, tuple):
         return (*first, *second)
-    raise Unfit("two lists" if sign == "+" else "numbers")
+    raise Unfit({"+": "two lists", "&": "two sets", "|": "two sets"}.get(sign, "numbers"))
 
 
 def _compared(run: Run, sign: ast.cmpop, first: Value, second: Value) -> bool:
@@ -173,6 +197,9 @@ def _compared(run: Run, sign: ast.cmpop, first: Value, second: Value) -> bool:
             verdict = equal(run, first, second)
         case ast.In() | ast.NotIn():
             verdict = contains(run, second, first)
+        case ast.LtE() | ast.GtE() if isinstance(first, Distinct) and isinstance(second, Distinct):
+            part, whole = (first, second) if isinstance(sign, ast.LtE) else (second, first)
+            return not combined(run, part, "-", whole)
         case ast.Lt() | ast.GtE():
             verdict = less(run, first, second)
         case _:

@@ -10,9 +10,12 @@ Unit = Literal["pieces", "entries", "tokens"]
 """What a text is split into.
 
 - `pieces`: its words, and the gaps between them. `Hi,  Al` is `Hi,`, two spaces and `Al`.
-- `entries`: the same, but in a list such as `fig, plum` each comma belongs to its gap.
+- `entries`: those of a list such as `fig, red plum`, and the comma and space between each two.
 - `tokens`: its words and its punctuation marks, with no gaps. `Hi, Al` is `Hi`, `,` and `Al`.
 """
+
+UNICODE = "Unicode"
+"""The table of `ord` and `chr`."""
 
 
 class Steps(Protocol):
@@ -44,11 +47,14 @@ class Steps(Protocol):
     def calculate(self, first: int, sign: str, second: int) -> int:
         """The sign is one of `+ - * // %`."""
 
-    def less(self, first: int | str, second: int | str) -> bool:
-        """Of two numbers, or of two letters in Unicode's order."""
+    def compare(self, first: int | str, second: int | str) -> str:
+        """`<`, `=` or `>`: of two numbers, or of two letters in Unicode's order."""
 
     def turn(self, items: list[str]) -> list[str]:
         """From the last to the first."""
+
+    def look_up(self, item: str, table: str, is_backwards: bool) -> str:
+        """In a table that is known by its name, such as Morse: from a character to its code, or back."""
 
     def related(self, word: str, first: str, second: str) -> str:
         """The option that is closer to the word in meaning."""

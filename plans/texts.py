@@ -1,7 +1,7 @@
 """What a plan does with a text. A text of any length is divided into words, and keeps its gaps."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 from tocad.plans.steps import Unit
 from tocad.plans.values import Run, Text, Value, as_text, concatenated, text_of
@@ -22,6 +22,15 @@ def pieces(run: Run, text: Text) -> list[Text]:
 
 def split_into(run: Run, text: Text, unit: Unit) -> tuple[Text, ...]:
     return tuple(map(text_of, run.steps.split(whole(run, text), unit))) if text.parts else ()
+
+
+def between_gaps(run: Run, text: Text) -> tuple[Text, ...]:
+    return tuple(piece for piece in pieces(run, text) if not is_gap(piece))
+
+
+def trimmed(parts: list[Text], is_unwanted: Callable[[Text], bool]) -> list[Text]:
+    """Without the unwanted parts at either end."""
+    return list(dropwhile(is_unwanted, list(dropwhile(is_unwanted, parts))[::-1]))[::-1]
 
 
 def is_gap(text: Text) -> bool:
@@ -67,11 +76,15 @@ def kept_by(run: Run, text: Text, rule: str, /, **inputs: str) -> list[str]:
     return [part for part in rewritten(run, text, rule, **inputs).parts if not part.isspace()]
 
 
+def of_kind(run: Run, text: Value, kind: str) -> list[str]:
+    return kept_by(run, as_text(text), "count_kind", kind=kind)
+
+
 def occurrences(run: Run, text: Text, sought: Text, *, any_case: bool = False) -> Occurrences:
     """The text in stretches, and for each whether it is `sought`. They are found from the left, and never overlap."""
 
     def shown(letter: str) -> str:
-        return visible(letter.casefold() if any_case else letter)
+        return visible(letter.casefold() if any_case or run.any_case else letter)
 
     wanted = list(map(shown, letters(run, sought)))
 

@@ -28,6 +28,24 @@ class Text:
 class Distinct(tuple["Value", ...]):
     """What `set` gives. Its items keep the order in which they first came."""
 
+    def __repr__(self) -> str:
+        return f"set{tuple(self)}"
+
+
+class Tally(Distinct):
+    """What `Counter` gives: the distinct items, and in `pairs` each with how often it occurs."""
+
+    pairs: tuple[tuple["Value", int], ...]
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple["Value", int]]) -> "Tally":
+        tally = cls(item for item, _ in pairs)
+        tally.pairs = tuple(pairs)
+        return tally
+
+    def __repr__(self) -> str:
+        return f"Counter{self.pairs}"
+
 
 Value = Text | int | tuple["Value", ...]
 """A verdict is a `bool`, and so a number too."""
@@ -42,10 +60,13 @@ class NoSuchItem(NoTruth):
 
 
 class Run:
-    """One run of a plan: the steps that it takes, and the work that it has left."""
+    """One run of a plan: the steps that it takes, and the work that it has left.
 
-    def __init__(self, steps: Steps) -> None:
-        self.steps, self._work_left = steps, MAX_WORK
+    With `any_case`, items are compared in lower case.
+    """
+
+    def __init__(self, steps: Steps, *, any_case: bool = False) -> None:
+        self.steps, self.any_case, self._work_left = steps, any_case, MAX_WORK
 
     def spend(self, work: int) -> None:
         self._work_left -= work

@@ -1,20 +1,27 @@
-"""The paper's baselines. They take a task of any shape; an unreadable reply gives `answer=None`."""
+"""The paper's baselines, and a vote. They take a task of any shape; an unreadable reply gives `answer=None`."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError
 
+from tocad.errors import ToCADError
 from tocad.programs.base import Program
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.demos import solved_demo
 from tocad.programs.calls.predictor import Predictor
 from tocad.programs.casing import Recase, has_capital
+from tocad.programs.checked import Attempt, attempt, most_voted, sampled
 from tocad.programs.inputs import checked_inputs, checked_shots, question_for, request_of, rule_of, source_of, task_for
+from tocad.programs.registry import MAX_SAMPLES
+from tocad.programs.running.each import each
 from tocad.signatures.baselines import GENERAL_COT, GENERAL_DIRECT, RECASED_QUESTION, CoTSignature, DirectSignature
 from tocad.signatures.task import Kind
 from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, TaskName, is_rule, worded_as
+
+_VOTING_TEMPERATURE = 0.7
 
 
 class Direct(Program):
@@ -81,6 +88,28 @@ class CoT(Program):
             return dspy.Prediction(answer=None, reasoning=None)
         answer = asked.read(f"Answer: {reply.answer}" if reply.answer else reply.reasoning)
         return dspy.Prediction(answer=answer, reasoning=reply.reasoning)
+
+
+class CoTVote(CoT):
+    """`CoT`, sampled so many times. The most frequent answer wins, and among equals the first."""
+
+    def __init__(self, *, samples: int = 5, recase: bool = False) -> None:
+        if type(samples) is not int or not 1 <= samples <= MAX_SAMPLES:
+            raise ToCADError(f"samples must be a whole number from 1 to {MAX_SAMPLES:,}, not {samples!r}")
+        super().__init__(recase=recase)
+        self.solve.options["samples"] = samples
+
+    def forward(
+        self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
+    ) -> dspy.Prediction:
+        ask = partial(super().forward, word, task, target, new, **others)
+
+        def sample(seed: int) -> Attempt[dspy.Prediction]:
+            return attempt("sample", partial(sampled, ask, seed, _VOTING_TEMPERATURE))
+
+        samples = each(sample, range(self.solve.options["samples"]))
+        answered = [one for one in samples if one.value is not None and one.value.answer is not None]
+        return most_voted(answered or samples[:1], lambda prediction: repr(prediction.answer)).keep().value
 
 
 class _Asked(NamedTuple):

@@ -92,7 +92,7 @@ def attempts_of(routes: Iterable[Route[T]], samples: int = 0) -> Iterator[Attemp
         to_sample += [route] if route.sampled else []
         yield attempt(route.name, route.ask)
     for seed, route in enumerate(islice(cycle(to_sample[::-1]), samples)):
-        yield attempt(f"{route.name}, sampled", partial(_sample, route, seed))
+        yield attempt(f"{route.name}, sampled", partial(sampled, route.ask, seed))
 
 
 def most_voted(failed: Sequence[Attempt[T]], vote_for: Callable[[T], str] = repr) -> Attempt[T]:
@@ -137,8 +137,8 @@ def first_verified(
     return next(iter(unconfirmed.values()), most_voted(failed, vote_for))
 
 
-def _sample(route: Route[T], seed: int) -> T | None:
+def sampled(ask: Callable[[], T], seed: int, temperature: float = 1.0) -> T:
     """Our steps read the options, whichever LM they have. Other predictors get them from the configured LM."""
-    options, lm = {"temperature": 1.0, "seed": seed}, dspy.settings.lm
+    options, lm = {"temperature": temperature, "seed": seed}, dspy.settings.lm
     with dspy.context(tocad_sampling=options, lm=lm and lm.copy(**options)):
-        return route.ask()
+        return ask()

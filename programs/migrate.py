@@ -1,5 +1,6 @@
 """From a saved program of any format to today's. No other code knows the earlier ones. See docs/formats.md."""
 
+import re
 from typing import Any
 
 import dspy
@@ -18,11 +19,11 @@ _STAGES = {
     **{name: (f"reconstruct.{name}", name) for name in ("join", "glue", "spell_back", "tally", "count")},
 }
 _OTHER_STEPS = {
-    "read_request": "read",
     "direct.solve": "solve.direct.solve",
     "one_line": "solve.texts.join",
     "related": "solve.related",
 }
+_RETIRED = re.compile(r"others\.(solve\.|read$)|prompts\.(read_request|restate|copy_text|fits)$")
 _IN_EVERY_FORMAT = ("spell_back", "edit")
 
 
@@ -45,7 +46,7 @@ def upgrade_program(saved: State, program: dspy.Module) -> State:
 
 
 def warn_of_retired_prompts(upgraded: State) -> None:
-    if tuned := [name for name, state in upgraded.items() if "others.solve." in name and state.get("demos")]:
+    if tuned := [name for name, state in upgraded.items() if _RETIRED.search(name) and state.get("demos")]:
         say(f"warning: the tuned prompts {', '.join(tuned)} belong to steps that no longer exist: tune again")
 
 

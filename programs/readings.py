@@ -1,119 +1,132 @@
-"""A request in plain words, read by the model into a text and the steps to take on it."""
+"""A reading of a request: the texts that the model copied from it, and its plan for them."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+import ast
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+
+import regex
 
 from tocad.errors import ToCADError
-from tocad.programs.calls.markup import lines_of
-from tocad.programs.inputs import question_for, task_for
-from tocad.signatures import requests
-from tocad.signatures.table import TEXT_TASKS
-from tocad.text import ANY_CASE, SAME_CASE, is_a_list, is_letter, is_word
+from tocad.plans.parse import Plan, parse
+from tocad.plans.run import run_plan
+from tocad.plans.steps import Steps
+from tocad.plans.values import NoSuchItem
+from tocad.signatures.requests import CASE_MATTERS
+from tocad.signatures.steps import in_python
+from tocad.signatures.task import VERDICTS
+from tocad.text import has_entries, is_letter, nfc
 
-Inputs = dict[str, str]
-_MUST_COME_LAST = ("contains_char", "contains_word", "spell")
-
-
-class Reading(NamedTuple):
-    text: str
-    lines: list[str]
-    steps: list[Inputs]
-    """Each has a `task`, and that task's inputs but for its text."""
-
-
-def text_and_steps(reading: str, request: str) -> tuple[str | None, list[str]]:
-    """The text is None unless it was copied from the request."""
-    first, *lines = lines_of(reading) or [""]
-    text = first.removeprefix(requests.TEXT_LABEL)
-    # The text may have several lines.
-    while lines and (longer := re.search(rf"{re.escape(text)}\s+{re.escape(lines[0])}", request)):
-        text, lines = longer[0], lines[1:]
-    return text if first.startswith(requests.TEXT_LABEL) and text in request else None, lines
+_FENCE = regex.compile(r"\A```\w*+\n|\n```\Z")
+_COMMENT = regex.compile(r"#.*+\n\s*+")
+_TEXT = regex.compile(r"""(?P<name>[a-z_]\w*+) = (?P<quote>["'])(?P<text>(?s:.)*?)(?P=quote) *+\n\s*+""")
+_CASE = regex.compile(r"case_matters = (True|False) *+\n\s*+")
+_EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"  # a script without case may have no spaces either
+_RECASING = ("upper", "lower", "swapcase", "capitalize", "title")
 
 
-def reading_of(
-    text: str | None,
-    lines: list[str],
-    known: Mapping[str, Inputs] = requests.STEPS,
-    restate: Callable[[str], str] = str,
-) -> Reading | None:
-    """None unless each line is a `known` step that can be taken. `restate` words a line anew if it is none."""
-    if not (text and lines):
-        return None
-    lines = [_in_known_words(line, text, known, restate) for line in lines]
-    lines = [line for before, line in pairwise(["", *lines]) if not _is_done_already(line, before)]
-    if is_word(text):  # a model calls any group of letters that it knows a word
-        lines = [re.sub(r"^(\S+) word ", r"\1 ", line) for line in lines]
-    steps = [step for line in lines for step in _steps_in(line, text, known)]
-    if not all(steps):
-        return None
-    if any(step["task"] in _MUST_COME_LAST or task_for(step["task"]).kind == "number" for step in steps[:-1]):
-        return None
-    return Reading(text, lines, steps) if inputs_for(steps[0], text) and all(map(_is_possible, steps)) else None
+@dataclass(frozen=True, eq=False)
+class Reading:
+    texts: dict[str, str]
+    plan: Plan
+    case_matters: bool
+
+    def minding_case(self, case_matters: bool) -> "Reading":
+        return replace(self, case_matters=self.case_matters or case_matters)
+
+    def lines(self) -> list[str]:
+        texts = (f"{name} = {in_python(text)}" for name, text in self.texts.items())
+        return [*texts, *[CASE_MATTERS] * self.case_matters, self.plan.text]
+
+    def answer(self, steps: Steps) -> str:
+        any_case = not (self.case_matters or _compares_cases(self.plan))
+        answer = run_plan(self.plan, self.texts, steps, any_case=any_case, gap=_gap_in(next(iter(self.texts.values()))))
+        if not answer and self.plan.result == "list":
+            raise NoSuchItem("the list is empty")
+        return answer
+
+    def meaning(self) -> str:
+        """The same for two readings that differ only in their names and layout."""
+        names = {name: in_python(text) for name, text in self.texts.items()}
+
+        def shape_of(part: object) -> object:
+            if isinstance(part, ast.Call) and isinstance(part.func, ast.Name):
+                return [part.func.id, shape_of(part.args), shape_of(part.keywords)]
+            if isinstance(part, ast.Name | ast.arg):
+                return names.setdefault(part.id if isinstance(part, ast.Name) else part.arg, str(len(names)))
+            if isinstance(part, ast.AST):
+                kind = "ListComp" if isinstance(part, ast.GeneratorExp) else type(part).__name__
+                return [kind, *(shape_of(value) for name, value in ast.iter_fields(part) if name != "ctx")]
+            return list(map(shape_of, part)) if isinstance(part, list) else part
+
+        return repr([self.case_matters, shape_of(self.plan.tree)])
 
 
-def inputs_for(step: Inputs, text: str | None) -> Inputs | None:
-    """None if the step cannot take this text or its own letters."""
-    for inputs in _ways_to_take(step, text or ""):
-        with suppress(ToCADError):
-            question_for(inputs["task"], inputs)
-            return inputs
-    return None
+def reading_of(reply: str, request: str, tasks: Mapping[str, Plan]) -> Reading:
+    """Raises `ToCADError` with what the model is to mend. `tasks` are those that the plan may call."""
+    rest, texts, case_matters = _FENCE.sub("", nfc(reply).strip()), {}, False
+    while line := _TEXT.match(rest) or _CASE.match(rest) or _COMMENT.match(rest):
+        if line.re is _TEXT:
+            texts[line["name"]] = _copied(line["text"], request)
+        case_matters = case_matters or line[0].startswith(CASE_MATTERS)
+        rest = rest[line.end() :]
+    if not texts:
+        raise ToCADError('the plan must begin with text = "..."')
+    plan = parse(rest, list(texts), tasks)
+    assert plan.tree
+    if isinstance(plan.tree, ast.Name) or not any(getattr(node, "id", "") in texts for node in ast.walk(plan.tree)):
+        raise ToCADError("the plan must work the answer out from the text")
+    for literal in _literals_in(plan.tree):
+        if regex.search(r"[\p{L}\d]", literal) and not standing_alone(literal, any_case=True).search(request):
+            raise ToCADError(f"the plan may only use texts that the request has, and not {in_python(literal):.80}")
+    for name in (name for name, text in texts.items() if has_entries(text) and text.count(",") > 1):
+        if regex.search(rf"""\b{name}\.split\((?:["'][ ,]["'])?\)""", plan.text):
+            raise ToCADError(f'the {name} is a list, whose entries are {name}.split(", ")')
+    return Reading(texts, plan, case_matters)
 
 
-def line_for(task: str) -> str:
-    """A plan's line for a task that has none of ours: its name, and its inputs but for the text."""
-    named = (f"{{{name}}}" for name in task_for(task).inputs[1:])
-    return " ".join([task.replace("_", " "), *named])
+def standing_alone(text: str, *, any_case: bool = False) -> regex.Pattern:
+    """Finds it where it is no part of a longer word. With `any_case`, `Rs` and `vowels` count for `r` and `vowel`."""
+    plural, flags = ("s?", regex.IGNORECASE) if any_case else ("", 0)
+    return regex.compile(f"{_EDGE}{regex.escape(text)}{plural}{_EDGE}", flags)
 
 
-def _in_known_words(line: str, text: str, known: Mapping[str, Inputs], restate: Callable[[str], str]) -> str:
-    """A line that seems to name several letters is restated too: "count vowels" is not about v, o, w, e, l and s."""
-    steps = _steps_in(line, text, known)
-    if all(step and is_letter(step.get("target", "x")) for step in steps):
-        return line
-    return restate(line)
+def _copied(written: str, request: str) -> str:
+    """A model may write a quote, a backslash or a line break as it stands, or as Python does."""
+    ways = [written]
+    with suppress(ValueError):
+        ways.append(json.loads('"{}"'.format(written.replace("\\'", "'")), strict=False))
+    if found := [text for text in ways if text and standing_alone(text).search(request)]:
+        return found[0]
+    raise ToCADError("the text must be copied just as it stands in the request, with nothing done to it")
 
 
-def _is_done_already(line: str, before: str) -> bool:
-    """The letters that are taken from each word come joined."""
-    return line == requests.JOIN and before.startswith("take ")
+def _literals_in(node: ast.AST) -> Iterator[str]:
+    """Those that could hold an answer. A table of single characters cannot, nor can Yes and No as two branches."""
+    match node:
+        case ast.Constant(str(text)):
+            yield text
+        case ast.Dict(keys) if all(isinstance(key, ast.Constant) and is_letter(str(key.value)) for key in keys):
+            pass
+        case ast.Call(ast.Name("ord"), [ast.Constant()]):
+            pass
+        case ast.IfExp(test, ast.Constant(str(yes)), ast.Constant(str(no))) if {yes, no} <= set(VERDICTS.values()):
+            yield from _literals_in(test)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _literals_in(child)
 
 
-def _is_possible(step: Inputs) -> bool:
-    return inputs_for(step, "x") is not None
+def _compares_cases(plan: Plan) -> bool:
+    """As `text == text.upper()` does, which would always hold if case were ignored."""
+    comparisons = (node for node in ast.walk(plan.tree or ast.Pass()) if isinstance(node, ast.Compare))
+    sides = (side for node in comparisons for side in (node.left, *node.comparators))
+    return any(isinstance(side, ast.Call) and getattr(side.func, "attr", "") in _RECASING for side in sides)
 
 
-def _steps_in(line: str, text: str, known: Mapping[str, Inputs]) -> list[Inputs]:
-    """An empty step stands for a line that is unknown."""
-    for wording, fixed in known.items():
-        if match := re.fullmatch(re.sub(r"\\{(\w+)\\}", _value_pattern, re.escape(wording)), line):
-            return _reversal_of(text) if fixed["task"] == "reverse" else [fixed | match.groupdict()]
-    return [{}]
-
-
-def _reversal_of(text: str) -> list[Inputs]:
-    """A list is reversed by its items, and any other text by its characters."""
-    if is_word(text):
-        return [{"task": "reverse"}]
-    if is_a_list(text):
-        return [{"task": "reverse_words"}]
-    return [{"task": "reverse_each"}, {"task": "reverse_words"}]
-
-
-def _value_pattern(placeholder: re.Match[str]) -> str:
-    return "(?P<{}>{})".format(placeholder[1], requests.VALUES.get(placeholder[1], r"\S+"))
-
-
-def _ways_to_take(step: Inputs, text: str) -> Iterator[Inputs]:
-    task, own = step["task"], {name: value for name, value in step.items() if name != "matching"}
-    case_matters = step.get("matching") == ANY_CASE and (both := text + step["target"]) != both.lower()
-    if not case_matters:
-        yield own | {task_for(task).inputs[0]: text}
-        yield own | {"sentence": text}
-    if task in TEXT_TASKS:
-        letters = {"item": step["target"], "other": step.get("new", ""), "matching": step.get("matching", SAME_CASE)}
-        yield {"task": TEXT_TASKS[task], "sentence": text, **letters}
+def _gap_in(text: str) -> str:
+    """A list is written as the request's own was. What is taken from a sentence has spaces, and from a word commas."""
+    if own := regex.fullmatch(r"[^,;\n]++(, ?|; ?|\n)(?:[^,;\n]++\1)*+[^,;\n]++", text):
+        return str(own[1])
+    return " " if " " in text else ", "

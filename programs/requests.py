@@ -1,71 +1,55 @@
-"""A request in plain words: the model reads it into a text and the tasks to do on it, and checks that reading."""
+"""A request in plain words: the model reads it into a plan, and a second reading that means the same confirms that."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
 
 import dspy
 
-from tocad.errors import ToCADError
-from tocad.programs.calls import replies
-from tocad.programs.checked import Attempt, Route, attempt, attempts_of, first_verified
-from tocad.programs.inputs import checked_inputs, task_for
-from tocad.programs.readings import Reading, inputs_for, line_for, reading_of, text_and_steps
-from tocad.programs.running.each import Unanswered
+from tocad.errors import PastLimit, ToCADError
+from tocad.plans.steps import Steps
+from tocad.plans.values import NoSuchItem
+from tocad.programs.checked import attempt
+from tocad.programs.inputs import task_for
+from tocad.programs.readings import Reading, reading_of, standing_alone
+from tocad.programs.running.each import NO_RESULT, Unanswered, apart
 from tocad.programs.running.ledger import note_verdict, recorded
-from tocad.programs.running.request import in_pass, once
 from tocad.programs.steps.prompts import Prompts
-from tocad.signatures import requests
-from tocad.signatures.requests import SECOND_STAND_IN, STAND_IN, StandIn
+from tocad.programs.teaching import callable_tasks
+from tocad.signatures.requests import MEND, NO_PLAN, STAND_INS, THINK_FIRST
 from tocad.signatures.table import QUESTION
-from tocad.signatures.task import KNOWN_TASKS, TAKEN_NAMES, Task
-from tocad.text import checked_word
+from tocad.signatures.task import Task
+from tocad.text import has_entries, has_gaps, is_letter
 
-_COPIES = 3  # samples of a text that was miscopied
-
-
-def uses(prompts: Prompts) -> tuple[str, ...]:
-    return ("read_request", "restate", *(("copy_text", "fits") if prompts.options.checks else ()))
-
-
-def learn(prompts: Prompts, examples: Iterable[Mapping[str, str]]) -> None:
-    """Lets requests ask for more tasks. Each example has a `request`, its `text`, the `task` and its other inputs."""
-    for example in examples:
-        try:
-            request, text, task = example["request"], example["text"], task_for(example["task"])
-            step = line_for(task).format_map(example)
-        except KeyError as absent:
-            raise ToCADError(f"an example of a request needs {absent}") from None
-        _remember(prompts, task)
-        prompts["read_request"].examples.append({"request": request, "plan": f"{requests.TEXT_LABEL}{text}\n{step}"})
-        if prompts.options.checks:
-            both = requests.REQUEST_AND_PLAN.format(request, step)
-            prompts["fits"].examples.append({"request_and_plan": both, "verdict": requests.IT_FITS.format(step)})
+_NOT_FOR_A_PLAN = "the model found none that fits"
 
 
 def answer(
-    prompts: Prompts, request: str, do: Callable[[Task, Mapping[str, str]], str], result: dspy.Prediction
+    prompts: Prompts, request: str, steps: Steps, result: dspy.Prediction, *, case_matters: bool = False
 ) -> None:
-    """Gives `result` its `answer`, and as `understood` each task in words."""
-    result.understood = []
-    with in_pass("full"):  # a draft of the wrong task would all be wasted
-        read = partial(recorded, "read", [request], partial(_read, prompts, request))
-        text, *lines = once((prompts, request), read) or [""]
-    if not (reading := reading_of(text, lines, _known_lines(prompts))):
-        result.answer = answer_directly(prompts, task_for(QUESTION), {"question": request})
-        return
-    for step in reading.steps:
-        # Where the last task left nothing, any word shows which inputs the next one takes.
-        if (given := inputs_for(step, text or "x")) is None:
-            for word in text.split():
-                checked_word(word)  # names the limit, if that is the cause
-            raise Unanswered("the last task left a text that the next cannot take")
-        task = task_for(given["task"])
-        inputs = checked_inputs(task, given)
-        inputs[next(iter(inputs))] = text
-        result.understood.append(task.asked(inputs, briefly=True))
-        text = do(task, inputs)
-    result.answer = text
+    """Gives `result` its `answer`, and either the plan's lines as `understood` or the `reason` why there are none."""
+    chosen: Reading | str = ""
+
+    def read() -> list[str] | str:
+        nonlocal chosen
+        own = (one if isinstance(one, str) else one.minding_case(case_matters) for one in _readings(prompts, request))
+        chosen, is_confirmed = _best_of(own, steps) if prompts.options.checks else (next(own), False)
+        prompts.options.note(is_confirmed)
+        return chosen if isinstance(chosen, str) else chosen.lines()
+
+    result.understood, result.reason = [], None
+    recorded("read", [request], read)
+    if isinstance(chosen, Reading):
+        result.understood = chosen.lines()
+        try:
+            result.answer = chosen.answer(steps)
+            return
+        except (NoSuchItem, PastLimit):
+            raise
+        except ToCADError as error:
+            chosen = str(error)
+    result.understood, result.reason = [], chosen
+    result.answer = answer_directly(prompts, task_for(QUESTION), {"question": request})
 
 
 def answer_directly(prompts: Prompts, task: Task, inputs: Mapping[str, str]) -> str:
@@ -78,91 +62,74 @@ def answer_directly(prompts: Prompts, task: Task, inputs: Mapping[str, str]) -> 
     return recorded("answer", [task.asked(inputs)], ask)
 
 
-def _remember(prompts: Prompts, task: Task) -> None:
-    """After the tasks that it calls, so that a saved program can make them all again."""
-    for name in task.plan.tasks if task.plan else ():
-        if name not in TAKEN_NAMES:
-            _remember(prompts, KNOWN_TASKS[name])
-    for one in (task, KNOWN_TASKS.get(getattr(task, "undone_by", ""), task)):
-        prompts.options.taught[str(one)] = one
+def _readings(prompts: Prompts, request: str) -> Iterator[Reading | str]:
+    """Each is asked in another way, and only when it is needed. A text in its place says why there is none.
 
-
-def _known_lines(prompts: Prompts) -> dict[str, dict[str, str]]:
-    return requests.STEPS | {line_for(name): {"task": name} for name in prompts.options.taught}
-
-
-def _read(prompts: Prompts, request: str) -> list[str]:
-    """The text and a line for each task, or nothing if it fits none.
-
-    The lines are never sampled: sooner or later, a sample would force any request into some task.
+    None is sampled: sooner or later, a sample would force any request into some plan.
     """
-    reply = attempt("read", partial(_reply_to, prompts, request)).keep().value or ""
-    text, lines = text_and_steps(reply, request)
-    best = attempt("read", partial(_reading_of, prompts, text, lines)).keep()
-    was_miscopied = text is None and reply.startswith(requests.TEXT_LABEL)
-    is_whole = False
-    if prompts.options.checks and (best.value or was_miscopied):
-        found = _text_of(prompts, request, text)
-        is_whole = found.verified
-        best = _steps_of(prompts, request, found.value, lines) if found.value else Attempt("read", None, [])
-    prompts.options.note(best.verified and is_whole)
-    return [best.value.text, *best.value.lines] if best.value else []
+    first = _read(prompts, request, request)
+    if isinstance(first, str) and first != _NOT_FOR_A_PLAN:
+        mended = _read(prompts, request, MEND.format(request=request, error=first))
+        first = mended if isinstance(mended, Reading) else first
+    yield first
+    if first == _NOT_FOR_A_PLAN:
+        return
+    if isinstance(first, Reading):
+        yield _read_with_stand_ins(prompts, request, first)
+    yield (with_thought := _read(prompts, request, THINK_FIRST.format(request)))
+    if isinstance(first, str) and isinstance(with_thought, Reading):
+        yield _read_with_stand_ins(prompts, request, with_thought)
 
 
-def _text_of(prompts: Prompts, request: str, first: str | None) -> Attempt[str]:
-    """It holds if the model finds just the stand-in that took its place, so that no part was left behind."""
+def _best_of(readings: Iterator[Reading | str], steps: Steps) -> tuple[Reading | str, bool]:
+    """The first that a later one confirms: by being the same plan, or else by giving the same answer."""
 
-    def copied() -> str | None:
-        text = prompts["copy_text"].ask(str.strip, request=requests.TO_COPY.format(request))
-        return text if text in request else None
+    def answer_of(reading: Reading) -> str | type[NoSuchItem] | None:
+        run = apart(partial(reading.answer, steps))  # only the chosen reading's steps go into the ledger
+        try:
+            return run.result()
+        except NoSuchItem:
+            return NoSuchItem
+        except (*NO_RESULT, ToCADError):
+            return None
 
-    def is_whole(text: str) -> bool:
-        masked = _masked(request, text, STAND_IN)
-        return text_and_steps(_reply_to(prompts, masked), masked)[0] == STAND_IN.of(text)
-
-    routes = [Route("read", lambda: first, sampled=False), Route("copy", copied)]
-    return first_verified(attempts_of(routes, _COPIES), is_whole).keep()
-
-
-def _steps_of(prompts: Prompts, request: str, text: str, lines: list[str]) -> Attempt[Reading]:
-    """A text can lead its reading astray. The steps are then those that the model reads for a stand-in."""
-
-    def read_by(stand_in: StandIn) -> Reading | None:
-        return _reading_of(prompts, text, _lines_for(prompts, _masked(request, text, stand_in)))
-
-    def is_read_twice(reading: Reading) -> bool:
-        again = read_by(SECOND_STAND_IN)
-        return again is not None and again.steps == reading.steps
-
-    routes = [Route("read", partial(_reading_of, prompts, text, lines)), Route("stand-in", partial(read_by, STAND_IN))]
-    return first_verified(attempts_of(routes), partial(_fits, prompts, request), is_read_twice).keep()
+    answer_of, earlier, reasons = cache(answer_of), list[Reading](), []
+    for reading in readings:
+        if isinstance(reading, str):
+            reasons.append(reading)
+            continue
+        for one in earlier:
+            if one.meaning() == reading.meaning():
+                return one, True
+            if answer_of(one) is not None and answer_of(one) == answer_of(reading):
+                return one, True
+        earlier.append(reading)
+    return next((one for one in earlier if answer_of(one) is not None), [*earlier, *reasons][0]), False
 
 
-def _fits(prompts: Prompts, request: str, reading: Reading) -> bool:
-    """No step is missing, and none is wrong. Rows that differ only in their text share these replies."""
-    masked = _masked(request, reading.text, STAND_IN)
-    if len(_lines_for(prompts, masked)) > len(reading.lines):  # the verdict below overlooks a missing step
-        return False
-    both = requests.REQUEST_AND_PLAN.format(masked, ", then ".join(reading.lines))
-    return prompts["fits"].ask(partial(replies.read_last_step, kind="verdict"), request_and_plan=both) == "Yes"
+def _read(prompts: Prompts, request: str, question: str) -> Reading | str:
+    reply = attempt("read", partial(prompts["plan"].ask, str.strip, request=question)).keep().value or ""
+    if reply.splitlines()[-1:] == [NO_PLAN]:
+        return _NOT_FOR_A_PLAN
+    try:
+        return reading_of(reply, request, callable_tasks(prompts))
+    except ToCADError as error:
+        return str(error)
 
 
-def _lines_for(prompts: Prompts, request: str) -> list[str]:
-    return text_and_steps(_reply_to(prompts, request), request)[1]
+def _read_with_stand_ins(prompts: Prompts, request: str, first: Reading) -> Reading | str:
+    """Then the model cannot know the answer, and finds any part of a text that it left behind.
 
-
-def _reading_of(prompts: Prompts, text: str | None, lines: list[str]) -> Reading | None:
-    return reading_of(text, lines, _known_lines(prompts), lambda line: prompts["restate"].ask(str.strip, step=line))
-
-
-def _reply_to(prompts: Prompts, request: str) -> str:
-    """A request with instructions of its own can make a model forget ours, and answer it."""
-    read = prompts["read_request"]
-    reply = attempt("read", lambda: read(request=request).plan).keep().value or ""
-    if reply.startswith(requests.TEXT_LABEL) or reply.split()[:1] == [requests.NO_TEXT]:
-        return str(reply)
-    return str(read(request=requests.REMINDER.format(request)).plan)
-
-
-def _masked(request: str, text: str, stand_in: StandIn) -> str:
-    return re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", stand_in.of(text), request)
+    Rows that differ only in their text share this reply.
+    """
+    longer = [text for text in dict.fromkeys(first.texts.values()) if not is_letter(text)]
+    stand_ins = {text: its[has_gaps(text) + has_entries(text)] for text, its in zip(longer, STAND_INS, strict=False)}
+    masked = request
+    for text, stand_in in stand_ins.items():
+        masked = standing_alone(text).sub(stand_in, masked)
+    if isinstance(second := _read(prompts, masked, THINK_FIRST.format(masked)), str):
+        return second
+    texts = second.texts
+    for text, stand_in in stand_ins.items():
+        texts = {name: its.replace(stand_in, text) for name, its in texts.items()}
+    return replace(second, texts=texts) if all(text in request for text in texts.values()) else "a text was miscopied"

@@ -39,7 +39,7 @@ class Solver(Program):
         raise NotImplementedError
 
     def add_other_steps(self) -> None:
-        self.prompts.add(*model.USES, *requests.uses(self.prompts))
+        self.prompts.add(*model.USES, "plan")
 
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str
@@ -65,15 +65,11 @@ class Solver(Program):
             result.letters = result.edited = None
             self.edit_word(steps, result, inputs["word"], task, **{name: inputs[name] for name in task.inputs[1:]})
         elif task.inputs == ["question"]:
-            answer_to = partial(self._answer, steps=steps)
-            requests.answer(self.prompts, task.asked(inputs), answer_to, result)
+            requests.answer(self.prompts, task.asked(inputs), steps, result)
+        elif task.plan:
+            result.answer = run_plan(task.plan, task.with_subject(inputs), steps)
         else:
-            result.answer = self._answer(task, inputs, steps)
-
-    def _answer(self, task: Task, inputs: Mapping[str, str], steps: ModelSteps) -> str:
-        if not task.plan:
-            return requests.answer_directly(self.prompts, task, inputs)
-        return run_plan(task.plan, task.with_subject(inputs), steps)
+            result.answer = requests.answer_directly(self.prompts, task, inputs)
 
     def _predict(self, work: Work) -> dspy.Prediction:
         """A draft runs ahead unchecked, so that all its checks can be made at once, and there is an answer to fall back
@@ -82,9 +78,8 @@ class Solver(Program):
             return self._prediction(_run(work, ModelSteps(self)))
         with in_pass("draft"):
             draft = _run(work, steps := ModelSteps(self))
-        if draft.error and not isinstance(
-            draft.error, ToCADError
-        ):  # ours may be due to a value that is not yet checked
+        # An error of ours may be due to a value that is not yet checked.
+        if draft.error and not isinstance(draft.error, ToCADError):
             raise draft.error
         with in_pass("check"):
             apart(partial(each, _leniently, list(steps.taken.values()))).result()

@@ -159,8 +159,8 @@ RECASE = Rule(
 class _KindRule(Rule):
     """Which letters are vowels is a convention, so the baselines are told it just as stage 2 is."""
 
-    def asked(self, inputs: Mapping[str, object], *, briefly: bool = False) -> str:
-        question, is_enough = super().asked(inputs), briefly or inputs["kind"] not in KINDS_BY_TABLE
+    def asked(self, inputs: Mapping[str, object]) -> str:
+        question, is_enough = super().asked(inputs), inputs["kind"] not in KINDS_BY_TABLE
         return question if is_enough else f"{question} {vowel_rule(self.subject_in(inputs))}"
 
     def notes_for(self, letter: str) -> str:

@@ -93,6 +93,27 @@ class NumberSignature(dspy.Signature):
     lines: str = dspy.OutputField()
 
 
+class CompareSignature(dspy.Signature):
+    """Is the first number smaller than the second, larger, or equal to it? Write that one word."""
+
+    pair: str = dspy.InputField()
+    verdict: str = dspy.OutputField(desc="smaller, larger or equal")
+
+
+class KindSignature(dspy.Signature):
+    """Say what kind of character it is: small, capital, digit or mark. A letter that has no case is small."""
+
+    character: str = dspy.InputField()
+    kind: str = dspy.OutputField()
+
+
+class LookUpSignature(dspy.Signature):
+    """Fill in the ? from the table that is named. Write that entry alone, in quotes."""
+
+    entry: str = dspy.InputField()
+    filled: str = dspy.OutputField()
+
+
 class CountSignature(dspy.Signature):
     """Say how many letters there are, in digits alone."""
 
@@ -113,6 +134,7 @@ PAIR = '"{}" and "{}"'
 EQUATION = '"{}" == "{}"'
 LABELS = ("A: ", "B: ", "C: ", "D: ")
 START, COUNTING = "From {}", "Count from {} to {}"
+TO_CODE, FROM_CODE = "{table}: the character {item} has the code ?", "{table}: the code {item} is the character ?"
 OPTIONS = "Word: {}\nOptions: {}, {}"
 
 

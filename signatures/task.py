@@ -77,8 +77,8 @@ class Task(str):
         """The inputs, with that text under the name that the question and the plan use."""
         return {**inputs, self.inputs[0]: self.subject_in(inputs)}
 
-    def asked(self, inputs: Mapping[str, object], *, briefly: bool = False) -> str:
-        """The question about these inputs. `briefly` leaves out any definition that follows it."""
+    def asked(self, inputs: Mapping[str, object]) -> str:
+        """The question about these inputs."""
         return self.question.format_map(self.with_subject(inputs))
 
     @property

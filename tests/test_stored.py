@@ -121,7 +121,7 @@ def test_its_tuned_prompts_and_options_are_used(in_a_command, capsys):
     with dspy.context(lm=(lm := scripted_lm(Able()))):
         assert (program(**HELLO).route, program(question="Take the e out of New York").answer) == ("join", "Nw York")
     tuned = {turns[-1]["content"] for turns in lm.engine.backend.seen if turns[0]["content"].endswith("Be careful.")}
-    assert {"HELLO = hello", "Take the e out of New York", "Nw\nYork"} <= tuned
+    assert {"HELLO = hello", "Nw\nYork"} <= tuned
     assert program.prompts.options.effort == "high"
     assert capsys.readouterr().err.count("others.solve.find") == 1  # tuned, but retired
 
@@ -130,7 +130,7 @@ def test_a_saved_ask_opens_whole():
     (program := tocad.Ask()).load(STORED / "program-3-ask.json")
     program.save("again.json")
     assert_nothing_is_lost(read(STORED / "program-3-ask.json"), read("again.json"))
-    assert [len(program.editor.prompts[name].demos) for name in ("read_request", "spell", "tally")] == [1, 1, 1]
+    assert [len(program.editor.prompts[name].demos) for name in ("spell", "tally")] == [1, 1]
 
 
 @pytest.mark.parametrize(("file", "name"), PROGRAMS.items())

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from tocad.evals.harness.evaluate import evaluate as evaluate
     from tocad.evals.harness.metric import exact_match as exact_match
     from tocad.evals.harness.result import load_run as load_run
+    from tocad.evals.program_of_thought import ProgramOfThought as ProgramOfThought
     from tocad.models.load import load_lm as load_lm
     from tocad.programs.ask import Ask as Ask
     from tocad.programs.baselines import CoT as CoT
+    from tocad.programs.baselines import CoTVote as CoTVote
     from tocad.programs.baselines import Direct as Direct
     from tocad.programs.baselines import FewShot as FewShot
     from tocad.programs.calls.adapter import CompactAdapter as CompactAdapter
@@ -48,11 +50,13 @@ _HOMES = {
     "CheckedManipulate": "programs.steps.manipulate",
     "CheckedReconstruct": "programs.steps.reconstruct",
     "CoT": "programs.baselines",
+    "CoTVote": "programs.baselines",
     "CompactAdapter": "programs.calls.adapter",
     "Cute": "programs.cute",
     "Direct": "programs.baselines",
     "FewShot": "programs.baselines",
     "Manipulate": "programs.stages",
+    "ProgramOfThought": "evals.program_of_thought",
     "Reconstruct": "programs.stages",
     "Route": "programs.checked",
     "Rule": "signatures.rule",

@@ -7,6 +7,10 @@ class ToCADError(ValueError):
     """Something that the user can put right. The message names the cause, in one line."""
 
 
+class PastLimit(ToCADError):
+    """An input is longer than we take."""
+
+
 class NoTruth(ToCADError):
     """A task is not defined for a word's letters."""
 

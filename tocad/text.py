@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from tocad.errors import ToCADError
+from tocad.errors import PastLimit, ToCADError
 
 MAX_LETTERS = 100
 MAX_TEXT = 10_000
@@ -46,6 +46,15 @@ def is_a_list(text: str) -> bool:
     return bool(regex.fullmatch(r"[^\s,]++(, [^\s,]++)++", text))
 
 
+def has_entries(text: str) -> bool:
+    """The same, but an entry may have several words."""
+    return bool(regex.fullmatch(r"([^\s,]++(?: [^\s,]++)*+)(?:, (?1))++", text))
+
+
+def has_marks(text: str) -> bool:
+    return bool(regex.search(r"[^\w\s]", text))
+
+
 def plain_number(text: str, source: str = "") -> str:
     """One spelling for a number, such as 1250 for `1,250.0`. Any other text is unchanged.
 
@@ -69,7 +78,7 @@ def checked_word(word: object) -> str:
     if not word:
         raise ToCADError("the word is empty")
     if len(word) > MAX_LETTERS and (len(word) > _MAX_CODE_POINTS or not _WORD.fullmatch(word)):
-        raise ToCADError(f"the word is longer than the limit of {MAX_LETTERS} letters")
+        raise PastLimit(f"the word is longer than the limit of {MAX_LETTERS} letters")
     if not word.isalnum() and _FORBIDDEN.search(word):  # the first test spares a long word list the slower one
         raise ToCADError(f"the word {word!r} holds a space or a control character")
     return nfc(word)
@@ -108,5 +117,5 @@ def checked_input(name: str, value: object) -> str:
     if not isinstance(value, str) or not value:
         raise ToCADError(f"the {name} is missing, or is not text")
     if len(value) > MAX_TEXT:
-        raise ToCADError(f"the {name} is longer than the limit of {MAX_TEXT:,} characters")
+        raise PastLimit(f"the {name} is longer than the limit of {MAX_TEXT:,} characters")
     return nfc(value)

@@ -1,10 +1,11 @@
-"""Three harder sets: ciphers, acronyms, and counts and reversals of whole passages. Each question is as published."""
+"""Harder sets: ciphers, acronyms, and counts, reversals and sorts of long texts. Each question is as published."""
 
 import csv
 import io
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +23,11 @@ class _File(NamedTuple):
     name: str
     sha256: str
     published_as: str = ""
-    """Where that is not its name here."""
+    """Its path in the set's folder, where that is not its name here."""
 
     @property
     def names(self) -> tuple[str, str]:
-        return self.published_as, self.name
+        return self.published_as.rpartition("/")[2] or self.name, self.name
 
 
 class _Set(NamedTuple):
@@ -48,6 +49,15 @@ def _reasoning_gym(text: str) -> Pairs:
 
 def _tase(text: str) -> Pairs:
     return ((row["input"], row["answer"]) for row in csv.DictReader(io.StringIO(text)))
+
+
+def _decomp(text: str) -> Pairs:
+    rows = (row for passage in json.loads(text).values() for row in passage["qa_pairs"])
+    return ((row["question"], row["answer"]["spans"][0]) for row in rows)
+
+
+def _bbh(text: str) -> Pairs:
+    return ((row["input"], row["target"]) for row in json.loads(text)["examples"])
 
 
 SETS = {
@@ -111,6 +121,11 @@ SETS = {
                 "a401bd82e979ff17c97eb0451d79c633dcf6f73ed538d91bf8242f597b0fb07e",
                 "word_sequence_reversal.json",
             ),
+            "word_sorting": _File(
+                "word_sorting_hard.json",
+                "c4d0247ee043b9ae82afaeb12e5705bcb73db1b0a750f765943509325826d03b",
+                "word_sorting.json",
+            ),
         },
     ),
     "tase": _Set(
@@ -125,8 +140,35 @@ SETS = {
             ),
         },
     ),
+    "decomp": _Set(
+        "Decomposed Prompting (Khot et al. 2023; Apache-2.0 licence; github.com/allenai/DecomP)",
+        "allenai/DecomP/8b157f6fe9ff5676ae51bd054f1df7b015adf278/datasets",
+        _decomp,
+        {
+            "third_letters": _File(
+                "n5_eg100_pos2_space.json",
+                "b73e74be630acf7a64340caf23c2f4628f50be94606ef71a838d0896e9649dd1",
+                "letter_cat/n5_eg100_pos2_space.json",
+            ),
+            "reverse_list": _File(
+                "test_10_normal_words.json",
+                "b1a317c3ff34e82209f51b845667921479cc5322a9091d7b769bae12d7c77cea",
+                "reverse/test_10_normal_words.json",
+            ),
+        },
+    ),
+    "bbh": _Set(
+        "BIG-Bench Hard (Suzgun et al. 2022; MIT licence; github.com/suzgunmirac/BIG-Bench-Hard)",
+        "suzgunmirac/BIG-Bench-Hard/9ee07bd481feebf959a6b59d61ea57bdcf30964d/bbh",
+        _bbh,
+        {
+            "word_sorting": _File(
+                "word_sorting.json", "2a6132d2c99f00d0d2eb1113ac6b4a918bd969d863c48749210d969713db8d43"
+            ),
+        },
+    ),
 }
-TASK_NAMES = [task for one in SETS.values() for task in one.files]
+TASK_NAMES = list(dict.fromkeys(task for one in SETS.values() for task in one.files))
 
 
 def rows_of(name: str, tasks: Sequence[str] | None) -> list[Row]:
@@ -152,17 +194,22 @@ def rows_in(folder: object, files: Mapping[str, Path], tasks: Sequence[str] | No
     """From what `files_in` found. They may be of another commit, so no hash is checked."""
     if absent := [task for task in tasks or () if task not in files]:
         raise ToCADError(f"{folder} has no {absent[0]} task, only {', '.join(files)}")
-    rows = []
-    for task in tasks or files:
-        its_set = next(one for one in SETS.values() if task in one.files)
-        try:
-            pairs = list(its_set.questions_in(decoded(files[task], content_of(files[task]))[0]))
-        except (LookupError, TypeError, json.JSONDecodeError, csv.Error):
-            pairs = []
-        if not pairs or not all(isinstance(text, str) and text for pair in pairs for text in pair):
-            raise ToCADError(f"{files[task]} is damaged, or is no file of {its_set.credit}")
-        rows += [{"task": task, "question": question, "answer": answer} for question, answer in pairs]
-    return rows
+    return [
+        {"task": task, "question": question, "answer": answer}
+        for task in tasks or files
+        for question, answer in _pairs_in(files[task], task)
+    ]
+
+
+def _pairs_in(path: Path, task: str) -> list[tuple[str, str]]:
+    """Two sets may have a task of one name. A file's shape tells whose it is."""
+    text, its_sets = decoded(path, content_of(path))[0], [one for one in SETS.values() if task in one.files]
+    for its_set in its_sets:
+        with suppress(LookupError, TypeError, AttributeError, json.JSONDecodeError, csv.Error):
+            pairs = list(its_set.questions_in(text))
+            if pairs and all(isinstance(one, str) and one for pair in pairs for one in pair):
+                return pairs
+    raise ToCADError(f"{path} is damaged, or is no file of {' or '.join(one.credit for one in its_sets)}")
 
 
 def _text_of(name: str, file: _File) -> str:

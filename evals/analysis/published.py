@@ -79,7 +79,18 @@ BENCHMARKS = {
             "spell_backward": (0.94, "o3-mini"),
             "letter_counting": (0.98, "o3-mini"),
             "word_sequence_reversal": (1.0, "o3-mini"),
+            "word_sorting": (0.92, "o3-mini"),
         },
+    ),
+    "decomp": Benchmark(
+        "DecomP",
+        "Its authors' figure is for their own decomposed prompts, on all 100 rows.",
+        {"third_letters": (0.97, "DecomP on GPT-3")},
+    ),
+    "bbh": Benchmark(
+        "BIG-Bench Hard",
+        "The figure is the Meta-Prompting paper's best without code, on all 250 rows. With Python, it has .996.",
+        {"word_sorting": (0.852, "GPT-4")},
     ),
     "charbench": Benchmark(
         "CharBench",

@@ -17,7 +17,7 @@ Price = tuple[object, int, int]
 """What is asked, which is paid for only once, and its calls without checks and with them."""
 
 _WITH_RETRIES = 1.15  # about what failed checks add in the published runs on CUTE
-_READING: Price = ("read", 1, 3)
+READINGS = (1, 2)  # of a request, without checks and with them
 # Only a model can read a question. So a benchmark's is taken for the task that it is like, and any other for a cipher.
 _CIPHER = {"task": "shift", "places": "13"}
 _LIKE = {
@@ -26,6 +26,8 @@ _LIKE = {
     "letter_counting": {"task": "count", "target": "e"},
     "letter_in_words": {"task": "count", "target": "e"},
     "word_sequence_reversal": {"task": "reverse_words"},
+    "reverse_list": {"task": "reverse_words"},
+    "third_letters": {"task": "nth_letter", "place": "3"},
     "spell_backward": {"task": "reverse_each"},
 }
 
@@ -34,7 +36,7 @@ def usual_calls(row: Row, *, checked: bool) -> float:
     task, prices = KNOWN_TASKS[worded_as(row["task"], row)], []
     if task.inputs == ["question"]:
         row = _LIKE.get(row["task"], _CIPHER) | {"sentence": _text_in(row["question"])}
-        task, prices = KNOWN_TASKS[row["task"]], [_READING]
+        task, prices = KNOWN_TASKS[row["task"]], [("read", *READINGS)]
     if not task.plan:
         return 1
     try:
@@ -77,6 +79,9 @@ def _prices_of(step: str, first: Any, *others: Any) -> Iterator[Price]:
     elif step == "find":
         yield ("equal", first), 1, 1
         yield from ((("same", first, item), 1, 1) for item in (first, *others[0]))
+    elif step == "compare":
+        yield sorted(map(str, [first, *others])), 1, 2
+        yield from ((("code", one), 1, 2) for one in (first, *others) if isinstance(one, str))
     elif step == "turn":
         yield asked, (turns := 1 + len(first) // 2), 2 * turns
     elif step != "each":

@@ -15,8 +15,10 @@ import regex
 
 from tocad.data.tasks import Row, data_of, draw_row, inputs_of
 from tocad.errors import NoTruth, ToCADError
+from tocad.evals.program_of_thought import ProgramOfThought
 from tocad.files import digest
 from tocad.importing import find
+from tocad.programs.baselines import CoTVote
 from tocad.programs.calls.predictor import Predictor
 from tocad.programs.inputs import question_for
 from tocad.programs.registry import PROGRAMS, build_program
@@ -71,7 +73,7 @@ class Entry:
             for path, parameter in self.program.named_parameters()
             for name, value in _chosen_options(parameter).items()
         }
-        more = {"options": options, "tuning_calls": self.tuning_calls}
+        more = {"options": options, "tuning_calls": self.tuning_calls, "uses_python": self.uses_python}
         return described | {name: value for name, value in more.items() if value}
 
     def leaked_words(self, rows: Sequence[Row]) -> list[str]:
@@ -83,10 +85,16 @@ class Entry:
                     seen.update([text.replace(" ", ""), text.rpartition(" = ")[2], *regex.findall(r'in "(\S+)"', text)])
         return sorted({row["word"] for row in rows if row.get("word") and row["word"].lower() in seen})
 
+    @property
+    def uses_python(self) -> bool:
+        """For the character work. Every table says so."""
+        return any(self.program.named_sub_modules(ProgramOfThought))
+
     @cached_property
     def is_all_ours(self) -> bool:
         """Whether it calls the run's LM alone, and lets a failed call end the row."""
-        ours = all(type(one).__module__.startswith("tocad.programs.") for _, one in self.program.named_sub_modules())
+        homes = ("tocad.programs.", ProgramOfThought.__module__)
+        ours = all(type(one).__module__.startswith(homes) for _, one in self.program.named_sub_modules())
         return ours and not any(step.lm for _, step in all_predictors(self.program))
 
     @cached_property
@@ -122,7 +130,8 @@ def _chosen_options(parameter: Any) -> dict[str, Any]:
     if isinstance(parameter, Options):
         names = ("effort", "recase", "max_calls")
         return {name: value for name in names if (value := getattr(parameter, name)) != getattr(Options, name)}
-    return {"recase": True} if isinstance(parameter, Predictor) and parameter.options.get("recase") else {}
+    options = parameter.options if isinstance(parameter, Predictor) else {}
+    return {name: options[name] for name in ("recase", "samples") if options.get(name)}
 
 
 def all_predictors(program: Any) -> list[tuple[str, Any]]:
@@ -234,6 +243,15 @@ def with_plus_options(
     for entry in entries:
         changed += [variant(entry, effort) for effort in efforts or [""]] if _checked_options(entry) else [entry]
     return changed
+
+
+def with_samples(entries: list[Entry], samples: int | None) -> list[Entry]:
+    voters = [voter for entry in entries for _, voter in entry.program.named_sub_modules(CoTVote)]
+    if samples and not voters:
+        raise ToCADError("--samples applies to cot-vote")
+    for voter in voters if samples else ():
+        voter.solve.options["samples"] = samples
+    return entries
 
 
 def _checked_options(entry: Entry) -> list[Options]:

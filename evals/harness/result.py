@@ -146,7 +146,7 @@ class Result:
 
 def label(result: Json) -> str:
     name, suffix = str(result["program"]), f" ({result['optimizer']})" if result["optimizer"] else ""
-    return name.removesuffix(suffix) + suffix
+    return name.removesuffix(suffix) + suffix + (" (uses Python)" if result.get("uses_python") else "")
 
 
 def _pooled(results: list[Json]) -> float | None:

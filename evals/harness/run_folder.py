@@ -59,6 +59,7 @@ class ProgramSettings(TypedDict):
     options: NotRequired[Json]
     metric: NotRequired[str]
     tuning_calls: NotRequired[int]
+    uses_python: NotRequired[bool]
     rows: dict[str, Annotated[list[pydantic.PositiveInt], pydantic.Field(min_length=1)]]
     """For each task, how many rows each repeat has."""
 

@@ -35,6 +35,7 @@ def summarize(run: Run) -> Json:
         counted: set[str] = set()
         for task, planned in described["rows"].items():
             head = {"program": program, "shots": described["shots"], "optimizer": described["optimizer"], "task": task}
+            head |= {"uses_python": True} if described.get("uses_python") else {}
             outcomes = _outcomes(run.records.of(program, task), planned)
             results.append(head | outcomes | _spending(run.records.of(program, task), counted, settings["price"]))
         reviews.append(Review(run, program))

@@ -91,8 +91,11 @@ def read_becomes(reply: str) -> list[str] | None:
 
 def read_either(reply: str, yes: str, no: str) -> bool | None:
     """A reply that opens with one of two words. Later in it, the word might follow a "not"."""
-    first = re.search(r"\w++", reply)
-    return {yes: True, no: False}.get(first[0].lower()) if first else None
+    return {yes: True, no: False}.get(read_first_word(reply) or "")
+
+
+def read_first_word(reply: str) -> str | None:
+    return first[0].lower() if (first := re.search(r"\w++", reply)) else None
 
 
 def read_worked(reply: str) -> list[str] | None:
@@ -109,6 +112,11 @@ def read_numbered(reply: str) -> list[tuple[int, str]] | None:
 
 def read_json_text(reply: str) -> str | None:
     return nfc(text) if isinstance(text := _json_in(reply), str) else None
+
+
+def read_first_json_text(reply: str) -> str | None:
+    """A model may go on to explain a mark or a space."""
+    return read_json_text(first[0]) if (first := re.match(r'"(?:[^"\\]|\\.)++"', reply)) else None
 
 
 def read_json_texts(reply: str) -> list[str] | None:

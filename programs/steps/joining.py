@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import regex
 
-from tocad.programs.calls.replies import read_bare
-from tocad.programs.casing import View, casing_of, lowered_name
-from tocad.programs.checked import Attempt, Checked, Route
+from tocad.programs.calls import replies
+from tocad.programs.casing import View, casing_of, has_parts, lowered_name
+from tocad.programs.checked import Attempt, Checked, Route, attempt
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import Letters, halves_of
 from tocad.programs.running.each import each
@@ -21,6 +21,7 @@ from tocad.text import is_letter, scripts_in
 
 _LONGEST_HALF = 12  # letters; a longer one is halved again
 _EASILY_SPELT = 5  # letters
+_KINDS = {"small": "a", "capital": "A", "digit": "0"}
 
 
 class Rebuilt(NamedTuple):
@@ -37,7 +38,7 @@ class Joiner:
     prompts: Prompts
     is_half: bool = False
 
-    uses = ("join", "glue", "spell_back", "cut")
+    uses = ("join", "glue", "spell_back", "cut", "kind")
 
     def rebuild(self, letters: Sequence[str], samples: int, stage: Checked | None = None) -> Rebuilt:
         """A stage's routes and checks, which a user may have extended, stand for those here."""
@@ -88,9 +89,19 @@ class Joiner:
         return self.prompts.options.without
 
     def _parts_of(self, letters: Letters) -> list[Letters]:
-        """Empty for letters that are a single word, number or mark."""
-        groups = [] if PARTS in self._without else _runs_in(letters)
+        """Each word, name, acronym, number and mark, by the model's verdicts. Empty for letters that are just one.
+
+        Asked to group the letters at once, a model cuts words in two, and then drops the short piece as it glues them.
+        """
+        if PARTS in self._without or not has_parts("".join(letters)):
+            return []
+        kinds = "".join(each(self._kind_of, letters))
+        groups = [letters[run.start() : run.end()] for run in regex.finditer(r"A+(?!a)|A?a+|0+|.", kinds)]
         return groups if groups[1:] else []
+
+    def _kind_of(self, item: str) -> str:
+        verdict = attempt("kind", partial(self.prompts["kind"].ask, replies.read_first_word, character=f'"{item}"'))
+        return _KINDS.get(verdict.keep().value or "", ".")
 
     def _spells_back(self, view: View, letters: Letters) -> bool:
         spelt = self.prompts["spell_back"](text=view.text, form=view.form).letters
@@ -109,7 +120,7 @@ class Joiner:
             return False
         # A part that the model cut otherwise was spelt as it stands. A long one is easily misspelt, so it is rebuilt.
         return all(
-            len(its) <= _EASILY_SPELT or (len(_runs_in(its)) == 1 and self._rebuild_part(its).answer == part)
+            len(its) <= _EASILY_SPELT or (not self._parts_of(its) and self._rebuild_part(its).answer == part)
             for part, its in others.items()
         )
 
@@ -141,20 +152,4 @@ class Joiner:
 
     def _ask(self, prompt: str, text: str, form: str | None) -> str:
         source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
-        return self.prompts[prompt].ask(partial(read_bare, source=source), letters=text, form=form)
-
-
-def _runs_in(items: Letters) -> list[Letters]:
-    """The model's items in groups: each word, name, acronym, number and mark.
-
-    Here alone Python looks at the kind of an item. Asked to group them, a model cuts words in two, and then drops the
-    short piece as it glues them.
-    """
-    kinds = "".join(map(_kind_of, items))
-    return [items[run.start() : run.end()] for run in regex.finditer(r"A+(?!a)|A?a+|0+|.", kinds)]
-
-
-def _kind_of(item: str) -> str:
-    if regex.match(r"\p{L}", item):
-        return "a" if item == item.lower() else "A"
-    return "0" if item.isdigit() else "."
+        return self.prompts[prompt].ask(partial(replies.read_bare, source=source), letters=text, form=form)

@@ -1,6 +1,6 @@
 """`Steps`, as a model takes them: three by a program's stages, and the others by its prompts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -12,18 +12,17 @@ from tocad.programs.inputs import rule_of
 from tocad.programs.running.each import Unanswered, each
 from tocad.programs.running.ledger import grouped, note_verdict, recorded
 from tocad.programs.running.request import on_its_own, once
-from tocad.programs.steps import numbers, texts, turning, verdicts
+from tocad.programs.steps import numbers, tables, texts, turning, verdicts
 from tocad.programs.steps.prompts import Prompts
-from tocad.signatures.tasks import is_rule
 from tocad.text import checked_word
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-USES = ("cut", "one_line", "pieces", "same", "evaluate", "turn", "number", "related", "direct")
+USES = ("cut", "one_line", "pieces", "same", "evaluate", "turn", "number", "compare", "look_up", "related", "direct")
 STAGE_OF = {
     **dict.fromkeys(("split", "spell"), "atomize"),
-    **dict.fromkeys(("rewrite", "find", "number", "less", "turn"), "manipulate"),
+    **dict.fromkeys(("rewrite", "find", "number", "compare", "turn", "look_up"), "manipulate"),
     **dict.fromkeys(("write", "join", "count", "calculate"), "reconstruct"),
 }
 
@@ -75,8 +74,11 @@ class ModelSteps:
     def find(self, sought: str, items: list[str]) -> list[str]:
         return self._by_prompts(verdicts.find, sought, items)
 
-    def less(self, first: int | str, second: int | str) -> bool:
-        return self._by_prompts(verdicts.less, first, second)
+    def compare(self, first: int | str, second: int | str) -> str:
+        return self._by_prompts(verdicts.compare, first, second)
+
+    def look_up(self, item: str, table: str, is_backwards: bool) -> str:
+        return self._by_prompts(tables.look_up, item, table, is_backwards)
 
     def related(self, word: str, first: str, second: str) -> str:
         return self._by_prompts(verdicts.related, word, first, second)
@@ -89,12 +91,6 @@ class ModelSteps:
 
     def turn(self, items: list[str]) -> list[str]:
         return self._by_prompts(turning.turn, items)
-
-    def by_module(self, module: dspy.Module, task: str, inputs: Mapping[str, str]) -> str:
-        """A whole task, done by a program of the user's."""
-        blank = {"target": "", "new": ""} if is_rule(task) else {}
-        stage = partial(self._stage, module, "answer", task=task, **blank | dict(inputs))
-        return self._take("answer", [str(task), dict(inputs)], lambda: str(stage()))
 
     def _by_prompts(self, step: Callable[..., R], *inputs: object) -> R:
         return self._take(step.__name__, inputs, partial(step, self._prompts, *inputs))

@@ -30,11 +30,12 @@ _USUAL: dict[str, tuple[type[dspy.Signature], str, int, int]] = {
     "evaluate": (steps.EvaluateSignature, "check", 400, 1),
     "turn": (steps.TurnSignature, "manipulate", 24, 2),
     "number": (steps.NumberSignature, "manipulate", 16, 3),
+    "compare": (steps.CompareSignature, "manipulate", 8, 0),
+    "kind": (steps.KindSignature, "reconstruct", 8, 0),
+    "look_up": (steps.LookUpSignature, "manipulate", 24, 0),
     "count": (steps.CountSignature, "check", 8, 0),
     "related": (steps.RelatedSignature, "answer", 32, 1),
-    "read_request": (requests.ReadRequestSignature, "read", 32, 1),
-    "restate": (requests.RestateSignature, "read", 16, 1),
-    "fits": (requests.FitsSignature, "check", 64, 0),
+    "plan": (requests.PlanSignature, "read", 96, 1),
 }
 
 
@@ -56,16 +57,10 @@ def _becomes() -> Predictor:
     return Predictor(steps.BecomesSignature, "check", demos, lambda size: 8 + size, of_rules(Rule.becomes_demos))
 
 
-def _copy_text() -> Predictor:
-    demos = [demo | {"request": requests.TO_COPY.format(demo["request"])} for demo in demos_of("copy_text")]
-    return Predictor(requests.CopyTextSignature, "read", demos, lambda size: 16 + size)
-
-
 _OTHERS: dict[str, Callable[[], dspy.Module]] = {
     "spell": _spell,
     "edit": _edit,
     "becomes": _becomes,
-    "copy_text": _copy_text,
     "work_out": lambda: Predictor(
         steps.WorkOutSignature, "manipulate", (), lambda size: 96, of_rules(Rule.letter_demos)
     ),

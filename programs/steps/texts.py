@@ -7,6 +7,7 @@ from itertools import groupby
 
 from tocad.plans.steps import Unit
 from tocad.programs.calls import replies
+from tocad.programs.calls.markup import lines_of
 from tocad.programs.casing import has_parts
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import groups_of, halves_of
@@ -14,7 +15,7 @@ from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
 from tocad.signatures.forms import COMMAS, TEXTS, TOKENS, WORDS
 from tocad.signatures.steps import in_a_list, in_python
-from tocad.text import has_gaps, is_a_list
+from tocad.text import has_entries, has_gaps
 
 Words = list[str]
 _LONGEST_LINE, _MOST_WORDS = 400, 64  # characters and words; more is taken in pieces
@@ -24,7 +25,7 @@ _ODD_SPACING = re.compile(r"[^\S ]|  |^ | $")
 def split(prompts: Prompts, text: str, unit: Unit) -> list[str]:
     if unit == "tokens":
         return prompts.options.ask(partial(_tokens, prompts, text), partial(_are_its_tokens, prompts, text))
-    if unit == "entries" and is_a_list(text):
+    if unit == "entries":
         return _with_gaps(_words(prompts, text, ", "), ", ")
     lines = each(lambda line: _with_gaps(_words(prompts, line, " "), " "), _lines_and_gaps(prompts, text))
     runs = groupby((piece for line in lines for piece in line), str.isspace)
@@ -34,7 +35,7 @@ def split(prompts: Prompts, text: str, unit: Unit) -> list[str]:
 def write(prompts: Prompts, pieces: list[str], unit: Unit) -> str:
     if unit == "tokens":
         return prompts.options.ask(partial(_sentence, prompts, pieces), lambda text: _tokens(prompts, text) == pieces)
-    if len(pieces) % 2 and set(pieces[1::2]) == {", "} and not any(map(has_gaps, pieces[::2])):
+    if len(pieces) % 2 and set(pieces[1::2]) == {", "} and has_entries(", ".join(pieces[::2])):
         return _line(prompts, pieces[::2], ", ")
     # Words with single spaces between them make a line. Any other gap is glued to the lines beside it.
     lines: list[Words] = []
@@ -115,7 +116,8 @@ def _with_gaps(words: Words, gap: str) -> list[str]:
 
 
 def _list(prompts: Prompts, text: str, gap: str) -> Words:
-    return prompts["cut"].ask(str.split, text=spaced([text]), form=WORDS if gap == " " else COMMAS)
+    read, form = (str.split, WORDS) if gap == " " else (lines_of, COMMAS)
+    return prompts["cut"].ask(read, text=spaced([text]), form=form)
 
 
 def _join(prompts: Prompts, words: Words, gap: str) -> str:

@@ -1,19 +1,22 @@
-"""The steps `find`, `less` and `related`: the model's verdicts on two items at a time."""
+"""The steps `find`, `compare` and `related`: the model's verdicts on two items at a time."""
 
 from functools import partial
 
+from tocad.plans.steps import UNICODE
 from tocad.programs.calls.answers import read_answer
-from tocad.programs.calls.replies import read_either
+from tocad.programs.calls.replies import read_either, read_first_word
 from tocad.programs.checked import attempt
 from tocad.programs.running.each import Unanswered, each
 from tocad.programs.running.ledger import note_verdict
 from tocad.programs.running.request import current_pass
 from tocad.programs.steps.prompts import Prompts
+from tocad.programs.steps.tables import look_up
 from tocad.signatures import steps
-from tocad.signatures.forms import ORDER, WORDS
+from tocad.signatures.forms import WORDS
 from tocad.text import is_letter
 
 _TRUE_OR_FALSE = partial(read_either, yes="true", no="false")
+_SIGNS = {"smaller": "<", "equal": "=", "larger": ">"}
 
 
 def find(prompts: Prompts, sought: str, items: list[str]) -> list[str]:
@@ -50,14 +53,22 @@ def verdicts_on(prompts: Prompts, sought: str, items: list[str]) -> tuple[list[s
     return found, knows_it and not found[1:]  # two items that differ are not both the one sought
 
 
-def less(prompts: Prompts, first: int | str, second: int | str) -> bool:
-    """It holds if the model denies the opposite."""
+def compare(prompts: Prompts, first: int | str, second: int | str) -> str:
+    """It holds if the other order gives the opposite. Letters go by their codes: a model calls any letter the first."""
 
-    def ask(left: int | str, sign: str, right: int | str) -> bool:
-        expression = f"{steps.in_python(left)} {sign} {steps.in_python(right)}"
-        return prompts["evaluate"].ask(_TRUE_OR_FALSE, expression=expression, form=ORDER)
+    def code_of(one: int | str) -> str:
+        return str(one) if isinstance(one, int) else look_up(prompts, one, UNICODE, False)
 
-    return prompts.options.ask(partial(ask, first, "<", second), lambda verdict: ask(first, ">=", second) != verdict)
+    def ask(left: str, right: str) -> str:
+        return prompts["compare"].ask(lambda reply: _SIGNS.get(read_first_word(reply) or ""), pair=f"{left}, {right}")
+
+    def holds(sign: str) -> bool:
+        if sign == "=":  # the other order may be the very same question
+            return prompts["evaluate"].ask(_TRUE_OR_FALSE, expression=steps.EQUATION.format(*codes))
+        return {sign, ask(*codes[::-1])} == {"<", ">"}
+
+    codes = each(code_of, [first, second])
+    return prompts.options.ask(partial(ask, *codes), holds)
 
 
 def related(prompts: Prompts, word: str, first: str, second: str) -> str:

@@ -7,11 +7,10 @@ import dspy
 import pytest
 
 from tests.conftest import saved_rows, start_python
-from tests.support.scripted import Truthful
+from tests.support.scripted import WITHOUT_PYTHON, Truthful
 from tests.support.server import completion
 from tocad import exact_match
 from tocad.cli import _COMMANDS
-from tocad.programs.registry import PROGRAMS
 
 
 class NeverInserts(Truthful):
@@ -20,11 +19,11 @@ class NeverInserts(Truthful):
 
 
 def test_every_program_on_the_same_rows(serve, tocad):
-    result = tocad("run", *serve(script=NeverInserts()).flags, "--program", *PROGRAMS, "--limit", 3, "--json")
+    result = tocad("run", *serve(script=NeverInserts()).flags, "--program", *WITHOUT_PYTHON, "--limit", 3, "--json")
     summary = json.loads(result.out)
     rows = saved_rows(summary["folder"])
     assert "A random sample: 9 of 3,000" in result.err
-    assert [r["accuracy"] for r in summary["results"]] == [1, 0, 1] * len(PROGRAMS)
+    assert [r["accuracy"] for r in summary["results"]] == [1, 0, 1] * len(WITHOUT_PYTHON)
     assert len({(row["task"], row["word"], row["target"], row["new"]) for row in rows}) == 9
     assert all(row["correct"] == (row["answer"] == row["expected"]) for row in rows)
     assert {row["program"] for row in rows if row["verified"] is not None} == {"tocad-plus"}

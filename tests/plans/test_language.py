@@ -45,11 +45,32 @@ def test_a_letter_is_what_a_reader_sees(plan, word, answer):
 
 
 @pytest.mark.parametrize(
+    ("plan", "text", "answer"),
+    [
+        ("words(text)", '"Well" - it\'s r&d, (really)!', "Well, it's, r&d, really"),
+        ("words(text)", "fig, plum.", "fig, plum"),
+        ("len(words(text))", "... !", "0"),
+        ("letters(text)", "R2-D2 été", "RDété"),
+        ("text.split(', ')[::-1]", "fig, red plum", "red plum, fig"),
+        ("text.title()", "don't  STOP", "Don't  Stop"),
+        ("[c for c in text if c.isvowel()]", "Été", "É, é"),
+        ("sum(c.isconsonant() for c in text)", "niño 2", "2"),
+        ("Counter(text)", "abba!", "a: 2, b: 2, !: 1"),
+        ("Counter(text).most_common(1)", "abb", "b: 2"),
+        ("' '.join(encode(c, 'Morse code') for c in text)", "So 5", "... --- / ....."),
+        ("''.join(decode(w, 'NATO') for w in text.split())", "oscar X-ray", "ox"),
+    ],
+)
+def test_what_python_lacks_or_writes_otherwise(plan, text, answer):
+    assert exactly(plan, text=text) == answer
+
+
+@pytest.mark.parametrize(
     ("plan", "part"),
     [
         ("__import__('os')", "`__import__`"),
         ("word.__class__", "`word.__class__`"),
-        ("word.title()", "`word.title`"),
+        ("word.zfill(9)", "`word.zfill`"),
         ("open(word)", "`open`"),
         ("text[::-1]", "`text`: it is none of the inputs, word"),
         ("2 ** 3", "`2 ** 3`"),
@@ -62,7 +83,9 @@ def test_a_letter_is_what_a_reader_sees(plan, word, answer):
         ("len(word, word)", "too many positional arguments"),
         ("word.split(maxsplit=1)", "maxsplit"),
         ("sorted(word, **word)", "`sorted(word, **word)`"),
-        ("sorted(word, key=str.lower)", "a key is len, or a lambda"),
+        ("sorted(word, key=open)", "`open`"),
+        ("map(eval, word)", "`eval`"),
+        ("next(word, 1, 2)", "`next`"),
         ("[c for word[0] in word]", "a loop's variable is a name"),
         ("{'a': 1}", "`{'a': 1}`"),
         ("mine(word)", "`mine`"),
@@ -103,6 +126,12 @@ def test_tasks_that_call_each_other_are_as_deep_as_all_of_them():
         ("(word * 9999).count(word * 999)", "limit of 1,000,000"),
         ("999999999 * 999999999 * 9", "needs numbers up to"),
         ("int('9' * 5000)", "needs a whole number"),
+        ("range(999999999)", "limit of 1,000,000"),
+        ("int(word * 200000 + word * 200000)", "limit of 1,000,000"),
+        ("set(word) + set(word)", "needs two sets"),
+        ("1 & 2", "needs two sets"),
+        ("word.most_common()", "needs a Counter"),
+        ("encode(word[0], 'Braille')", "knows no entry"),
         ("len(3)", "`len(3)` needs a text or a list"),
         ("word + 1", "`word + 1` needs a text"),
         ("1 // 0", "other than 0"),

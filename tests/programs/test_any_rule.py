@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tocad
-from tests.support.able import Able, faulty, read_plan, scored, without_w
+from tests.support.able import Able, faulty, planning, scored, without_w
 from tests.support.scripted import scripted_lm
 from tocad.data.letters import letters_of
 from tocad.data.rule_truths import RULE_TRUTHS
@@ -208,89 +208,13 @@ def test_a_rule_of_ones_own_has_settings_and_can_be_asked_for():
     assert set(result.accuracy.values()) == set(tocad.load_run("run").accuracy.values()) == {1}
 
     ask = tocad.Ask(requests=[{"request": "Triple ox", "text": "ox", "task": rule, "times": "3"}])
-    model = Able()
-    model.plan = lambda request: f"text: {request.removeprefix('Stutter ')}\nrepeat 2"
-    asked, _ = call(model, ask, question="Stutter go on")
+    asked, _ = call(planning({"Stutter (.+)": "repeat(text, times=2)"}), ask, question="Stutter go on")
     assert (asked.answer, asked.verified) == ("ggoo oonn", True)
-    assert asked.understood == ['Write each letter of "go on" 2 times.']
+    assert asked.understood == ['text = "go on"', "repeat(text, times=2)"]
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        faulty(fits=lambda _: "No"),
-        faulty(plan=lambda plan: plan.replace("walrus", "in walrus")),
-    ],
-)
-def test_a_reading_that_the_model_does_not_confirm_is_not_verified(script):
-    result, _ = call(script, question="How many r's are in strawberry?")
-    assert (result.answer, result.verified) == ("3", False)
-
-
-def test_a_step_in_other_words_is_restated_by_the_model():
-    question, script = "How many r's are in strawberry?", {"plan": lambda plan: plan.replace("count", "tally each")}
-    result, _ = call(faulty(**script), question=question)
-    assert (result.answer, result.verified) == ("3", True)
-    assert call(faulty(**script, restate=lambda _: "count s"), question=question)[0].answer == "1"
-
-
-@pytest.mark.parametrize("its_answer", ["2", "others, too", "other, too"])
-def test_a_model_that_answers_the_request_is_reminded_to_read_it(its_answer):
-    class Answers(Able):
-        def plan(self, request):
-            return super().plan(request.partition("\n")[0]) if "Do not answer that" in request else its_answer
-
-    result, _ = call(Answers(), question="How many r's are in strawberry?")
-    assert (result.answer, result.verified) == ("3", True)
-
-
-def test_a_kind_of_letter_is_not_taken_for_its_own_spelling():
-    plan = read_plan("text: otter\ndelete vowels", "otter", restate=lambda _: "delete every vowel")
-    assert plan.steps == [{"task": "delete_kind", "kind": "vowel"}]
-    assert read_plan("text: otter\ndelete tt", "otter", restate=str).lines == ["delete tt"]
-
-
-def test_a_step_that_the_reading_left_out_is_found_with_the_stand_ins():
-    script = faulty(plan=lambda plan: plan.removesuffix("\nreverse") if "cheese" in plan else plan)
-    result, _ = call(script, question="Drop each e from cheese, then reverse it")
-    assert (result.answer, result.verified) == ("shc", True)
-
-
-def test_steps_that_only_one_stand_in_gives_are_not_verified():
-    script = faulty(plan=lambda plan: plan if "walrus" in plan else plan.removesuffix("\nreverse"))
-    result, _ = call(script, question="Drop each e from cheese, then reverse it")
-    assert (result.answer, result.verified) == ("shc", False)
-
-
-@pytest.mark.parametrize("miscopied", ["Strawberry", "raspberry", ""])
-def test_a_miscopied_text_is_copied_again_by_the_model(miscopied):
-    question, plan = "How many r's are in strawberry?", lambda plan: plan.replace("strawberry", miscopied)
-    result, _ = call(faulty(plan=plan), question=question)
-    assert (result.answer, result.verified) == ("3", True)
-    result, _ = call(faulty(plan=plan, copy_text=lambda _: "berry"), question=question)
-    assert (result.answer, result.verified) == ("2", False)
-    result, _ = call(faulty(plan=plan, copy_text=lambda _: miscopied), question=question)
-    assert (result.answer, result.understood) == ("my own answer", [])
-
-
-def test_a_wrong_reading_comes_through():
-    result, _ = call(
-        faulty(plan=lambda plan: plan.replace("count r", "count s")), question="How many r's are in strawberry?"
-    )
-    assert result.answer == "1"
-
-
-def test_the_table_counts_the_requests_that_no_plan_fits():
-    rows = [{"question": "How many r's are in strawberry?", "answer": "3"}, {"question": "Sing", "answer": "la"}]
-    result = tocad.evaluate("tocad-plus", rows, lm=scripted_lm(Able()))
-    assert result.summary["results"][0]["answered_directly"] == {"n": 1, "correct": 0}
-    assert re.search(r"no plan.*\n.* 1 \(1 right\) +1 \(0 right\)", str(result))
-
-
-@given(st.text(max_size=80), st.text(max_size=40))
-def test_any_reply_is_read_or_refused(reply, request):
-    plan = read_plan(f"text: {reply}", request)
-    assert plan is None or plan.text in request
+@given(st.text(max_size=80))
+def test_any_reply_is_read_or_refused(reply):
     for read in (replies.read_worked, replies.read_numbered, replies.read_json_texts):
         assert isinstance(read(reply), list | None)
 
@@ -313,16 +237,3 @@ def test_a_word_that_two_ways_of_joining_correct_alike_is_kept_by_joining_halves
 
     result, _ = call(Corrects(), sentence="on a yellow bow", task="del_text", item="l")
     assert (result.answer, result.verified) == ("on a yeow bow", False)
-
-
-@pytest.mark.parametrize(
-    ("text", "tasks"),
-    [("top", ["reverse"]), ("top hat", ["reverse_each", "reverse_words"]), ("top, hat, on", ["reverse_words"])],
-)
-def test_what_reverse_means_depends_on_the_kind_of_text(text, tasks):
-    assert [step["task"] for step in read_plan(f"text: {text}\nreverse", text).steps] == tasks
-
-
-def test_joining_needs_no_step_after_letters_are_taken_and_has_none_otherwise():
-    assert read_plan("text: a cat\ntake letter 1\njoin", "a cat").lines == ["take letter 1"]
-    assert read_plan("text: a cat\nreverse each word\njoin", "a cat") is None

@@ -4,13 +4,12 @@ import dspy
 import pytest
 
 import tocad
-from tests.support.able import Able, faulty, read_plan, scored, without_w
+from tests.support.able import Able, faulty, scored, without_w
 from tests.support.scripted import scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import solved_row
 from tocad.evals.harness.entry import Entry, entries_for, most_demos
 from tocad.programs.inputs import question_for
-from tocad.signatures.demos import demos_of
 from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, LETTER_TASKS, is_rule
 
 SENTENCE = "A cat met a dog, and a cat left."
@@ -207,37 +206,6 @@ def test_the_demos_are_true():
     for task in ("del_word", "ins_word", "sub_word", "swap_word"):
         for demo in KNOWN_TASKS[task].solved:
             assert scored("tocad", {"task": task, **demo}, model)["answer"] == demo["answer"]
-    assert all(demo["text"] in demo["request"] for demo in demos_of("copy_text"))
-    for demo in demos_of("read_request"):
-        fits_no_step = demo["plan"].endswith(("other", "before t", "one p", "of words", "rarest letter"))
-        assert (read_plan(demo["plan"], demo["request"]) is None) == fits_no_step
-
-
-def test_ask_shows_what_it_understood_and_runs_steps_in_order():
-    with dspy.context(lm=scripted_lm(Able())):
-        result = tocad.Ask()(question="Drop each e from cheese, then reverse it")
-    assert (result.answer, result.verified) == ("shc", True)
-    assert result.understood == ['Delete every "e" in "cheese".', 'Write "chs" backwards.']
-
-
-@pytest.mark.parametrize(
-    "plan",
-    [
-        "other",
-        "text: strawberry",
-        "text: strawberry\nswap rr and s",
-        "count r",
-    ],
-)
-def test_a_request_that_is_not_mapped_is_answered_directly_and_unverified(plan):
-    with dspy.context(lm=scripted_lm(faulty(plan=lambda _: plan))):
-        result = tocad.Ask()(question="How many r's are in strawberry?")
-    assert (result.answer, result.verified, result.understood) == ("my own answer", False, [])
-
-
-def test_ask_takes_a_phrase():
-    with dspy.context(lm=scripted_lm(Able())):
-        assert tocad.Ask()(question="Take the e out of New York").answer == "Nw York"
 
 
 def test_a_mistake_with_groups_of_letters_comes_through():
@@ -245,14 +213,6 @@ def test_a_mistake_with_groups_of_letters_comes_through():
     takes_b_for_n = Able()
     takes_b_for_n.is_the_same = lambda one, other: one.replace("b", "n") == other.replace("b", "n")
     assert scored("tocad-plus", row, takes_b_for_n)["answer"] == "ooa"
-
-
-def test_the_ask_command(serve, tocad_command):
-    shown = tocad_command("ask", "How many r's are in strawberry?", *serve(script=Able()).flags).out
-    assert [" ".join(line.split()) for line in shown.splitlines()] == [
-        'understood Count every "r" in "strawberry". Answer in digits.',
-        "answer 3 verified",
-    ]
 
 
 def test_edit_reverses(serve, tocad_command):

@@ -12,7 +12,7 @@ from dspy.teleprompt.bootstrap_trace import bootstrap_trace_data
 
 from tests.support.able import Able
 from tests.support.rows import make_row
-from tests.support.scripted import Truthful, scripted_lm
+from tests.support.scripted import WITHOUT_PYTHON, Truthful, scripted_lm
 from tocad import (
     Atomize,
     CompactAdapter,
@@ -25,7 +25,7 @@ from tocad import (
     ToCADPlus,
     exact_match,
 )
-from tocad.programs.registry import PROGRAMS, build_program
+from tocad.programs.registry import build_program
 from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS
 
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
@@ -41,7 +41,7 @@ def sent(program, **inputs):
     return json.dumps(lm.engine.backend.seen)
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", WITHOUT_PYTHON)
 def test_acall_on_a_program(name):
     with dspy.context(lm=scripted_lm()):
         assert asyncio.run(build_program(name).acall(**HELLO)).answer == "heallo"

@@ -1,4 +1,4 @@
-"""The model does the character work, in every program of the registry."""
+"""The model does the character work, in every program of the registry but Program-of-Thought."""
 
 from functools import partial
 
@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from tests.conftest import start_python
 from tests.support.blindfold import CASES, CHECKS, check_the_verdict_is_the_models
-from tests.support.scripted import Truthful, inputs_for, scripted_lm
+from tests.support.scripted import WITHOUT_PYTHON, Truthful, inputs_for, scripted_lm
 from tocad.data.letters import letters_of
-from tocad.programs.registry import PROGRAMS, build_program
+from tocad.programs.registry import build_program
 from tocad.signatures.tasks import LETTER_TASKS
 
-every_program = pytest.mark.parametrize("name", PROGRAMS)
+every_program = pytest.mark.parametrize("name", WITHOUT_PYTHON)
 
 
 def predict(name, script, inputs):

@@ -1,7 +1,7 @@
 import dspy
 import pytest
 
-from tests.support.scripted import Truthful, inputs_for, match_task, scripted_lm
+from tests.support.scripted import WITHOUT_PYTHON, Truthful, inputs_for, match_task, scripted_lm
 from tocad import (
     Ask,
     Atomize,
@@ -14,7 +14,7 @@ from tocad import (
     ToCADPlus,
     exact_match,
 )
-from tocad.programs.registry import PROGRAMS, build_program
+from tocad.programs.registry import build_program
 from tocad.signatures import forms
 from tocad.signatures.demos import demos_of
 from tocad.signatures.tasks import KNOWN_TASKS, LETTER_TASKS
@@ -52,7 +52,7 @@ def test_dspys_own_client_works_and_gets_no_token_limit(serve, monkeypatch):
     assert not any("max_tokens" in body for body in server.bodies)
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", WITHOUT_PYTHON)
 def test_saving_keeps_the_prompts(name):
     program = build_program(name)
     for step in program.predictors():
@@ -82,7 +82,7 @@ def test_bootstrapping_adds_to_our_demos():
     assert "h e l l o" in contents
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", WITHOUT_PYTHON)
 @pytest.mark.parametrize(
     "change", [{"word": ""}, {"word": "a b"}, {"word": "x" * 101}, {"task": "x"}, {"target": "el"}, {"new": None}]
 )

@@ -7,10 +7,10 @@ import pytest
 
 from tests.conftest import statuses
 from tests.support.providers import Anthropic
-from tests.support.scripted import Truthful, scripted_lm
+from tests.support.scripted import WITHOUT_PYTHON, Truthful, scripted_lm
 from tests.support.server import completion, refusal
 from tocad.models.backend import ChatRequest
-from tocad.programs.registry import PROGRAMS, build_program
+from tocad.programs.registry import build_program
 
 
 def afresh(turns):
@@ -66,7 +66,7 @@ def test_cutes_names_for_tasks(serve, tocad):
     assert re.findall(r"^cute +4 +(\w+) +1\.000", shown, re.M) == ["deletion", "insertion", "substitution", "swap"]
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", WITHOUT_PYTHON)
 def test_cutes_names_in_python(name):
     with dspy.context(lm=scripted_lm()):
         assert build_program(name)(word="hello", task="del_char", target="l").answer == "heo"

@@ -14,8 +14,8 @@ import pytest
 import tocad
 from tests.conftest import ROOT, saved_rows, start_python
 from tests.support import blindfold
-from tests.support.scripted import Truthful, scripted_lm
-from tocad.programs.registry import PROGRAMS, build_program
+from tests.support.scripted import WITHOUT_PYTHON, Truthful, scripted_lm
+from tocad.programs.registry import build_program
 
 FILE = ROOT / "examples/own_rule.py"
 TASK = ["--task", f"{FILE}:DOUBLE"]
@@ -38,7 +38,7 @@ def double():
     return runpy.run_path(str(FILE))["DOUBLE"]
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", WITHOUT_PYTHON)
 def test_every_program_runs_it_and_the_model_does_the_work(name, double):
     for check in blindfold.CHECKS:
         check(partial(build_program, name), double, blindfold.Case())

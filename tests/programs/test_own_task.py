@@ -11,9 +11,8 @@ import pytest
 
 import tocad
 from tests.conftest import ROOT, saved_rows
-from tests.support.able import Able, scored
-from tests.support.scripted import scripted_lm
-from tocad.programs.registry import PROGRAMS
+from tests.support.able import Able, planning, scored
+from tests.support.scripted import WITHOUT_PYTHON, scripted_lm
 from tocad.signatures.tasks import KNOWN_TASKS
 
 FILE = ROOT / "examples/own_tasks.py"
@@ -50,14 +49,12 @@ def test_the_examples_are_answered_and_verified(tasks, task, inputs, answer):
 
 def test_pig_latin():
     example = runpy.run_path(str(ROOT / "examples/pig_latin.py"))
-    model = Able()
-    model.plan = lambda request: f"text: {request.removeprefix('Oink: ')}\ninto pig latin"
-    with dspy.context(lm=scripted_lm(model)):
+    with dspy.context(lm=scripted_lm(planning({"Oink: (.+)": "into_pig_latin(text)"}))):
         result = example["pig_latin"]()(question="Oink: we'll try yellow apples, ok.")
     assert (result.answer, result.verified) == ("e'llway ytray ellowyay applesay, okay.", True)
 
 
-@pytest.mark.parametrize("name", [name for name in PROGRAMS if name not in ("tocad", "tocad-plus")])
+@pytest.mark.parametrize("name", [name for name in WITHOUT_PYTHON if name not in ("tocad", "tocad-plus")])
 def test_every_baseline_is_asked_its_question(tasks, name):
     lm = scripted_lm(lambda turns: "Yes" if name == "cute" else 'Answer: "Yes"')
     result = tocad.evaluate(name, ["level", "lever"], tasks=[tasks["PALINDROME"]], lm=lm)
@@ -158,16 +155,10 @@ def test_ask_keeps_what_it_was_taught(tasks):
     tocad.Ask(requests=[{"request": "Beep ox", "text": "ox", "task": twice}]).save("ask.json")
     del KNOWN_TASKS["both_ends"], KNOWN_TASKS["morse"]
     (loaded := tocad.Ask()).load("ask.json")
-    model = Able()
-    model.plan = lambda request: f"text: {request.removeprefix('Beep ')}\nboth ends"
+    model = planning({"Beep (.+)": "both_ends(text)"})
     with dspy.context(lm=(lm := scripted_lm(model))):
         assert loaded(question="Beep east").answer == ". -"
     assert "Beep ox" in str(lm.engine.backend.seen[0])
-
-
-def test_ask_hands_its_tasks_to_an_editor_of_any_kind():
-    result = tocad.Ask(tocad.FewShot())(question="Take the e out of tree")
-    assert (result.answer, result.verified) == ("tr", False)
 
 
 def test_a_task_survives_pickling(tasks):

@@ -26,7 +26,7 @@ def predict(program, script, plan, **inputs):
 
 
 def flipped(verdict):
-    return {"True": "False", "False": "True"}[verdict]
+    return {"smaller": "larger", "larger": "smaller"}.get(verdict, verdict)
 
 
 WRONG = {
@@ -39,7 +39,8 @@ WRONG = {
     "number": ("text.split()[1]", faulty(number=lambda _: "1: low\n2: bow"), "low"),
     "count": ("len(text.split())", faulty(counted=lambda count: 3 * count), "6"),
     "calculate": ("len(text.split()) * 4", faulty(compute=lambda result: str(int(result) + 1)), "9"),
-    "less": ("len(text.split()) < 3", faulty(equal=flipped), "No"),
+    "compare": ('" ".join(sorted(text.split()))', faulty(compare=flipped), "low bow"),
+    "look_up": ('encode(text[0], "NATO")', faulty(look_up=lambda entry: entry.replace("Lima", "Kilo")), "Kilo"),
     "turn": ('" ".join(text.split()[::-1])', faulty(turned=lambda items: items[::-1]), "low bow"),
 }
 
@@ -119,10 +120,13 @@ def test_ask_explains_too(serve, tocad_command):
     assert [line.split()[1] for line in tocad_command(*argv).out.splitlines()[:4]] == [
         "read",
         "spell",
-        "rewrite",
+        "find",
         "join",
     ]
-    assert json.loads(tocad_command(*argv, "--json").out)["ledger"][0]["output"] == ["tree", "delete e"]
+    assert json.loads(tocad_command(*argv, "--json").out)["ledger"][0]["output"] == [
+        'text = "tree"',
+        'text.replace("e", "")',
+    ]
 
 
 def test_a_model_that_only_copies_is_not_verified():
@@ -136,12 +140,30 @@ def test_a_model_that_only_copies_is_not_verified():
     assert scored("tocad-plus", {"task": "delete_kind", "kind": "vowel", "word": "sky"}, Able())["verified"] is True
 
 
-def test_a_task_may_leave_nothing_for_the_next():
-    model = Able()
-    model.plan = lambda request: f"text: {request.split()[-1]}\ndelete e\ncount e"
-    with dspy.context(lm=scripted_lm(model)):
-        result = tocad.Ask()(question="Delete e, then count e in eee")
-    assert (result.answer, result.verified) == ("0", True)
+@pytest.mark.parametrize(
+    ("plan", "model"),
+    [
+        ("text[0] < text[1]", faulty(compare=lambda _: "smaller")),
+        ("text[0] < text[1]", faulty(compare=lambda _: "equal")),
+        ("text[0] < text[1]", faulty(look_up=lambda entry: entry.replace("111", "99"))),
+        ('encode(text[0], "NATO")', type("Copies", (Able,), {"look_up": lambda *_: '"o"'})()),
+    ],
+)
+def test_a_model_that_contradicts_itself_on_an_order_or_a_code_is_not_verified(plan, model):
+    assert predict(tocad.ToCADPlus(), Able(), plan, text="on").verified
+    assert not predict(tocad.ToCADPlus(), model, plan, text="on").verified
+
+
+def test_a_names_letters_are_grouped_by_the_models_verdicts():
+    def joined(model):
+        with dspy.context(lm=(lm := scripted_lm(model))):
+            assert tocad.CheckedReconstruct()(letters=list("get_id2")).answer == "get_id2"
+        return [turns[-1]["content"] for turns in lm.engine.backend.seen]
+
+    assert "get\n_\nid\n2" in joined(Able())
+    takes_d_for_a_digit = Able()
+    takes_d_for_a_digit.kind = lambda item: "digit" if item == '"d"' else Able().kind(item)
+    assert "get\n_\ni\nd2" in joined(takes_d_for_a_digit)
 
 
 def test_a_word_past_the_limit_is_named():

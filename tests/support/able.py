@@ -5,17 +5,19 @@ import re
 
 import tocad
 from tests.support.scripted import Truthful, route_of, scripted_lm
-from tocad.programs.readings import reading_of, text_and_steps
+from tocad.data.exact import ExactSteps
 
-STEPS = {
-    r"How many r's are in (.+)\?": "count r",
-    "Encode in rot-13: (.+)": "shift 13 forward",
-    "Take the e out of (.+)": "delete e",
-    "Drop each e from (.+), then reverse it": "delete e\nreverse",
+PLANS = {
+    r"How many r's are in (.+)\?": 'text.count("r")',
+    "Encode in rot-13: (.+)": "shift(text, 13)",
+    "Take the e out of (.+)": 'text.replace("e", "")',
+    "Drop each e from (.+), then reverse it": 'text.replace("e", "")[::-1]',
 }
 
 
 class Able(Truthful):
+    plans = PLANS
+
     def __call__(self, turns):
         route = route_of(turns)  # its own skills get the whole question, with any blank line in it
         return getattr(self, route)(turns[-1]["content"]) if route in vars(Able) else super().__call__(turns)
@@ -56,27 +58,34 @@ class Able(Truthful):
     def one_line_with_commas(self, words):
         return words.replace("\n", ", ")
 
-    def plan(self, request):
-        for pattern, steps in STEPS.items():
-            if match := re.fullmatch(pattern, request):
-                return f"text: {match[1]}\n{steps}"
-        return "other"
+    def plan(self, question):
+        for pattern, plan in self.plans.items():
+            if match := re.fullmatch(pattern, request_in(question), re.DOTALL):
+                return f"text = {json.dumps(match[1], ensure_ascii=False)}\n{plan}"
+        return "None"
 
-    def copy_text(self, request):
-        return Able.plan(self, request.splitlines()[0].removeprefix("Request: ")).splitlines()[0].removeprefix("text: ")
+    def compare(self, pair):
+        first, second = map(int, pair.split(", "))
+        return "equal" if first == second else "smaller" if first < second else "larger"
 
-    def restate(self, step):
-        return {"tally each r": "count r"}.get(step, "none")
-
-    def fits(self, _request_and_plan):
-        return "Yes"
+    def look_up(self, entry):
+        table, given, item = re.fullmatch(
+            r"(.+?): the (code|character) (.+) (?:has the code|is the character) \?", entry
+        ).groups()
+        return json.dumps(ExactSteps().look_up(json.loads(item), table, given == "code"))
 
     def directly(self, _question):
         return '"my own answer"'
 
 
-def read_plan(reading, request, **options):
-    return reading_of(*text_and_steps(reading, request), **options)
+def request_in(question):
+    """Without what we add for a second reading, or for a plan that was refused."""
+    return re.split(r"\n\n\((?:Say first|Your first plan)", question)[0]
+
+
+def planning(plans):
+    """A model that has a plan for each of these patterns, whose group is the text."""
+    return type("Planning", (Able,), {"plans": plans})()
 
 
 def scored(program, row, script):

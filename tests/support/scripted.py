@@ -13,13 +13,15 @@ from tocad.models.backend import Reply
 from tocad.models.load import build_lm
 from tocad.models.settings import ModelSettings
 from tocad.programs.lines import groups_of
+from tocad.programs.registry import PROGRAMS
 from tocad.signatures import baselines, paper, requests, stages, steps
 from tocad.signatures.demos import demos_of
+from tocad.signatures.more_rules import CASES, KINDS, TABLE
 from tocad.signatures.probes import ContainsSignature
-from tocad.signatures.requests import VALUES
 from tocad.signatures.tasks import KNOWN_TASKS, is_rule
 from tocad.text import visible
 
+WITHOUT_PYTHON = [name for name in PROGRAMS if name != "pot"]
 SKILLS = {
     **{steps.SameSignature: "same", steps.WorkOutSignature: "work_out", steps.BecomesSignature: "becomes"},
     **{steps.SpellBackSignature: "spell_back", steps.JoinSignature: "join", steps.GlueSignature: "glue"},
@@ -30,8 +32,8 @@ SKILLS = {
     **{stages.ReconstructSignature: "steps", stages.TallySignature: "tally"},
     **{paper.PaperAtomizeSignature: "list_letters", paper.PaperManipulateSignature: "list_edits"},
     **{paper.PaperReconstructSignature: "list_join", paper.PaperTallySignature: "list_tally"},
-    **{requests.ReadRequestSignature: "plan", requests.CopyTextSignature: "copy_text"},
-    **{requests.RestateSignature: "restate", requests.FitsSignature: "fits"},
+    **{requests.PlanSignature: "plan", steps.KindSignature: "kind"},
+    **{steps.CompareSignature: "compare", steps.LookUpSignature: "look_up"},
     **{baselines.CoTSignature: "reason", baselines.DirectSignature: "solve"},
 }
 """The method that answers each prompt. So a prompt can be reworded with no change here."""
@@ -49,13 +51,14 @@ _BY_INSTRUCTIONS = {signature.instructions: skill for signature, skill in SKILLS
 _BY_FORM = {
     "cut": {"syllables": "syllables", "words": "list_words", "commas": "list_words_with_commas", "tokens": "split"},
     "one_line": {"commas": "one_line_with_commas", "tokens": "join_words"},
-    "evaluate": {"": "equal", "words": "equal", "order": "equal", "sums": "compute", "texts": "concatenate"},
+    "evaluate": {"": "equal", "words": "equal", "sums": "compute", "texts": "concatenate"},
 }
 _FORM_OF_DEMO = {
     (prompt, next(text for name, text in demo.items() if name != "form")): demo.get("form", "").partition(",")[0]
     for prompt in _BY_FORM
     for demo in demos_of(prompt)
 }
+VALUES = {"kind": "|".join(KINDS), "case": "|".join(CASES), "table": TABLE}
 _PARSING = threading.Lock()
 
 
@@ -162,6 +165,16 @@ class Truthful:
         kinds = "".join("0" if x.isdigit() else "." if not x[0].isalpha() else "aA"[x != x.lower()] for x in items)
         return "\n".join("".join(items[slice(*run.span())]) for run in re.finditer(r"A+(?!a)|A?a+|0+|.", kinds))
 
+    def kind(self, quoted):
+        item = quoted[1:-1]
+        return (
+            "digit"
+            if item.isdigit()
+            else "mark"
+            if not item[0].isalpha()
+            else ("small", "capital")[item != item.lower()]
+        )
+
     def syllables(self, word):
         """Pairs of its letters, so that a misspelling comes through here too."""
         return "\n".join(map("".join, groups_of(self.letters(word), 2)))
@@ -173,8 +186,6 @@ class Truthful:
         return "same" if self.is_the_same(*pair[1:-1].split('" and "')) else "different"
 
     def equal(self, expression):
-        if '" == "' not in expression:
-            return str(in_python(expression))
         return str(self.is_the_same(*reversed(expression[1:-1].split('" == "'))))
 
     def becomes(self, question):

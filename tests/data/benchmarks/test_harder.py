@@ -15,6 +15,8 @@ QUESTION, ANSWER = 'Code this:\n"otter, ok"\n', "bggre, bx"
 TEXTS = {
     "embers": json.dumps({"input": "otter", "instruction_plus_input": QUESTION, "correct_output": ANSWER}) + "\n",
     "reasoning-gym": json.dumps({"results": [{"question": QUESTION, "expected_answer": ANSWER, "best_score": 1}]}),
+    "decomp": json.dumps({"1": {"qa_pairs": [{"question": QUESTION, "answer": {"number": "", "spans": [ANSWER]}}]}}),
+    "bbh": json.dumps({"canary": "", "examples": [{"input": QUESTION, "target": ANSWER}]}),
     "tase": 'input,answer\n"Code this:\n""otter, ok""\n","bggre, bx"\n',
 }
 
@@ -77,7 +79,7 @@ def test_a_folder_of_a_sets_own_files_is_read(mirror, name):
     folder, (task, *_) = mirror / name, harder.SETS[name].files
     assert load_rows(folder) == load_rows(str(folder), tasks=["all"]) == load_rows(name)
     file = harder.SETS[name].files[task]
-    renamed = (folder / file.name).rename(folder / (file.published_as or file.name).upper())
+    renamed = (folder / file.name).rename(folder / file.names[0].upper())
     assert load_rows(folder, tasks=[task]) == [{"task": task, "question": QUESTION, "answer": ANSWER}]
     with pytest.raises(tocad.ToCADError, match="has no deletion task, only"):
         load_rows(folder, tasks=["deletion"])

@@ -10,11 +10,11 @@ import pytest
 from tests.conftest import SMALL_MODEL, saved_rows
 from tests.support.able import Able
 from tests.support.rows import load_rows
-from tests.support.scripted import Truthful, scripted_lm
+from tests.support.scripted import WITHOUT_PYTHON, Truthful, scripted_lm
 from tocad.data.made_up import MADE_UP_TASKS
 from tocad.evals.tuning.rows import tuning_rows
 from tocad.evals.tuning.search import feedback
-from tocad.programs.registry import PROGRAMS, build_program
+from tocad.programs.registry import build_program
 
 OPTIMIZERS = ["bootstrap", "mipro", "gepa"]
 
@@ -68,7 +68,7 @@ def test_bootstrapping_asks_for_rows_together_and_for_none_twice(serve, tocad):
     assert (together.broken, outcome["spent"]["calls"]) == (False, 3 + 12 + 3)
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", WITHOUT_PYTHON)
 def test_both_ways_of_loading_give_the_same_prompts(serve, tocad, name):
     server = serve()
     optimize(tocad, server, name, "bootstrap")
