@@ -31,7 +31,7 @@ def key_of(request: ChatRequest) -> str:
 
 
 def run_in_waves(items: Sequence[Item], answer: Answer) -> Outcome:
-    """Run each row up to the calls that it can make at once, answer all those, and begin again. Only `answer` is timed."""
+    """Run each row until it must wait, answer all calls that are waiting, and begin again. Only `answer` is timed."""
     outcome = Outcome()
     backend = _Answered(outcome.replies)
     lm = build_lm(ModelSettings(f"{OPENAI}waves"), backend)

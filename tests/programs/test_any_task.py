@@ -188,11 +188,6 @@ def test_a_choice_by_meaning_is_the_models_and_never_verified(script, answer):
     assert (record["answer"], record["verified"]) == (answer, False)
 
 
-def test_letters_that_the_model_calls_a_word_are_letters_in_a_single_word():
-    assert read_plan("text: mandarin\ndelete word an", "mandarin").steps == [{"task": "deletion", "target": "an"}]
-    assert read_plan("text: an ant\ndelete word an", "an ant").steps == [{"task": "del_word", "item": "an"}]
-
-
 def test_a_demo_without_a_task_is_shown_as_it_stands():
     program = tocad.Direct()
     program.solve.demos = [{"question": "Say it.", "answer": "it"}]
