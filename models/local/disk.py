@@ -22,7 +22,8 @@ from tocad.models.local.checkpoint import Checkpoint
 
 _WORTH_KEEPING = 1e9  # parameters; a smaller model does the work again in seconds
 _DISK_TO_LEAVE = 2e9
-_MOST_FOR_PREFIXES, _MOST_FOR_WEIGHTS = 1e9, 20e9
+_MOST_FOR_PREFIXES, _MOST_FOR_WEIGHTS = 8e9, 20e9
+_SHARE_FOR_PREFIXES = 0.1  # of the free disk
 
 
 def is_worth_keeping(checkpoint: Checkpoint) -> bool:
@@ -73,9 +74,9 @@ class PrefixFiles:
     def write(self, tokens: tuple[int, ...], layers: list[Tensor]) -> None:
         _write(self._path(tokens), layers)
         with suppress(OSError):
-            total = 0
+            total, most = 0, min(_MOST_FOR_PREFIXES, _SHARE_FOR_PREFIXES * shutil.disk_usage(self._folder).free)
             for file in sorted(self._folder.iterdir(), key=lambda file: -file.stat().st_mtime):
-                if (total := total + file.stat().st_size) > _MOST_FOR_PREFIXES:
+                if (total := total + file.stat().st_size) > most:
                     file.unlink()
 
     def _path(self, tokens: tuple[int, ...]) -> Path:

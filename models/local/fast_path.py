@@ -47,8 +47,9 @@ def tree_decoder_for(model: Any, dtype: str, files: PrefixFiles | None) -> TreeD
         if files:
             files.write(_RECEIPT, layers)
     sizes = bytes_per_slot(layers)
-    most = 131_072 if any(device.type == "cuda" for device in sizes) else 8_192
     affordable = min(int(free_memory(device) * 0.4) // size for device, size in sizes.items())
+    # Other programs need the main memory too. So past 8,192 tokens, the cache takes only a tenth of what is free.
+    most = 131_072 if any(device.type == "cuda" for device in sizes) else min(32_768, max(8_192, affordable // 4))
     cache = TokenCache(max(1024, min(most, affordable)), cache_dtype, read_as, like=layers)
     return TreeDecoder(model, cache, _steady_length(config), files)
 
