@@ -52,6 +52,11 @@ class ExactSteps:
     def find(self, sought: str, items: list[str]) -> list[str]:
         return [sought] if sought in items else []
 
+    def kind(self, character: str) -> str:
+        if not character[0].isalpha():
+            return "digit" if character[0].isdecimal() else "mark"
+        return "small" if character.islower() else "caseless" if character == character.lower() else "capital"
+
     def number(self, items: list[str], start: int) -> list[tuple[int, str]]:
         return list(enumerate(items, start))
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tocad.plans import methods, places, texts
 from tocad.plans.comparing import distinct, in_order, is_one_letter, items, less
-from tocad.plans.steps import UNICODE
+from tocad.plans.steps import LETTERS, UNICODE
 from tocad.plans.values import Run, Tally, Text, Unfit, Value, as_number, as_text, concatenated, is_true, text_of
 from tocad.text import ANY_CASE, SAME_CASE, has_marks, is_a_list
 
@@ -89,11 +89,15 @@ def _related(run: Run, word: Value, first: Value, second: Value, /) -> Value:
     return text_of(run.steps.related(*_wholes(run, (word, first, second))))
 
 
+def _letters(run: Run, text: Value, /) -> Value:
+    return text_of(*(character for character, kind in texts.with_kinds(run, text) if kind in LETTERS))
+
+
 def _words(run: Run, text: Value, /) -> Value:
     """Without the marks before and after each. Those inside one stay, as in `r&d`."""
 
     def is_a_mark(token: Text) -> bool:
-        return is_one_letter(token) and not methods.is_all(("letter", "digit"), run, token)
+        return is_one_letter(token) and methods.is_all(("mark",), run, token)
 
     def bare(word: Value) -> Text:
         tokens = list(texts.split_into(run, as_text(word), "tokens")) if has_marks(str(word)) else []
@@ -158,7 +162,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "ord": lambda run, letter, /: _int(run, _looked_up(False, run, letter, _UNICODE)),
     "chr": lambda run, number, /: _looked_up(True, run, _str(run, as_number(number)), _UNICODE),
     # Python has none of these.
-    "letters": lambda run, text, /: text_of(*texts.of_kind(run, text, "letter")),
+    "letters": _letters,
     "words": _words,
     "encode": partial(_looked_up, False),
     "decode": partial(_looked_up, True),

@@ -6,6 +6,7 @@ from itertools import dropwhile
 
 from tocad.plans import places, texts
 from tocad.plans.comparing import contains, equal, found, in_order, items
+from tocad.plans.steps import LETTERS
 from tocad.plans.values import (
     NoSuchItem,
     Run,
@@ -117,13 +118,19 @@ def _title(run: Run, text: Value, /) -> Value:
 
 
 def is_all(kinds: tuple[str, ...], run: Run, text: Value, /) -> bool:
-    """Whether each of its letters is of one of these kinds."""
-    letters = items(run, as_text(text))
-    return bool(letters) and all(run.each(lambda one: any(texts.of_kind(run, one, kind) for kind in kinds), letters))
+    """Whether each of its characters is of one of these kinds."""
+    own = texts.with_kinds(run, text)
+    return bool(own) and all(kind in kinds for _, kind in own)
 
 
 def _has_only(kind: str, other: str, run: Run, text: Value, /) -> Value:
-    return bool(texts.of_kind(run, text, kind)) and not texts.of_kind(run, text, other)
+    kinds = {its for _, its in texts.with_kinds(run, text)}
+    return kind in kinds and other not in kinds
+
+
+def _is_by_the_vowel_rule(kind: str, run: Run, text: Value, /) -> Value:
+    own = items(run, as_text(text))
+    return bool(own) and all(run.each(lambda one: texts.kept_by(run, as_text(one), "count_kind", kind=kind), own))
 
 
 def _as_tally(value: Value) -> Tally:
@@ -154,16 +161,16 @@ METHODS: dict[str, Callable[..., Value]] = {
     "swapcase": partial(_recased, "the other case"),
     "capitalize": _capitalize,
     "title": _title,
-    "isalpha": partial(is_all, ("letter",)),
+    "isalpha": partial(is_all, LETTERS),
     "isdigit": partial(is_all, ("digit",)),
-    "isalnum": partial(is_all, ("letter", "digit")),
-    "isupper": partial(_has_only, "capital letter", "small letter"),
-    "islower": partial(_has_only, "small letter", "capital letter"),
+    "isalnum": partial(is_all, (*LETTERS, "digit")),
+    "isupper": partial(_has_only, "capital", "small"),
+    "islower": partial(_has_only, "small", "capital"),
     "isspace": lambda run, text, /: texts.is_gap(as_text(text)),
     "items": lambda run, tally, /: _as_tally(tally).pairs,
     "values": lambda run, tally, /: tuple(times for _, times in _as_tally(tally).pairs),
     "most_common": _most_common,
     # Python has neither of these.
-    "isvowel": partial(is_all, ("vowel",)),
-    "isconsonant": partial(is_all, ("consonant",)),
+    "isvowel": partial(_is_by_the_vowel_rule, "vowel"),
+    "isconsonant": partial(_is_by_the_vowel_rule, "consonant"),
 }

@@ -14,6 +14,8 @@ Unit = Literal["pieces", "entries", "tokens"]
 - `tokens`: its words and its punctuation marks, with no gaps. `Hi, Al` is `Hi`, `,` and `Al`.
 """
 
+LETTERS = ("small", "capital", "caseless")
+"""The kinds of character that are letters. The others are `digit` and `mark`."""
 UNICODE = "Unicode"
 """The table of `ord` and `chr`."""
 
@@ -39,6 +41,8 @@ class Steps(Protocol):
 
     def find(self, sought: str, items: list[str]) -> list[str]:
         """Those items that are the same as `sought`, once each."""
+
+    def kind(self, character: str) -> str: ...
 
     def number(self, items: list[str], start: int) -> list[tuple[int, str]]: ...
 

@@ -76,8 +76,14 @@ def kept_by(run: Run, text: Text, rule: str, /, **inputs: str) -> list[str]:
     return [part for part in rewritten(run, text, rule, **inputs).parts if not part.isspace()]
 
 
-def of_kind(run: Run, text: Value, kind: str) -> list[str]:
-    return kept_by(run, as_text(text), "count_kind", kind=kind)
+def with_kinds(run: Run, text: Value) -> list[tuple[str, str]]:
+    """Each character, and its kind."""
+
+    def kind_of(character: Value) -> str:
+        return "gap" if is_gap(as_text(character)) else run.steps.kind(str(character))
+
+    own = letters(run, as_text(text))
+    return list(zip(own, run.each(kind_of, list(map(text_of, own))), strict=True))
 
 
 def occurrences(run: Run, text: Text, sought: Text, *, any_case: bool = False) -> Occurrences:

@@ -101,7 +101,7 @@ class CompareSignature(dspy.Signature):
 
 
 class KindSignature(dspy.Signature):
-    """Say what kind of character it is: small, capital, digit or mark. A letter that has no case is small."""
+    """Say what kind of character it is: small, capital, caseless, digit or mark."""
 
     character: str = dspy.InputField()
     kind: str = dspy.OutputField()
@@ -132,6 +132,13 @@ class RelatedSignature(dspy.Signature):
 
 PAIR = '"{}" and "{}"'
 EQUATION = '"{}" == "{}"'
+KIND_TESTS = {
+    "small": "{}.islower()",
+    "capital": "{}.isupper()",
+    "caseless": "{}.isalpha()",
+    "digit": "{}.isdigit()",
+    "mark": "{}.isalnum()",  # which a mark fails
+}
 LABELS = ("A: ", "B: ", "C: ", "D: ")
 START, COUNTING = "From {}", "Count from {} to {}"
 TO_CODE, FROM_CODE = "{table}: the character {item} has the code ?", "{table}: the code {item} is the character ?"

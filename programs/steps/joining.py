@@ -8,20 +8,21 @@ from typing import NamedTuple
 
 import regex
 
-from tocad.programs.calls import replies
+from tocad.programs.calls.replies import read_bare
 from tocad.programs.casing import View, casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Checked, Route, attempt
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import Letters, halves_of
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
+from tocad.programs.steps.verdicts import ask_kind
 from tocad.signatures.forms import ALTERNATING, NOTHING, OWN_CASE, PARTS, PARTS_IN_A_LIST
 from tocad.signatures.steps import in_a_list
 from tocad.text import is_letter, scripts_in
 
 _LONGEST_HALF = 12  # letters; a longer one is halved again
 _EASILY_SPELT = 5  # letters
-_KINDS = {"small": "a", "capital": "A", "digit": "0"}
+_KINDS = {"small": "a", "caseless": "a", "capital": "A", "digit": "0"}
 
 
 class Rebuilt(NamedTuple):
@@ -100,7 +101,7 @@ class Joiner:
         return groups if groups[1:] else []
 
     def _kind_of(self, item: str) -> str:
-        verdict = attempt("kind", partial(self.prompts["kind"].ask, replies.read_first_word, character=f'"{item}"'))
+        verdict = attempt("kind", partial(ask_kind, self.prompts, item))
         return _KINDS.get(verdict.keep().value or "", ".")
 
     def _spells_back(self, view: View, letters: Letters) -> bool:
@@ -152,4 +153,4 @@ class Joiner:
 
     def _ask(self, prompt: str, text: str, form: str | None) -> str:
         source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
-        return self.prompts[prompt].ask(partial(replies.read_bare, source=source), letters=text, form=form)
+        return self.prompts[prompt].ask(partial(read_bare, source=source), letters=text, form=form)

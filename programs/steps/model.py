@@ -19,10 +19,23 @@ from tocad.text import checked_word
 T = TypeVar("T")
 R = TypeVar("R")
 
-USES = ("cut", "one_line", "pieces", "same", "evaluate", "turn", "number", "compare", "look_up", "related", "direct")
+USES = (
+    "cut",
+    "one_line",
+    "pieces",
+    "same",
+    "evaluate",
+    "turn",
+    "number",
+    "kind",
+    "compare",
+    "look_up",
+    "related",
+    "direct",
+)
 STAGE_OF = {
     **dict.fromkeys(("split", "spell"), "atomize"),
-    **dict.fromkeys(("rewrite", "find", "number", "compare", "turn", "look_up"), "manipulate"),
+    **dict.fromkeys(("rewrite", "find", "kind", "number", "compare", "turn", "look_up"), "manipulate"),
     **dict.fromkeys(("write", "join", "count", "calculate"), "reconstruct"),
 }
 
@@ -73,6 +86,9 @@ class ModelSteps:
 
     def find(self, sought: str, items: list[str]) -> list[str]:
         return self._by_prompts(verdicts.find, sought, items)
+
+    def kind(self, character: str) -> str:
+        return self._by_prompts(verdicts.kind, character)
 
     def compare(self, first: int | str, second: int | str) -> str:
         return self._by_prompts(verdicts.compare, first, second)

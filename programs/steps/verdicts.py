@@ -1,4 +1,4 @@
-"""The steps `find`, `compare` and `related`: the model's verdicts on two items at a time."""
+"""The steps `find`, `kind`, `compare` and `related`: the model's verdicts on one or two items at a time."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from tocad.programs.running.request import current_pass
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.steps.tables import look_up
 from tocad.signatures import steps
-from tocad.signatures.forms import WORDS
+from tocad.signatures.forms import KINDS, WORDS
 from tocad.text import is_letter
 
 _TRUE_OR_FALSE = partial(read_either, yes="true", no="false")
@@ -51,6 +51,24 @@ def verdicts_on(prompts: Prompts, sought: str, items: list[str]) -> tuple[list[s
     knows_it, *verdicts = each(is_equal, [sought, *alike])
     found = [item for item, verdict in zip(alike, verdicts, strict=True) if verdict or not knows_it]
     return found, knows_it and not found[1:]  # two items that differ are not both the one sought
+
+
+def kind(prompts: Prompts, character: str) -> str:
+    """It holds if the model's Python says the same."""
+
+    def holds(its_kind: str) -> bool:
+        expression = steps.KIND_TESTS[its_kind].format(steps.in_python(character))
+        verdict = prompts["evaluate"].ask(_TRUE_OR_FALSE, expression=expression, form=KINDS)
+        return verdict != (its_kind == "mark")
+
+    return prompts.options.ask(partial(ask_kind, prompts, character), holds)
+
+
+def ask_kind(prompts: Prompts, character: str) -> str:
+    def read(reply: str) -> str | None:
+        return word if (word := read_first_word(reply)) in steps.KIND_TESTS else None
+
+    return prompts["kind"].ask(read, character=f'"{character}"')
 
 
 def compare(prompts: Prompts, first: int | str, second: int | str) -> str:

@@ -278,7 +278,8 @@ def test_the_number_of_samples_is_an_option_that_a_run_keeps(serve, tocad_comman
     assert "--samples applies to cot-vote" in tocad_command(*argv, "--program", "cot").error
     assert tocad_command(*argv, "--program", "cot-vote").status == 0
     (row,) = tocad.load_run("run").rows
-    assert (row["correct"], {call["options"]["temperature"] for call in row["calls"]}) == (True, {0.7})
+    assert row["correct"]
+    assert [call["options"]["temperature"] for call in row["calls"]] == pytest.approx([0.7] * 3)
     assert len({call["options"]["seed"] for call in row["calls"]}) == 3
     assert json.loads(Path("run/settings.json").read_text())["programs"]["cot-vote"]["options"] == {"samples": 3}
     with pytest.raises(tocad.ToCADError, match="samples must be"):

@@ -36,6 +36,7 @@ WRONG = {
     "join": ('text.split()[0] + "s"', faulty(joined=lambda text: text + "x" * (len(text) > 3)), "lowsx"),
     "rewrite": ("text.upper()", faulty(edits=lambda results: results * 2), "LLOOWW BBOOWW"),
     "find": ('"w" in text', faulty(is_the_same=lambda _: False), "No"),
+    "kind": ("letters(text)", faulty(kind=lambda _: "digit"), ""),
     "number": ("text.split()[1]", faulty(number=lambda _: "1: low\n2: bow"), "low"),
     "count": ("len(text.split())", faulty(counted=lambda count: 3 * count), "6"),
     "calculate": ("len(text.split()) * 4", faulty(compute=lambda result: str(int(result) + 1)), "9"),
@@ -143,13 +144,15 @@ def test_a_model_that_only_copies_is_not_verified():
 @pytest.mark.parametrize(
     ("plan", "model"),
     [
+        ("text.isalpha()", faulty(kind=lambda _: "mark")),
+        ("text.isalpha()", faulty(kind=lambda _: "capital")),
         ("text[0] < text[1]", faulty(compare=lambda _: "smaller")),
         ("text[0] < text[1]", faulty(compare=lambda _: "equal")),
         ("text[0] < text[1]", faulty(look_up=lambda entry: entry.replace("111", "99"))),
         ('encode(text[0], "NATO")', type("Copies", (Able,), {"look_up": lambda *_: '"o"'})()),
     ],
 )
-def test_a_model_that_contradicts_itself_on_an_order_or_a_code_is_not_verified(plan, model):
+def test_a_model_that_contradicts_itself_on_a_kind_an_order_or_a_code_is_not_verified(plan, model):
     assert predict(tocad.ToCADPlus(), Able(), plan, text="on").verified
     assert not predict(tocad.ToCADPlus(), model, plan, text="on").verified
 

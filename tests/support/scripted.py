@@ -8,6 +8,7 @@ import threading
 import regex
 
 from tests.support.rows import edited_letters, make_row
+from tocad.data.exact import ExactSteps
 from tocad.data.letters import letters_of
 from tocad.models.backend import Reply
 from tocad.models.load import build_lm
@@ -51,7 +52,7 @@ _BY_INSTRUCTIONS = {signature.instructions: skill for signature, skill in SKILLS
 _BY_FORM = {
     "cut": {"syllables": "syllables", "words": "list_words", "commas": "list_words_with_commas", "tokens": "split"},
     "one_line": {"commas": "one_line_with_commas", "tokens": "join_words"},
-    "evaluate": {"": "equal", "words": "equal", "sums": "compute", "texts": "concatenate"},
+    "evaluate": {"": "equal", "words": "equal", "kinds": "test_kind", "sums": "compute", "texts": "concatenate"},
 }
 _FORM_OF_DEMO = {
     (prompt, next(text for name, text in demo.items() if name != "form")): demo.get("form", "").partition(",")[0]
@@ -166,14 +167,11 @@ class Truthful:
         return "\n".join("".join(items[slice(*run.span())]) for run in re.finditer(r"A+(?!a)|A?a+|0+|.", kinds))
 
     def kind(self, quoted):
-        item = quoted[1:-1]
-        return (
-            "digit"
-            if item.isdigit()
-            else "mark"
-            if not item[0].isalpha()
-            else ("small", "capital")[item != item.lower()]
-        )
+        return ExactSteps().kind(quoted[1:-1])
+
+    def test_kind(self, expression):
+        quoted, _, test = expression.rpartition(".")
+        return str(getattr(json.loads(quoted)[0], test.removesuffix("()"))())
 
     def syllables(self, word):
         """Pairs of its letters, so that a misspelling comes through here too."""
