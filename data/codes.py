@@ -1,37 +1,22 @@
-"""The tables that a plan can name, for the exact steps. A model may know others, which then have no truth."""
+"""The exact step `look_up`. A model may know other tables than ours, which then have no truth."""
 
 import sys
-from string import ascii_lowercase, digits
 
 from tocad.errors import NoTruth
 from tocad.plans.steps import UNICODE
-
-_MORSE = ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --.."
-_MORSE_DIGITS = "----- .---- ..--- ...-- ....- ..... -.... --... ---.. ----."
-_NATO = (
-    "Alfa Bravo Charlie Delta Echo Foxtrot Golf Hotel India Juliett Kilo Lima Mike "
-    "November Oscar Papa Quebec Romeo Sierra Tango Uniform Victor Whiskey X-ray Yankee Zulu"
-)
-_TABLES = {
-    "morse": dict(zip(f"{ascii_lowercase}{digits} ", f"{_MORSE} {_MORSE_DIGITS} /".split(), strict=True)),
-    "nato": dict(zip(ascii_lowercase, _NATO.split(), strict=True)),
-}
+from tocad.signatures.codes import table_named
 
 
 def code_of(character: str, table: str) -> str:
     if table == UNICODE and len(character) == 1:
         return str(ord(character))
-    return _entry(_table_named(table), character, table)
+    return _entry(table_named(table), character, table)
 
 
 def character_of(code: str, table: str) -> str:
     if table == UNICODE and code.isdecimal() and int(code) <= sys.maxunicode:
         return chr(int(code)).encode(errors="replace").decode()
-    return _entry({its.lower(): character for character, its in _table_named(table).items()}, code, table)
-
-
-def _table_named(name: str) -> dict[str, str]:
-    return next((table for known, table in _TABLES.items() if known in name.lower()), {})
+    return _entry({its.lower(): character for character, its in table_named(table).items()}, code, table)
 
 
 def _entry(entries: dict[str, str], item: str, table: str) -> str:

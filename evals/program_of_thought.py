@@ -23,7 +23,7 @@ class ProgramOfThought(Solver):
     def __init__(self) -> None:
         super().__init__()
         self.prompts = Prompts(Options())
-        self.prompts.add("plan", "direct")
+        self.prompts.add(*requests.USES)
 
     def _solve(self, task: Task, inputs: Mapping[str, str], steps: ModelSteps, result: dspy.Prediction) -> None:
         # A task minds case, though its question does not say so.

@@ -8,7 +8,7 @@ from tocad.plans import methods, places, texts
 from tocad.plans.comparing import distinct, in_order, is_one_letter, items, less
 from tocad.plans.steps import LETTERS, UNICODE
 from tocad.plans.values import Run, Tally, Text, Unfit, Value, as_number, as_text, concatenated, is_true, text_of
-from tocad.text import ANY_CASE, SAME_CASE, has_marks, is_a_list
+from tocad.text import ANY_CASE, SAME_CASE, has_outer_marks, is_a_list
 
 Key = Callable[[Value], Value]
 _EMPTY, _UNICODE = text_of(), text_of(UNICODE)
@@ -100,7 +100,7 @@ def _words(run: Run, text: Value, /) -> Value:
         return is_one_letter(token) and methods.is_all(("mark",), run, token)
 
     def bare(word: Value) -> Text:
-        tokens = list(texts.split_into(run, as_text(word), "tokens")) if has_marks(str(word)) else []
+        tokens = list(texts.split_into(run, as_text(word), "tokens")) if has_outer_marks(str(word)) else []
         kept = texts.trimmed(tokens, is_a_mark)
         return as_text(word) if kept == tokens else concatenated(kept)
 

@@ -106,7 +106,11 @@ def _named(run: Run, values: Sequence[Value]) -> tuple[list[str], Callable[[str]
     def name_of(value: Value) -> str:
         if isinstance(value, tuple):
             return "(" + ",".join(run.each(name_of, value)) + ")"
-        return visible(texts.whole(run, value)) or '""' if isinstance(value, Text) else str(value)
+        if not isinstance(value, Text):
+            return str(value)
+        text = texts.whole(run, value)
+        # Between two words, a model would turn the sign for a space back into a space.
+        return visible(text if text.isspace() else text.replace(" ", "_")) or '""'
 
     names, by_name = [], dict[str, Value]()
     for name, value in zip(run.each(name_of, values), values, strict=True):

@@ -23,7 +23,7 @@ _OTHER_STEPS = {
     "one_line": "solve.texts.join",
     "related": "solve.related",
 }
-_RETIRED = re.compile(r"others\.(solve\.|read$)|prompts\.(read_request|restate|copy_text|fits)$")
+_RETIRED = re.compile(r"others\.(solve\.|read$)|prompts\.(read_request|restate|fits)$")
 _IN_EVERY_FORMAT = ("spell_back", "edit")
 
 

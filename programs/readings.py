@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -63,16 +63,20 @@ class Reading:
         return repr([self.case_matters, shape_of(self.plan.tree)])
 
 
-def reading_of(reply: str, request: str, tasks: Mapping[str, Plan]) -> Reading:
-    """Raises `ToCADError` with what the model is to mend. `tasks` are those that the plan may call."""
+def reading_of(reply: str, request: str, tasks: Mapping[str, Plan], copy_again: Callable[[], str] = str) -> Reading:
+    """Raises `ToCADError` with what the model is to mend. `tasks` are those that the plan may call.
+
+    A model may write a good plan, and yet tidy its text. Then `copy_again` asks it for the text alone.
+    """
     rest, texts, case_matters = _FENCE.sub("", nfc(reply).strip()), {}, False
     while line := _TEXT.match(rest) or _CASE.match(rest) or _COMMENT.match(rest):
         if line.re is _TEXT:
-            texts[line["name"]] = _copied(line["text"], request)
+            texts[line["name"]] = line["text"]
         case_matters = case_matters or line[0].startswith(CASE_MATTERS)
         rest = rest[line.end() :]
     if not texts:
         raise ToCADError('the plan must begin with text = "..."')
+    texts = {name: _copied(text, request, copy_again if len(texts) == 1 else str) for name, text in texts.items()}
     plan = parse(rest, list(texts), tasks)
     assert plan.tree
     if isinstance(plan.tree, ast.Name) or not any(getattr(node, "id", "") in texts for node in ast.walk(plan.tree)):
@@ -92,13 +96,17 @@ def standing_alone(text: str, *, any_case: bool = False) -> regex.Pattern:
     return regex.compile(f"{_EDGE}{regex.escape(text)}{plural}{_EDGE}", flags)
 
 
-def _copied(written: str, request: str) -> str:
-    """A model may write a quote, a backslash or a line break as it stands, or as Python does."""
-    ways = [written]
-    with suppress(ValueError):
-        ways.append(json.loads('"{}"'.format(written.replace("\\'", "'")), strict=False))
-    if found := [text for text in ways if text and standing_alone(text).search(request)]:
-        return found[0]
+def _copied(written: str, request: str, copy_again: Callable[[], str]) -> str:
+    def copies() -> Iterator[str]:
+        """A model may write a quote, a backslash or a line break as it stands, or as Python does."""
+        yield written
+        with suppress(ValueError):
+            yield json.loads('"{}"'.format(written.replace("\\'", "'")), strict=False)
+        yield nfc(copy_again())
+
+    for text in copies():
+        if text and standing_alone(text).search(request):
+            return text
     raise ToCADError("the text must be copied just as it stands in the request, with nothing done to it")
 
 

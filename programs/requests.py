@@ -16,11 +16,12 @@ from tocad.programs.running.each import NO_RESULT, Unanswered, apart
 from tocad.programs.running.ledger import note_verdict, recorded
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.teaching import callable_tasks
-from tocad.signatures.requests import MEND, NO_PLAN, STAND_INS, THINK_FIRST
+from tocad.signatures.requests import MEND, NO_PLAN, STAND_INS, THINK_FIRST, TO_COPY
 from tocad.signatures.table import QUESTION
 from tocad.signatures.task import Task
 from tocad.text import has_entries, has_gaps, is_letter
 
+USES = ("plan", "copy_text", "direct")
 _NOT_FOR_A_PLAN = "the model found none that fits"
 
 
@@ -108,11 +109,14 @@ def _best_of(readings: Iterator[Reading | str], steps: Steps) -> tuple[Reading |
 
 
 def _read(prompts: Prompts, request: str, question: str) -> Reading | str:
-    reply = attempt("read", partial(prompts["plan"].ask, str.strip, request=question)).keep().value or ""
+    def ask(prompt: str, its_question: str) -> str:
+        return attempt("read", partial(prompts[prompt].ask, str.strip, request=its_question)).keep().value or ""
+
+    reply = ask("plan", question)
     if reply.splitlines()[-1:] == [NO_PLAN]:
         return _NOT_FOR_A_PLAN
     try:
-        return reading_of(reply, request, callable_tasks(prompts))
+        return reading_of(reply, request, callable_tasks(prompts), partial(ask, "copy_text", TO_COPY.format(request)))
     except ToCADError as error:
         return str(error)
 

@@ -39,7 +39,7 @@ class Solver(Program):
         raise NotImplementedError
 
     def add_other_steps(self) -> None:
-        self.prompts.add(*model.USES, "plan")
+        self.prompts.add(*model.USES, *requests.USES)
 
     def forward(
         self, word: str = "", task: TaskName = "", target: str = "", new: str | None = None, **others: str

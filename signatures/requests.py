@@ -15,6 +15,16 @@ class PlanSignature(dspy.Signature):
     plan: str = dspy.OutputField()
 
 
+class CopyTextSignature(dspy.Signature):
+    """Do not answer the request. Only copy the text that it is about: all of it, and exactly as it stands there.
+    Keep its capitals, small letters, marks and odd spellings. An example in the request is not its text."""
+
+    request: str = dspy.InputField()
+    text: str = dspy.OutputField()
+
+
+TO_COPY = "Request: {}\n\nWhich text was given in that request, before any change?"
+"""Our question comes last: after a request's own instructions, a model follows those."""
 NO_PLAN = "None"
 CASE_MATTERS = "case_matters = True"
 MEND = "{request}\n\n(Your first plan was refused: {error}. Write another.)"

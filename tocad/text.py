@@ -51,8 +51,8 @@ def has_entries(text: str) -> bool:
     return bool(regex.fullmatch(r"([^\s,]++(?: [^\s,]++)*+)(?:, (?1))++", text))
 
 
-def has_marks(text: str) -> bool:
-    return bool(regex.search(r"[^\w\s]", text))
+def has_outer_marks(word: str) -> bool:
+    return bool(regex.search(r"\A\W|\W\Z", word))
 
 
 def plain_number(text: str, source: str = "") -> str:

@@ -57,10 +57,16 @@ def _becomes() -> Predictor:
     return Predictor(steps.BecomesSignature, "check", demos, lambda size: 8 + size, of_rules(Rule.becomes_demos))
 
 
+def _copy_text() -> Predictor:
+    demos = [demo | {"request": requests.TO_COPY.format(demo["request"])} for demo in demos_of("copy_text")]
+    return Predictor(requests.CopyTextSignature, "read", demos, lambda size: 16 + size)
+
+
 _OTHERS: dict[str, Callable[[], dspy.Module]] = {
     "spell": _spell,
     "edit": _edit,
     "becomes": _becomes,
+    "copy_text": _copy_text,
     "work_out": lambda: Predictor(
         steps.WorkOutSignature, "manipulate", (), lambda size: 96, of_rules(Rule.letter_demos)
     ),

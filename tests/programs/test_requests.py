@@ -147,6 +147,12 @@ def test_a_refused_plan_is_asked_for_once_more_with_the_error(reply, error):
     assert error in result.reason
 
 
+@pytest.mark.parametrize(("copy", "outcome"), [("strawberry", ("3", True)), ("Strawberry", ("my own answer", False))])
+def test_a_miscopied_text_is_copied_again_by_the_model(copy, outcome):
+    result, _ = ask(faulty(plan=lambda plan: plan.replace("straw", "Straw"), copy_text=lambda _: copy))
+    assert (result.answer, result.verified) == outcome
+
+
 def test_a_list_is_not_split_so_that_its_commas_stay():
     with pytest.raises(tocad.ToCADError, match="is a list"):
         reading_of('text = "b, a, c"\nsorted(text.split())', "Sort b, a, c", {})

@@ -64,6 +64,9 @@ class Able(Truthful):
                 return f"text = {json.dumps(match[1], ensure_ascii=False)}\n{plan}"
         return "None"
 
+    def copy_text(self, _request):
+        return "something else"
+
     def compare(self, pair):
         first, second = map(int, pair.split(", "))
         return "equal" if first == second else "smaller" if first < second else "larger"

@@ -33,7 +33,7 @@ SKILLS = {
     **{stages.ReconstructSignature: "steps", stages.TallySignature: "tally"},
     **{paper.PaperAtomizeSignature: "list_letters", paper.PaperManipulateSignature: "list_edits"},
     **{paper.PaperReconstructSignature: "list_join", paper.PaperTallySignature: "list_tally"},
-    **{requests.PlanSignature: "plan", steps.KindSignature: "kind"},
+    **{requests.PlanSignature: "plan", requests.CopyTextSignature: "copy_text", steps.KindSignature: "kind"},
     **{steps.CompareSignature: "compare", steps.LookUpSignature: "look_up"},
     **{baselines.CoTSignature: "reason", baselines.DirectSignature: "solve"},
 }
