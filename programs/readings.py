@@ -16,7 +16,7 @@ from tocad.plans.values import NoSuchItem
 from tocad.signatures.requests import CASE_MATTERS
 from tocad.signatures.steps import in_python
 from tocad.signatures.task import VERDICTS
-from tocad.text import has_entries, is_letter, nfc
+from tocad.text import is_a_list, is_letter, nfc
 
 _FENCE = regex.compile(r"\A```\w*+\n|\n```\Z")
 _COMMENT = regex.compile(r"#.*+\n\s*+")
@@ -41,10 +41,19 @@ class Reading:
 
     def answer(self, steps: Steps) -> str:
         any_case = not (self.case_matters or _compares_cases(self.plan))
-        answer = run_plan(self.plan, self.texts, steps, any_case=any_case, gap=_gap_in(next(iter(self.texts.values()))))
+        answer = run_plan(self.plan, self.texts, steps, any_case=any_case, gap=self._gap())
         if not answer and self.plan.result == "list":
             raise NoSuchItem("the list is empty")
         return answer
+
+    def _gap(self) -> str:
+        """A list is written as the request's own was. The words of a sentence get spaces, and all else commas."""
+        text = next(iter(self.texts.values()))
+        if own := regex.fullmatch(r"[^,;\n]++(, ?|; ?|\n)(?:[^,;\n]++\1)*+[^,;\n]++", text):
+            is_split_there = regex.search(rf"""split\(["']{regex.escape(in_python(own[1])[1:-1])}""", self.plan.text)
+            if is_split_there or " " not in text.replace(own[1], ""):
+                return str(own[1])
+        return " " if " " in text else ", "
 
     def meaning(self) -> str:
         """The same for two readings that differ only in their names and layout."""
@@ -84,8 +93,8 @@ def reading_of(reply: str, request: str, tasks: Mapping[str, Plan], copy_again: 
     for literal in _literals_in(plan.tree):
         if regex.search(r"[\p{L}\d]", literal) and not standing_alone(literal, any_case=True).search(request):
             raise ToCADError(f"the plan may only use texts that the request has, and not {in_python(literal):.80}")
-    for name in (name for name, text in texts.items() if has_entries(text) and text.count(",") > 1):
-        if regex.search(rf"""\b{name}\.split\((?:["'][ ,]["'])?\)""", plan.text):
+    for name in (name for name, text in texts.items() if is_a_list(text) and text.count(",") > 1):
+        if regex.search(rf"""\b(?:{name}\.split\((?:["'][ ,]["'])?\)|(?:sorted|min|max)\({name}[,)])""", plan.text):
             raise ToCADError(f'the {name} is a list, whose entries are {name}.split(", ")')
     return Reading(texts, plan, case_matters)
 
@@ -131,10 +140,3 @@ def _compares_cases(plan: Plan) -> bool:
     comparisons = (node for node in ast.walk(plan.tree or ast.Pass()) if isinstance(node, ast.Compare))
     sides = (side for node in comparisons for side in (node.left, *node.comparators))
     return any(isinstance(side, ast.Call) and getattr(side.func, "attr", "") in _RECASING for side in sides)
-
-
-def _gap_in(text: str) -> str:
-    """A list is written as the request's own was. What is taken from a sentence has spaces, and from a word commas."""
-    if own := regex.fullmatch(r"[^,;\n]++(, ?|; ?|\n)(?:[^,;\n]++\1)*+[^,;\n]++", text):
-        return str(own[1])
-    return " " if " " in text else ", "

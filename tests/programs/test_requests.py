@@ -62,6 +62,9 @@ def counting(letter):
         ("aaa", 'text.replace("a", "").count("a")', "0"),
         ("pear Fig apple", "sorted(words(text))", "apple Fig pear"),
         ("pear, Fig, apple", "case_matters = True\nsorted(words(text))", "Fig, apple, pear"),
+        ("Well, go on, Al", "words(text)[1:]", "go on Al"),
+        ("Well, go on, Al", '" ".join(text.split()[::-1])', "Al on, go Well,"),
+        ("pear, Fig, apple", "sorted(words(text), key=lambda w: [ord(c) for c in w])", "Fig, apple, pear"),
         ("b;a", 'sorted(text.split(";"))', "a;b"),
         ("pear\nfig", "sorted(words(text), key=len)", "fig\npear"),
         ("ice cream, tea, hot dog", 'text.split(", ")[::-1]', "hot dog, tea, ice cream"),
@@ -153,9 +156,10 @@ def test_a_miscopied_text_is_copied_again_by_the_model(copy, outcome):
     assert (result.answer, result.verified) == outcome
 
 
-def test_a_list_is_not_split_so_that_its_commas_stay():
+@pytest.mark.parametrize("plan", ["text.split()", 'text.split(",")[0]', "sorted(text)", "max(text, key=len)"])
+def test_a_list_is_taken_apart_at_its_commas(plan):
     with pytest.raises(tocad.ToCADError, match="is a list"):
-        reading_of('text = "b, a, c"\nsorted(text.split())', "Sort b, a, c", {})
+        reading_of(f'text = "b, a, c"\n{plan}', "Sort b, a, c", {})
 
 
 @pytest.mark.parametrize(
