@@ -105,7 +105,9 @@ def _best_of(readings: Iterator[Reading | str], steps: Steps) -> tuple[Reading |
             if answer_of(one) is not None and answer_of(one) == answer_of(reading):
                 return one, True
         earlier.append(reading)
-    return next((one for one in earlier if answer_of(one) is not None), [*earlier, *reasons][0]), False
+    if not earlier:
+        return reasons[0], False
+    return next((one for one in earlier if answer_of(one) is not None), earlier[0]), False
 
 
 def _read(prompts: Prompts, request: str, question: str) -> Reading | str:

@@ -33,7 +33,7 @@ _LIKE = {
 
 
 def usual_calls(row: Row, *, checked: bool) -> float:
-    task, prices = KNOWN_TASKS[worded_as(row["task"], row)], []
+    task, prices = KNOWN_TASKS[worded_as(row["task"], row)], list[Price]()
     if task.inputs == ["question"]:
         row = _LIKE.get(row["task"], _CIPHER) | {"sentence": _text_in(row["question"])}
         task, prices = KNOWN_TASKS[row["task"]], [("read", *READINGS)]
