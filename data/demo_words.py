@@ -26,4 +26,4 @@ def _words() -> Iterator[str]:
         for demo in demos if step not in _ABOUT_SENTENCES else ():
             yield from ("".join(demo.get(name, "").split()) for name in ("letters", "items"))
             yield from regex.findall(r"[:,] (\w+)", demo.get("words", ""))
-            yield from regex.findall(r"text: (\S+)\n", demo.get("plan", ""))
+            yield from regex.findall(r'= "(\S\S+)"\n', demo.get("plan", ""))

@@ -7,10 +7,12 @@ from typing import Any, cast
 from tocad.data.exact import ExactSteps
 from tocad.data.tasks import Row
 from tocad.errors import ToCADError
+from tocad.plans.parse import parse
 from tocad.plans.run import run_plan
 from tocad.plans.steps import Steps
 from tocad.programs.casing import has_parts
 from tocad.programs.inputs import rule_of
+from tocad.signatures.more_rules import SHIFT
 from tocad.signatures.tasks import KNOWN_TASKS, worded_as
 
 Price = tuple[object, int, int]
@@ -18,29 +20,28 @@ Price = tuple[object, int, int]
 
 _WITH_RETRIES = 1.15  # about what failed checks add in the published runs on CUTE
 READINGS = (1, 2)  # of a request, without checks and with them
-# Only a model can read a question. So a benchmark's is taken for the task that it is like, and any other for a cipher.
-_CIPHER = {"task": "shift", "places": "13"}
-_LIKE = {
-    "first_letters": {"task": "nth_letter", "place": "1"},
-    "second_letters": {"task": "nth_letter", "place": "2"},
-    "letter_counting": {"task": "count", "target": "e"},
-    "letter_in_words": {"task": "count", "target": "e"},
-    "word_sequence_reversal": {"task": "reverse_words"},
-    "reverse_list": {"task": "reverse_words"},
-    "third_letters": {"task": "nth_letter", "place": "3"},
-    "spell_backward": {"task": "reverse_each"},
+# Only a model can read a question. So a benchmark's is given its usual plan, and any other that of a cipher.
+_CIPHER = "shift(text, 13)"
+_USUAL_PLANS = {
+    **dict.fromkeys(("first_letters", "second_letters", "third_letters"), '"".join(w[0] for w in words(text))'),
+    **dict.fromkeys(("letter_counting", "letter_in_words"), 'text.count("e")'),
+    **dict.fromkeys(("word_sequence_reversal", "reverse_list"), "words(text)[::-1]"),
+    "spell_backward": "text[::-1]",
+    "word_sorting": "sorted(words(text))",
 }
 
 
 def usual_calls(row: Row, *, checked: bool) -> float:
     task, prices = KNOWN_TASKS[worded_as(row["task"], row)], list[Price]()
+    plan, inputs = task.plan, task.with_subject(row)
     if task.inputs == ["question"]:
-        row = _LIKE.get(row["task"], _CIPHER) | {"sentence": _text_in(row["question"])}
-        task, prices = KNOWN_TASKS[row["task"]], [("read", *READINGS)]
-    if not task.plan:
+        assert SHIFT.plan
+        plan = parse(_USUAL_PLANS.get(row["task"], _CIPHER), ["text"], {SHIFT: SHIFT.plan})
+        inputs, prices = {"text": _text_in(row["question"])}, [("read", *READINGS)]
+    if not plan:
         return 1
     try:
-        run_plan(task.plan, task.with_subject(row), cast(Steps, _Pricing(prices)))
+        run_plan(plan, inputs, cast(Steps, _Pricing(prices)))
     except ToCADError:  # Python cannot take every step
         prices.append(("the rest", 1, 1))
     calls = {repr(asked): _WITH_RETRIES * with_checks if checked else plain for asked, plain, with_checks in prices}

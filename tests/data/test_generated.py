@@ -30,7 +30,7 @@ def test_the_splits_follow_the_recipe():
 
 @pytest.mark.parametrize("source", ["long", "repeated", "counts", "de", "ru"])
 def test_no_split_has_a_word_of_any_steps_demos(source):
-    assert {"shalt", "atop", "mouth", "buzzword", "югаю"} <= demo_words()
+    assert {"shalt", "atop", "mouth", "kaleidoscopes", "югаю"} <= demo_words()
     assert [word for words in split_words(source, 0).values() for word in words if word.lower() in demo_words()] == []
 
 

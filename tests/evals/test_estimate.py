@@ -59,19 +59,19 @@ class Holds(tocad.Direct):
 
 
 @pytest.mark.parametrize(
-    ("task", "question", "step"),
+    ("task", "question", "plan"),
     [
-        ("rot13_sentence", 'So "a" is "n". Encode: "{}"', "shift 13 forward"),
-        ("letter_counting", 'How often is "e" in: "{}"', "count e"),
-        ("first_letters", 'Abbreviate "{}"', "take letter 1"),
+        ("rot13_sentence", 'So "a" is "n". Encode: "{}"', "shift(text, 13)"),
+        ("letter_counting", 'How often is "e" in: "{}"', 'text.count("e")'),
+        ("first_letters", 'Abbreviate "{}"', '"".join(w[0] for w in words(text))'),
     ],
 )
 @pytest.mark.parametrize("program", ["tocad", "tocad-plus"])
-def test_the_calls_for_a_long_text_are_within_a_half(tocad_command, program, task, question, step):
+def test_the_calls_for_a_long_text_are_within_a_half(tocad_command, program, task, question, plan):
     text = "Every winter the people of the valley gather beside a frozen lake, where they trade stories and mend nets."
     Path("rows.json").write_text(json.dumps([{"task": task, "question": question.format(text), "answer": "x"}]))
     model = Able()
-    model.plan = lambda request: "text: {}\n{}".format(request.split('"')[-2], step)
+    model.plan = lambda request: 'text = "{}"\n{}'.format(request.split('"')[-2], plan)
     (row,) = tocad.evaluate(program, "rows.json", lm=scripted_lm(model)).rows
     (line,) = estimate(tocad_command, "--program", program, "--data", "rows.json")
     assert line["calls"] == pytest.approx(len(row["calls"]), rel=0.5)

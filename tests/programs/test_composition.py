@@ -1,6 +1,7 @@
 import dspy
 import pytest
 
+from tests.support.able import Able
 from tests.support.scripted import WITHOUT_PYTHON, Truthful, inputs_for, match_task, scripted_lm
 from tocad import (
     Ask,
@@ -103,6 +104,9 @@ def test_every_demo_is_true():
         (demos_of("join"), truth.join, "joined"),
         (demos_of("glue"), truth.glue, "joined"),
         (demos_of("same"), truth.same, "verdict"),
+        (demos_of("kind"), truth.kind, "kind"),
+        (demos_of("compare"), Able().compare, "verdict"),
+        (demos_of("look_up"), Able().look_up, "filled"),
     ]:
         for demo in shown:
             question = next(value for name, value in demo.items() if name != "form")
@@ -114,7 +118,8 @@ def test_every_demo_is_true():
             demo["text"].replace(", ", " " if demo.get("form") == "commas" else ", ").split()
         )
     for demo in demos_of("evaluate"):
-        skill = {"sums": truth.compute, "texts": truth.concatenate}.get(demo.get("form"), truth.equal)
+        skills = {"sums": truth.compute, "texts": truth.concatenate, "kinds": truth.test_kind}
+        skill = skills.get(demo.get("form"), truth.equal)
         assert skill(demo["expression"]) == demo["value"]
     for demo in ToCADPlus().prompts.edit.examples:
         question = f"{demo['rule']}: {demo['letters']}"

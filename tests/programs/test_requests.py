@@ -294,3 +294,14 @@ def test_the_number_of_samples_is_an_option_that_a_run_keeps(serve, tocad_comman
     assert json.loads(Path("run/settings.json").read_text())["programs"]["cot-vote"]["options"] == {"samples": 3}
     with pytest.raises(tocad.ToCADError, match="samples must be"):
         tocad.CoTVote(samples=0)
+
+
+def test_program_of_thought_loads_a_tuned_reading_and_no_other_file():
+    tuned = tocad.ToCADPlus()
+    tuned.prompts["plan"].demos = [{"request": "Flip ox", "plan": 'text = "ox"\ntext[::-1]'}]
+    tuned.save("plus.json")
+    tocad.CoT().save("cot.json")
+    (program := tocad.ProgramOfThought()).load("plus.json")
+    assert program.prompts["plan"].demos == tuned.prompts["plan"].demos
+    with pytest.raises(tocad.ToCADError, match="holds cot or"):
+        program.load("cot.json")

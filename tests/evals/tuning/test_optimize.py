@@ -106,7 +106,7 @@ def test_a_file_for_another_program_is_refused(serve, tocad):
     build_program("cot").save("cot.json")
     for program in ("tocad", "direct"):
         error = tocad("run", *serve().flags, "--program", program, "--load", "cot.json").error
-        assert f"holds cot or cot-recased, and is not a saved {program} program" in error
+        assert f"holds cot or cot-vote or cot-recased, and is not a saved {program} program" in error
 
 
 def test_a_bootstrapped_word_draws_a_warning(serve, tocad):
