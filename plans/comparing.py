@@ -43,12 +43,12 @@ def distinct(run: Run, values: Sequence[Value]) -> Distinct:
     return Distinct(value for value, is_repeated in zip(values, repeats, strict=True) if not is_repeated)
 
 
-def combined(run: Run, first: Distinct, sign: str, second: Value) -> Distinct:
+def combined(run: Run, first: Value, sign: str, second: Value) -> Distinct:
     """Two sets, by `|`, `&` or `-`."""
-    if {type(first), type(second)} != {Distinct} or sign not in ("|", "&", "-"):
+    if type(first) is not Distinct or type(second) is not Distinct or sign not in ("|", "&", "-"):
         raise Unfit("two sets with |, & or - between them")
     if sign == "|":
-        return distinct(run, [*first, *items(run, second)])
+        return distinct(run, [*first, *second])
     verdicts = run.each(lambda one: contains(run, second, one), first)
     return Distinct(one for one, is_in_both in zip(first, verdicts, strict=True) if is_in_both == (sign == "&"))
 

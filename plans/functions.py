@@ -104,9 +104,9 @@ def _words(run: Run, text: Value, /) -> Value:
         kept = texts.trimmed(tokens, is_a_mark)
         return as_text(word) if kept == tokens else concatenated(kept)
 
-    if is_a_list(str(as_text(text))):
-        return tuple(filter(is_true, run.each(bare, texts.split_into(run, as_text(text), "entries")[::2])))
-    return tuple(filter(is_true, run.each(bare, texts.between_gaps(run, as_text(text)))))
+    whole = as_text(text)
+    words = texts.split_into(run, whole, "entries")[::2] if is_a_list(str(whole)) else texts.between_gaps(run, whole)
+    return tuple(filter(is_true, run.each(bare, words)))
 
 
 def _entries(run: Run, text: Value, /) -> Value:

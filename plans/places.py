@@ -18,8 +18,6 @@ def count(run: Run, values: Sequence[Value]) -> int:
 
 
 def calculate(run: Run, first: Value, sign: str, second: Value) -> int:
-    if sign in ("&", "|"):
-        raise Unfit("two sets")
     if sign in ("//", "%") and not as_number(second):
         raise Unfit("a number other than 0 to divide by")
     return run.steps.calculate(as_number(first), sign, as_number(second))

@@ -174,7 +174,7 @@ class _Evaluator:
 
 
 def _operated(run: Run, sign: str, first: Value, second: Value) -> Value:
-    if isinstance(first, Distinct):
+    if isinstance(first, Distinct) or sign in ("&", "|"):
         return combined(run, first, sign, second)
     if sign == "*" and isinstance(first, int):
         first, second = (first, second) if isinstance(second, int) else (second, first)
@@ -188,7 +188,7 @@ def _operated(run: Run, sign: str, first: Value, second: Value) -> Value:
         return concatenated([first, second])
     if sign == "+" and isinstance(first, tuple) and isinstance(second, tuple):
         return (*first, *second)
-    raise Unfit({"+": "two lists", "&": "two sets", "|": "two sets"}.get(sign, "numbers"))
+    raise Unfit("two lists" if sign == "+" else "numbers")
 
 
 def _compared(run: Run, sign: ast.cmpop, first: Value, second: Value) -> bool:
