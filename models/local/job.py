@@ -20,7 +20,8 @@ class Job:
     """The start of the prompt that later calls will have too."""
     drafter: Callable[[list[int], list[int]], list[int]] | None = None
     rank: int = 0
-    longest_draft: int | None = None
+    has_strayed: bool = False
+    """Whether the model has rejected one of its drafts."""
     generated: list[int] = field(default_factory=list)
     truncated: bool = False
     reply: Future[str] = field(default_factory=Future)
@@ -33,7 +34,7 @@ class Job:
         """A guess at the next tokens. A token that would end the reply needs no scores, so the guess stops there."""
         guess = self.drafter(self.prompt, self.generated) if self.drafter else []
         room = self.decoding.max_tokens - len(self.generated) - 1
-        return list(takewhile(lambda token: token not in self.end_ids, guess[:room][: self.longest_draft]))
+        return list(takewhile(lambda token: token not in self.end_ids, guess[:room]))
 
     def append(self, token: int) -> None:
         """Take a token, and hand over the reply if it is the last."""

@@ -19,6 +19,7 @@ from tocad.models.local.token_cache import TokenCache
 
 _TOKENS_PER_ROW = 4  # of a step's budget
 _LONGEST_DRAFT = 12
+_FREE_TOKENS = 16 if best_device() == "cpu" else 512  # a step reads all the weights, so this many cost next to nothing
 
 
 class TreeDecoder:
@@ -40,24 +41,30 @@ class TreeDecoder:
 
     def step(self, jobs: list[Job], max_rows: int) -> None:
         plan = self._scheduler.plan(jobs, max_rows * _TOKENS_PER_ROW)
-        if plan.ready and (length := min(_LONGEST_DRAFT, self.draft_room // len(jobs) - 1)) > 0:
-            for job in plan.ready:
-                room = self.max_length - len(job.prompt) - len(job.generated) - 1
-                self._scheduler.add_draft(plan, job, job.draft()[: min(length, room)])
+        self._add_drafts(plan, len(jobs))
         logits = forward(self._model, self._cache, plan, self.layout)
         self.tokens_computed += len(plan.slots)
         wanted = [(job.decoding, len(job.generated) + n) for job, its in plan.ready.items() for n in range(len(its))]
         choices = iter(choose(logits, wanted, logits.dtype))
         for job, places in plan.ready.items():
             self._write_prefix(job)
-            job.longest_draft = None
             for place, token in enumerate(list(islice(choices, len(places)))):
                 # A drafted token's scores count only if the model chose that token itself.
                 if place and (job.reply.done() or job.generated[-1] != plan.tokens[places[place]]):
                     self.drafts_rejected += len(places) - place
-                    job.longest_draft = 2 * place  # a reply that has gone its own way wastes long drafts
+                    job.has_strayed = True
                     break
                 job.append(token)
+
+    def _add_drafts(self, plan: Plan[Job], jobs: int) -> None:
+        """A wrong guess costs as much as a token. So a reply that has gone its own way gets only the free ones."""
+        if not plan.ready:
+            return
+        share, free = self.draft_room // jobs - 1, (_FREE_TOKENS - len(plan.slots)) // len(plan.ready)
+        for job in plan.ready:
+            room = self.max_length - len(job.prompt) - len(job.generated) - 1
+            if (length := min(_LONGEST_DRAFT, room, share, free if job.has_strayed else share)) > 0:
+                self._scheduler.add_draft(plan, job, job.draft()[:length])
 
     def _read_prefix(self, job: Job) -> None:
         """Also for one that was evicted: a run may have more prompts than the cache holds."""

@@ -61,6 +61,14 @@ def test_any_draft_gives_the_text_of_plain_generate(tmp_path, monkeypatch, archi
     assert sampled == ask_all(lm, truths, threads=2, max_tokens=20, temperature=0.3, seed=1)
 
 
+def test_a_full_step_wastes_one_draft_on_a_reply_at_most(tmp_path, monkeypatch):
+    monkeypatch.setattr("tocad.models.local.loaded.Drafter", lambda *_: lambda *_: [7, 7])
+    monkeypatch.setattr("tocad.models.local.tree_decoder._FREE_TOKENS", 0)
+    lm = loaded(save_tiny(tmp_path, "llama"))
+    ask_all(lm, PROMPTS[:8], threads=8, max_tokens=20)
+    assert 0 < lm.engine.backend.loaded.batcher.decoders[0].drafts_rejected <= 2 * 8
+
+
 @pytest.mark.parametrize(
     ("tokens", "longest", "written"),
     [([9, 8] + [1, 2, 3] * 66, 48, 50), ([1, 2, 3] * 70, None, 200), ([*range(13)] * 20, 48, 200)],
