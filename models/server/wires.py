@@ -48,6 +48,8 @@ class DSPyWire:
                 if request.reasoning == "none":  # it must think, so it is asked again with room for that
                     return Reply("", "thinking", 0, 0)
                 raise ToCADError(f"to think, {body['model']} needs {option('max_tokens')} above {_LEAST_BUDGET:,}")
+        if self._provider == "anthropic" or (self._provider == "openrouter" and body["model"].startswith("anthropic/")):
+            _mark_the_demos(payload["messages"])
         whole = _merged(payload, request.extra_body)
         data = self._connection.post(wire.url, wire.headers, whole, self._timeout, request.cancelled)
         if isinstance(self._engine, lm15.OpenAIChatLM):
@@ -89,6 +91,15 @@ def _anthropic_thinking(payload: Body, body: Body) -> Body:
         budget = max(_LEAST_BUDGET, min(budget, limit * 9 // 10))
         return {"max_tokens": limit, "thinking": payload["thinking"] | {"budget_tokens": budget}}
     return {}
+
+
+def _mark_the_demos(messages: list[Body]) -> None:
+    """Anthropic caches a prompt only up to a mark. DSPy's engine can set none on the way through OpenRouter."""
+    *demos, _question = messages if messages[-1]["role"] == "user" else messages[:-1]
+    if demos:
+        content = demos[-1]["content"]
+        *earlier, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        demos[-1]["content"] = [*earlier, last | {"cache_control": {"type": "ephemeral"}}]
 
 
 def _merged(ours: Body, extra: Body) -> Body:

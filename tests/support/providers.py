@@ -88,6 +88,16 @@ class OpenRouter(Anthropic):
         return status, {"error": {"code": status, "message": "Provider returned error", "metadata": {"raw": message}}}
 
 
+class ClaudeOnOpenRouter(OpenRouter):
+    name = "openrouter/anthropic/claude-haiku-4.5"
+
+    def turns(self, body):
+        turns = super().turns(body)
+        return [
+            one if isinstance(one["content"], str) else one | {"content": one["content"][0]["text"]} for one in turns
+        ]
+
+
 class Ollama(OpenRouter):
     name, path = "ollama_chat/qwen3:8b", "/v1/chat/completions"
 

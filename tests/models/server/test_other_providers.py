@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import saved_rows, statuses
-from tests.support.providers import Anthropic, Gemini, Ollama, OpenRouter
+from tests.support.providers import Anthropic, ClaudeOnOpenRouter, Gemini, Ollama, OpenRouter
 from tocad import ToCADError, load_lm
 from tocad.models.prices import listed_price
 from tocad.models.providers import provider_of
@@ -47,6 +47,22 @@ def test_replies_are_cached_only_on_request(serve, run_on, provider, flags, call
     for out in "ab":
         run_on(server, "--out", out, *flags, limit=30)
     assert len(server.bodies) == calls
+
+
+@pytest.mark.parametrize(
+    ("provider", "program", "marked"),
+    [
+        (Anthropic(), "fs4", [7]),
+        (ClaudeOnOpenRouter(), "fs4", [7]),
+        (Anthropic(), "direct", []),
+        (OpenRouter(), "fs4", []),
+    ],
+)
+def test_the_last_demo_is_marked_where_only_that_is_cached(serve, run_on, provider, program, marked):
+    run_on(server := serve(provider), program=program, limit=1)
+    turns = [turn for turn in server.bodies[0]["messages"] if turn["role"] != "system"]
+    assert [place for place, turn in enumerate(turns) if "cache_control" in json.dumps(turn)] == marked
+    assert statuses() == ["correct"]
 
 
 def test_thinking_is_turned_on_and_counted(serve, run_on, provider):
