@@ -75,7 +75,7 @@ class Reading:
 def reading_of(reply: str, request: str, tasks: Mapping[str, Plan], copy_again: Callable[[], str] = str) -> Reading:
     """Raises `ToCADError` with what the model is to mend. `tasks` are those that the plan may call.
 
-    A model may write a good plan, and yet tidy its text. Then `copy_again` asks it for the text alone.
+    A model may write a good plan, and yet tidy its text or leave it out. Then `copy_again` asks it for the text alone.
     """
     rest, texts, case_matters = _FENCE.sub("", nfc(reply).strip()), {}, False
     while line := _TEXT.match(rest) or _CASE.match(rest) or _COMMENT.match(rest):
@@ -83,6 +83,8 @@ def reading_of(reply: str, request: str, tasks: Mapping[str, Plan], copy_again: 
             texts[line["name"]] = line["text"]
         case_matters = case_matters or line[0].startswith(CASE_MATTERS)
         rest = rest[line.end() :]
+    if not texts and regex.search(r"\btext\b", rest):
+        texts = {"text": ""}
     if not texts:
         raise ToCADError('the plan must begin with text = "..."')
     texts = {name: _copied(text, request, copy_again if len(texts) == 1 else str) for name, text in texts.items()}

@@ -73,8 +73,6 @@ def _readings(prompts: Prompts, request: str) -> Iterator[Reading | str]:
         mended = _read(prompts, request, MEND.format(request=request, error=first))
         first = mended if isinstance(mended, Reading) else first
     yield first
-    if first == _NOT_FOR_A_PLAN:
-        return
     if isinstance(first, Reading):
         yield _read_with_stand_ins(prompts, request, first)
     yield (with_thought := _read(prompts, request, THINK_FIRST.format(request)))

@@ -1,6 +1,8 @@
 """The codes that we have a table of. The truths follow it, and prompts show it: a small model misremembers Morse."""
 
-from string import ascii_lowercase, digits
+from string import ascii_letters, ascii_lowercase, digits
+
+from tocad.plans.steps import UNICODE
 
 _MORSE = ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --.."
 _MORSE_DIGITS = "----- .---- ..--- ...-- ....- ..... -.... --... ---.. ----."
@@ -21,4 +23,6 @@ def table_named(name: str) -> dict[str, str]:
 
 def notes_on(name: str, is_backwards: bool) -> str:
     line = 'the code "{1}" is the character "{0}"' if is_backwards else 'the character "{0}" has the code "{1}"'
-    return "\n".join(line.format(*entry) for entry in table_named(name).items())
+    # It knows each letter's code, but takes 67 for @.
+    table = {letter: str(ord(letter)) for letter in ascii_letters} if name == UNICODE and is_backwards else None
+    return "\n".join(line.format(*entry) for entry in (table or table_named(name)).items())

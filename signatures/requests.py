@@ -8,7 +8,7 @@ class PlanSignature(dspy.Signature):
     An example in the request is not its text. Then write one Python expression that computes the answer from it.
     Besides Python's own functions there are words and letters, shift and shift_back for any Caesar or ROT cipher,
     and encode and decode for one character in a code such as Morse or NATO.
-    Capital and small letters count as the same, unless you set case_matters.
+    Capital and small letters count as the same, unless you set case_matters, as any ASCII or Unicode order needs.
     If the request is not about the letters or words of a text, write: None"""
 
     request: str = dspy.InputField()

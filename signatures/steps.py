@@ -94,10 +94,10 @@ class NumberSignature(dspy.Signature):
 
 
 class CompareSignature(dspy.Signature):
-    """Is the first number smaller than the second, larger, or equal to it? Write that one word."""
+    """Put <, > or = between the two numbers, so that it is true."""
 
     pair: str = dspy.InputField()
-    verdict: str = dspy.OutputField(desc="smaller, larger or equal")
+    verdict: str = dspy.OutputField(desc="both numbers, with the sign between them")
 
 
 class KindSignature(dspy.Signature):

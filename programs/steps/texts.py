@@ -61,7 +61,11 @@ def _lines_and_gaps(prompts: Prompts, text: str) -> list[str]:
 def _words(prompts: Prompts, line: str, gap: str) -> Words:
     if line.isspace() or not has_gaps(line):
         return [line]
-    return prompts.options.ask(partial(_list, prompts, line, gap), lambda words: _join(prompts, words, gap) == line)
+
+    def holds(words: Words) -> bool:
+        return any(way(prompts, words, gap) == line for way in (_join, _from_a_list))
+
+    return prompts.options.ask(partial(_list, prompts, line, gap), holds, partial(_split_in_python, prompts, line, gap))
 
 
 def _line(prompts: Prompts, words: Words, gap: str) -> str:
@@ -81,7 +85,9 @@ def _line(prompts: Prompts, words: Words, gap: str) -> str:
         """
         listed = _list(prompts, text, gap)
         has_same_letters = "".join(listed) == "".join(words)  # both lists are the model's, and neither is an answer
-        return listed == words or (has_same_letters and any(way() == text for way in other_ways))
+        if listed == words or (has_same_letters and any(way() == text for way in other_ways)):
+            return True
+        return _split_in_python(prompts, text, gap) == words
 
     return prompts.options.ask(partial(_join, prompts, words, gap), holds, *other_ways)
 
@@ -118,6 +124,11 @@ def _with_gaps(words: Words, gap: str) -> list[str]:
 def _list(prompts: Prompts, text: str, gap: str) -> Words:
     read, form = (str.split, WORDS) if gap == " " else (lines_of, COMMAS)
     return prompts["cut"].ask(read, text=spaced([text]), form=form)
+
+
+def _split_in_python(prompts: Prompts, text: str, gap: str) -> Words:
+    expression = f"{in_python(text)}.split({in_python(gap)})"
+    return prompts["evaluate"].ask(replies.read_json_texts, expression=expression, form=TEXTS)
 
 
 def _join(prompts: Prompts, words: Words, gap: str) -> str:

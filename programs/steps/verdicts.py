@@ -4,7 +4,7 @@ from functools import partial
 
 from tocad.plans.steps import UNICODE
 from tocad.programs.calls.answers import read_answer
-from tocad.programs.calls.replies import read_either, read_first_word
+from tocad.programs.calls.replies import read_either, read_first_word, read_sign
 from tocad.programs.checked import attempt
 from tocad.programs.running.each import Unanswered, each
 from tocad.programs.running.ledger import note_verdict
@@ -16,7 +16,6 @@ from tocad.signatures.forms import KINDS, WORDS
 from tocad.text import is_letter
 
 _TRUE_OR_FALSE = partial(read_either, yes="true", no="false")
-_SIGNS = {"smaller": "<", "equal": "=", "larger": ">"}
 
 
 def find(prompts: Prompts, sought: str, items: list[str]) -> list[str]:
@@ -78,7 +77,7 @@ def compare(prompts: Prompts, first: int | str, second: int | str) -> str:
         return str(one) if isinstance(one, int) else look_up(prompts, one, UNICODE, False)
 
     def ask(left: str, right: str) -> str:
-        return prompts["compare"].ask(lambda reply: _SIGNS.get(read_first_word(reply) or ""), pair=f"{left}, {right}")
+        return prompts["compare"].ask(partial(read_sign, left=left, right=right), pair=f"{left}, {right}")
 
     def holds(sign: str) -> bool:
         if sign == "=":  # the other order may be the very same question

@@ -112,6 +112,7 @@ def test_the_second_reading_cannot_see_the_text():
         ([counting("s"), counting("r"), counting("r")], "3", True),
         ([counting("r"), counting("s"), counting("r")], "3", True),
         ([counting("r"), "None", counting("r")], "3", True),
+        (["None", counting("r"), counting("r")], "3", True),
         ([counting("s"), counting("r"), "None"], "1", False),
         ([counting("r"), 'text = "in {}"\nlen(text)', 'text = "{}"\nlen(text)'], "3", False),
         (['text = "{}"\ntext + 1', counting("r"), "None"], "3", False),
@@ -165,7 +166,7 @@ def test_a_list_is_taken_apart_at_its_commas(plan):
 @pytest.mark.parametrize(
     ("replies", "reason"),
     [
-        (["None"], "found none that fits"),
+        (["None"] * 2, "found none that fits"),
         (['text = "{}"\ntext + 1'] * 2, "`text + 1` needs a text"),
         (['text = "{}"\ntext * 999999999'] * 2, "limit of 1,000,000"),
     ],
@@ -174,6 +175,12 @@ def test_a_request_that_fits_no_plan_is_answered_directly_with_the_reason(replie
     result, _ = ask(replying(*replies))
     assert (result.answer, result.verified, result.understood) == ("my own answer", False, [])
     assert reason in result.reason
+
+
+def test_a_text_that_the_plan_leaves_out_is_asked_for_by_itself():
+    assert reading_of("text[::-1]", "Flip ripe kiwi", {}, lambda: "ripe kiwi").texts == {"text": "ripe kiwi"}
+    with pytest.raises(tocad.ToCADError, match="must begin with"):
+        reading_of("17 * 3", "17 times 3", {}, lambda: "17")
 
 
 def test_a_word_past_the_limit_is_refused_and_not_guessed_at():

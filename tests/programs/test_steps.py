@@ -26,7 +26,7 @@ def predict(program, script, plan, **inputs):
 
 
 def flipped(verdict):
-    return {"smaller": "larger", "larger": "smaller"}.get(verdict, verdict)
+    return verdict.translate(str.maketrans("<>", "><"))
 
 
 WRONG = {
@@ -146,7 +146,7 @@ def test_a_model_that_only_copies_is_not_verified():
     [
         ("text.isalpha()", faulty(kind=lambda _: "mark")),
         ("text.isalpha()", faulty(kind=lambda _: "capital")),
-        ("text[0] < text[1]", faulty(compare=lambda _: "smaller")),
+        ("text[0] < text[1]", faulty(compare=lambda _: "<")),
         ("text[0] < text[1]", faulty(compare=lambda _: "equal")),
         ("text[0] < text[1]", faulty(look_up=lambda entry: entry.replace("111", "99"))),
         ('encode(text[0], "NATO")', type("Copies", (Able,), {"look_up": lambda *_: '"o"'})()),

@@ -69,7 +69,7 @@ class Able(Truthful):
 
     def compare(self, pair):
         first, second = map(int, pair.split(", "))
-        return "equal" if first == second else "smaller" if first < second else "larger"
+        return f"{first} {'=' if first == second else '<' if first < second else '>'} {second}"
 
     def look_up(self, entry):
         table, given, item = re.fullmatch(
