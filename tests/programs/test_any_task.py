@@ -5,7 +5,7 @@ import pytest
 
 import tocad
 from tests.support.able import Able, faulty, scored, without_w
-from tests.support.scripted import scripted_lm
+from tests.support.scripted import route_of, scripted_lm
 from tocad.data.rows import checked_row
 from tocad.data.tasks import solved_row
 from tocad.evals.harness.entry import Entry, entries_for, most_demos
@@ -119,7 +119,7 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
         ("orth", faulty(compare=lambda text: "<")),
         ("contains_word", faulty(equal=lambda text: "False")),
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft"))),
-        ("del_text", faulty(one_line=lambda text: text.replace(" ", ""))),
+        ("del_text", faulty(**dict.fromkeys(["one_line", "concatenate"], lambda text: text.replace(" ", "")))),
     ],
 )
 def test_a_model_that_contradicts_itself_is_not_verified(task, script):
@@ -240,3 +240,12 @@ def test_a_word_that_is_split_in_two_only_in_its_sentence_is_not_verified_as_abs
     row = solved_row("del_word", {"sentence": f"a {word} cat", "item": word, "answer": "a cat"})
     record = scored("tocad-plus", row, model)
     assert (record["correct"], record["verified"]) == (False, False)
+
+
+def test_a_line_that_is_listed_wrongly_is_split_in_python():
+    class Mislists(Able):
+        def __call__(self, turns):
+            reply = super().__call__(turns)
+            return reply.replace("bow", "box") if route_of(turns) == "list_words" else reply
+
+    assert scored("tocad-plus", ROWS["del_text"], Mislists())["answer"] == "a yeow bow"

@@ -83,7 +83,7 @@ def test_a_plans_answer_is_written_as_a_person_would(build, text, plan, answer):
 
 def test_every_demo_is_a_plan_that_runs():
     tasks = callable_tasks(tocad.ToCAD().prompts)
-    for demo in (demo for demo in demos_of("plan") if demo["plan"] != "None"):
+    for demo in (demo for demo in demos_of("plan") if not demo["plan"].endswith("None")):
         assert reading_of(demo["plan"], request_in(demo["request"]), tasks).answer(ExactSteps())
 
 

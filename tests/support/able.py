@@ -49,6 +49,13 @@ class Able(Truthful):
     def list_words(self, text):
         return "\n".join(text.split())
 
+    def concatenate(self, expression):
+        """It splits in Python just as it lists words, so that a fault in that shows on both ways."""
+        if not (asked := re.fullmatch(r'(".*")\.split\("(,? )"\)', expression)):
+            return super().concatenate(expression)
+        listed = self.list_words if asked[2] == " " else self.list_words_with_commas
+        return json.dumps(listed(json.loads(asked[1])).splitlines())
+
     def one_line(self, words):
         return " ".join(words.split())
 

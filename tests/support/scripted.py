@@ -151,8 +151,6 @@ class Truthful:
 
     def concatenate(self, expression):
         pieces = list(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression)))
-        if expression.endswith('")'):
-            return json.dumps(pieces[0].split(pieces[1]))
         gap = pieces.pop(0) if expression.endswith("])") else ""
         return json.dumps(gap.join(pieces))
 
