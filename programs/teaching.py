@@ -36,7 +36,11 @@ def teach(prompts: Prompts, example: Mapping[str, str]) -> None:
 
 
 def callable_tasks(prompts: Prompts) -> dict[str, Plan]:
-    tasks = {name: KNOWN_TASKS[name] for name in BUILT_IN_TASKS} | prompts.options.taught
+    return plans_of({name: KNOWN_TASKS[name] for name in BUILT_IN_TASKS} | prompts.options.taught)
+
+
+def plans_of(tasks: Mapping[str, Task]) -> dict[str, Plan]:
+    """By the names with which a plan calls them."""
     return {_in_a_plan(name): task.plan for name, task in tasks.items() if task.plan}
 
 

@@ -1,36 +1,39 @@
-"""Why a row is wrong: the first stage that failed, and the kind of error."""
+"""Why a row is wrong: the first step that failed, and the kind of error."""
 
-import re
 from collections.abc import Mapping
-from itertools import chain
 from typing import Any
 
-from tocad.data.letters import letters_of
+from tocad.data.exact import ExactSteps
+from tocad.data.letters import LetterCount, letters_of
 from tocad.data.tasks import task_of
 from tocad.data.words import language_of
 from tocad.errors import ToCADError
-from tocad.programs.calls import replies
+from tocad.plans.values import NoSuchItem
+from tocad.programs.readings import reading_of
 from tocad.programs.running.ledger import Ledger, Node
-from tocad.signatures.steps import PAIR
+from tocad.programs.solver import NO_SUCH_ITEM
+from tocad.programs.teaching import plans_of
 from tocad.signatures.tasks import KNOWN_TASKS, worded_as
 
 ERROR_TYPES = ("auto-correction", "missed occurrence", "unreadable reply", "other")
-STAGES = ("atomize", "manipulate", "reconstruct")
+STAGES = {"atomize": "spell", "manipulate": "rewrite", "reconstruct": "join"}
+"""The paper's, each with the name of its step."""
+MISREAD, NO_PLAN = "misread request", "no plan"
 _REAL_WORD_ZIPF = 3.0  # once in a million words; below that, wordfreq lists typos too
 
 
 def diagnosed(record: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A run's record with its `question` in words and, if it is wrong, its `error_type` and `failed_stage`."""
+    """A run's record with its `question` in words and, if it is wrong, what failed and its `error_type`."""
     wording = KNOWN_TASKS.get(worded_as(record["task"], record))
     language = language_of(settings["data"].get("words", "frequent"))
     wrong = record["correct"] is False and settings["kind"] != "stages"
+    if wording and not {"becomes", "inputs"} & record.keys():
+        record = {**record, "question": wording.asked(record)}
     return {
         **record,
-        "question": wording.asked(record)
-        if wording and not {"becomes", "inputs"} & record.keys()
-        else record["question"],
         "error_type": error_type(record, language) if wrong else None,
         "failed_stage": first_failed_stage(record) if wrong else None,
+        "failed_step": failed_step(record) if wrong else None,
         "first_wrong_step": first_wrong_step(record),
     }
 
@@ -38,6 +41,32 @@ def diagnosed(record: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[st
 def first_wrong_step(record: Mapping[str, Any]) -> Node | None:
     """Also in a right row, whose mistake may have had no effect."""
     return next((step for step in Ledger(record.get("ledger") or ()).steps() if "expected" in step), None)
+
+
+def failed_step(row: Mapping[str, Any]) -> str | None:
+    """For a wrong row. None unless its program gives a ledger, or reports its stages."""
+    if _was_misread(row):
+        return MISREAD
+    if row["stages"].get("reason"):
+        return NO_PLAN
+    if step := first_wrong_step(row):
+        return str(step["step"])
+    if (stage := first_failed_stage(row)) == "reconstruct" and isinstance(task_of(row).by_letter, LetterCount):
+        return "count"
+    return STAGES[stage] if stage else None
+
+
+def _was_misread(row: Mapping[str, Any]) -> bool:
+    """Whether its plan would give a wrong answer even if every step were right."""
+    if not (row.get("ledger") and (lines := row["stages"].get("understood"))):
+        return False
+    try:
+        answer = reading_of("\n".join(lines), row["question"], plans_of(KNOWN_TASKS)).answer(ExactSteps())
+    except NoSuchItem:
+        answer = NO_SUCH_ITEM
+    except ToCADError:  # Python cannot take its steps, or lacks a task of its user's
+        return False
+    return bool(answer != row["expected"])
 
 
 def has_repeated_target(row: Mapping[str, Any]) -> bool:
@@ -68,46 +97,6 @@ def true_output(row: Mapping[str, Any], stage: str | None) -> list[str] | str:
     if stage == "atomize":
         return letters_of(row["word"])
     return true_edit(row) if stage == "manipulate" else str(row["expected"])
-
-
-def first_wrong_call(row: Mapping[str, Any]) -> int | None:
-    """For a wrong row: the place of the call whose reply the failed stage passed on.
-
-    An output may be put together from several replies. Then it is the first that is known to be wrong, if one is.
-    """
-    stage, calls = first_failed_stage(row), row["calls"]
-    if stage is None:
-        return 0 if len(calls) == 1 else None
-    places = [place for place, call in enumerate(calls) if call["stage"] == stage]
-    # Stage 1's check joins letters too. A ledger says whose calls are which; without one, they were made in turn.
-    if step := first_wrong_step(row):
-        places = [place for place in places if calls[place]["question"] in dict(step["calls"])]
-    elif stage == "reconstruct":
-        start = next((place for place, call in enumerate(calls) if call["stage"] == "manipulate"), 0)
-        places = [place for place in places if place >= start]
-    passed_on = {"atomize": row["stages"].get("letters"), "manipulate": row["stages"].get("edited")}.get(
-        stage, row["answer"]
-    )
-    if passed_on is None:
-        return next(iter(places), None)
-    text = "".join(map(str, passed_on)).lower()
-    whole = (place for place in places if _output_of(calls[place]["reply"], stage).lower() == text)
-    parts = (place for place in places if stage == "manipulate" and _edits_wrongly(calls[place], row))
-    return next(chain(whole, parts), None)
-
-
-def _edits_wrongly(call: Mapping[str, Any], row: Mapping[str, Any]) -> bool:
-    """By a verdict on a pair of letters, or by a letter's line."""
-    if pair := re.fullmatch(PAIR.format("(.+)", "(.+)"), call.get("question", "")):
-        return replies.read_either(call["reply"], "same", "different") != (pair[1] == pair[2])
-    lines = [] if "becomes" in row else replies.read_edits(call["reply"]) or []
-    return any("".join(items) != "".join(true_edit({**row, "word": letter})) for letter, items in lines)
-
-
-def _output_of(reply: str, stage: str) -> str:
-    if stage == "manipulate":
-        return "".join(item for _, items in replies.read_edits(reply) or () for item in items)
-    return "".join((replies.read_letters(reply) if stage == "atomize" else replies.read_last_step(reply)) or "")
 
 
 def error_type(row: Mapping[str, Any], language: str = "en") -> str:

@@ -74,6 +74,8 @@ class Entry:
             for name, value in _chosen_options(parameter).items()
         }
         more = {"options": options, "tuning_calls": self.tuning_calls, "uses_python": self.uses_python}
+        orders = (one.route_order for one in _checked_options(self))
+        more["route_order"] = [route for order in orders for route in order]
         return described | {name: value for name, value in more.items() if value}
 
     def leaked_words(self, rows: Sequence[Row]) -> list[str]:

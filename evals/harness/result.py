@@ -88,7 +88,7 @@ class Result:
 
     @cached_property
     def rows(self) -> datasets.Dataset:
-        """The fields of `rows.jsonl`, and `model`, `question`, `error_type`, `failed_stage` and `first_wrong_step`."""
+        """The fields of `rows.jsonl`, and `model`, `question`, `error_type` and what went wrong first."""
         rows = [
             {"model": model, **diagnosed(record, run.settings)}
             for model, run in zip(self._summaries, self._runs, strict=True)

@@ -1,7 +1,7 @@
 """The report's charts, in Vega-Lite. Names reach them as data alone, and so stay text."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import altair as alt
@@ -12,7 +12,7 @@ from tocad.evals.harness.run_folder import Json
 from tocad.evals.report.cells import accuracy
 from tocad.evals.report.latex import COLUMN, PAGE
 from tocad.evals.report.series import Series
-from tocad.evals.report.tables import by_length
+from tocad.evals.report.tables import by_length, has_words
 from tocad.terminal import printable
 
 Spec = dict[str, Any]
@@ -31,7 +31,7 @@ def all_charts(series: Sequence[Series]) -> dict[str, Spec]:
     """For the page. Each is under the name of the table that holds its numbers."""
     labelled = _labelled(series)
     bars = sum(len(one.results) for one in labelled.values())
-    charts = {"accuracy": _accuracy if bars <= _MOST_BARS else _heat_map, **_OTHER_CHARTS}
+    charts = {"accuracy": _accuracy if bars <= _MOST_BARS else _heat_map, **_other_charts(labelled)}
     return {name: _finished(draw(labelled), 12) for name, draw in charts.items() if labelled}
 
 
@@ -41,7 +41,7 @@ def paper_figures(series: Sequence[Series]) -> dict[str, Spec]:
     is_large = len(labelled) > 6 or len({task for one in labelled.values() for task in one.results}) > 4
     width, fit = PAGE if is_large else COLUMN, alt.AutoSizeParams(type="fit-x", contains="padding")
     figures = {}
-    for name, draw in {"accuracy": _heat_map, **_OTHER_CHARTS}.items() if labelled else ():
+    for name, draw in {"accuracy": _heat_map, **_other_charts(labelled)}.items() if labelled else ():
         height = alt.Step(12) if name in ("accuracy", "errors") else 120
         figures[name] = _finished(draw(labelled).properties(width=width, height=height, autosize=fit), 7, width * 0.45)
     return figures
@@ -51,6 +51,10 @@ def _labelled(series: Sequence[Series]) -> Labelled:
     shown = [one for one in series if one.kind != "stages" and one.complete_rows()]
     one_model = len({one.model for one in shown}) == 1
     return {printable(one.name if one_model else f"{one.name}, {one.model}"): one for one in shown}
+
+
+def _other_charts(series: Labelled) -> dict[str, Callable[[Labelled], Any]]:
+    return {"cost": _cost, "errors": _errors} | ({"lengths": _lengths} if any(map(has_words, series.values())) else {})
 
 
 def _finished(chart: Any, font_size: int, label_limit: float = 320) -> Spec:
@@ -170,6 +174,3 @@ def _with_intervals(points: list[Json], series: Labelled, x: Any, tooltip: list[
     return alt.layer(
         marks, base.mark_rule(strokeWidth=0.6).encode(y="low:Q", y2="high:Q"), *lines, width=_WIDTH, height=280
     )
-
-
-_OTHER_CHARTS = {"cost": _cost, "errors": _errors, "lengths": _lengths}

@@ -156,13 +156,14 @@ def overall_table(series: Sequence[Series]) -> Table:
             for earlier in (untuned(one.untuned_name, one, whole) if one.optimizer else whole[:place])
             if _are_rivals(earlier, one) and earlier.covers(one) and (test := compared(one, earlier))
         )
-        lines.append([one.model, one.name, accuracy(one.complete_rows()), *next(comparisons, ["", BLANK, BLANK])])
+        against, *test_cells = next(comparisons, ["", BLANK, BLANK])
+        lines.append([one.model, one.name, against, accuracy(one.complete_rows()), *test_cells])
     note = (
         "The difference is the program's accuracy minus that of the first program that ran its rows with its model; "
         "for a tuned program, minus that of its untuned self. "
         f"{POOLING} {METHOD}"
     )
-    header = ["model", "program", "accuracy", "against", "difference", "p"]
+    header = ["model", "program", "against", "accuracy", "difference", "p"]
     return Table("overall", "All tasks together", note, header, lines)
 
 

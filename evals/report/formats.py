@@ -7,15 +7,16 @@ import re
 from tabulate import tabulate
 
 from tocad.evals.report.cells import Figure, Table
+from tocad.terminal import printable
 
 
 def as_markdown(table: Table) -> str:
-    return f"## {table.title}\n\n{table.note}\n\n{markdown_grid(table)}\n"
+    return f"## {printable(table.title)}\n\n{printable(table.note)}\n\n{markdown_grid(table)}\n"
 
 
 def markdown_grid(table: Table) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"[\\`*_<>&~$]|\](?=[(\[])", r"\\\g<0>", " ".join(text.split())).replace("|", r"\|")
+        return re.sub(r"[\\`*_<>&~$]|\](?=[(\[])", r"\\\g<0>", printable(" ".join(text.split()))).replace("|", r"\|")
 
     lines = [[escape(str(cell)) for cell in line] for line in table.lines]
     return tabulate(lines, list(map(escape, table.header)), "github", disable_numparse=True)
@@ -38,4 +39,4 @@ def as_csv(table: Table) -> str:
 
 def _inert(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running a cell."""
-    return f"'{text}" if re.match(r"\s*[=+\-@]|[\t\r]", text) else text
+    return f"'{printable(text)}" if re.match(r"\s*[=+\-@]", text) else printable(text)

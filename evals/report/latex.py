@@ -16,7 +16,7 @@ _GAP = 8
 _LONGEST_WORD = 90  # a longer one may be broken
 _WIDTHS = dict.fromkeys("ijlft.,:;'![] ", 3.7) | dict.fromkeys("mwMW%@+=<>&#", 9.6)
 _MOST_WAITING = 10  # parts; LaTeX holds only so many floats back
-_MOST_LINES = 30  # of text in a part, beside its caption
+_MOST_LINES = 40  # of text in a part, with its caption
 _ESCAPES = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -34,8 +34,9 @@ _ESCAPING = str.maketrans(_ESCAPES)
 
 def as_latex(table: Table) -> str:
     table = _with_constants_in_the_note(table)
-    parts = [part for block in _blocks_of_columns(table) for part in _blocks_of_lines(block)]
-    return "\n".join(_float(part, number) for number, part in enumerate(parts, 1))
+    blocks = [(block, _fitted_widths(block)) for block in _blocks_of_columns(table)]
+    parts = [(part, widths) for block, widths in blocks for part in _blocks_of_lines(block, widths)]
+    return "\n".join(_float(part, widths, number) for number, (part, widths) in enumerate(parts, 1))
 
 
 def _with_constants_in_the_note(table: Table) -> Table:
@@ -62,20 +63,21 @@ def _blocks_of_columns(table: Table) -> Iterator[Table]:
     yield _with_columns(table, block)
 
 
-def _blocks_of_lines(table: Table) -> Iterator[Table]:
-    widths, lines, height = _fitted_widths(table), list[list[Cell]](), 0
+def _blocks_of_lines(table: Table, widths: Sequence[int]) -> Iterator[Table]:
+    lines: list[list[Cell]] = []
+    heading = max(map(_height, table.header, widths))
+    height = heading + _height(f"{table.title}. {table.note}", COLUMN if _total(widths) <= COLUMN else PAGE)
     for line in table.lines:
         its_height = max(map(_height, line, widths))
         if lines and height + its_height > _MOST_LINES:
             yield replace(table, lines=lines)
-            lines, height = [], 0
+            lines, height = [], heading + 1
         lines.append(line)
         height += its_height
     yield replace(table, lines=lines)
 
 
-def _float(table: Table, number: int) -> str:
-    widths = _fitted_widths(table)
+def _float(table: Table, widths: Sequence[int], number: int) -> str:
     kind = "table" if _total(widths) <= COLUMN else "table*"
     caption = f"{table.title}. {table.note}" if number == 1 else f"{table.title}, continued."
     columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{width}pt}}" for width in widths)

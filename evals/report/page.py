@@ -9,11 +9,12 @@ from importlib.resources import files
 import jinja2
 import vl_convert
 
-from tocad.evals.report.browser import details_of, line_of
+from tocad.evals.report.browser import details_of, lines_of
 from tocad.evals.report.cells import Figure, Table
 from tocad.evals.report.charts import Spec
 from tocad.evals.report.comparisons import Finding
 from tocad.evals.report.series import ProbeResult, Series
+from tocad.evals.report.terms import TERMS
 from tocad.files import digest
 from tocad.terminal import printable
 
@@ -25,33 +26,6 @@ _VIEWS = {
     "errors": ("errors", "verified", "lengths", "stages"),
     "runs": ("runs",),
 }
-_TERMS = {
-    "stage": {
-        "atomize": "The model spells the word, letter by letter.",
-        "manipulate": "It edits each letter.",
-        "reconstruct": "It joins the edited letters into the answer, or counts them.",
-    },
-    "error": {
-        "auto-correction": "The answer is a real word instead of the misspelt one that was asked for.",
-        "missed occurrence": "Some or all occurrences of the target were left as they were, or a count is too low.",
-        "unreadable reply": "No answer could be read from the reply.",
-        "other": "The error is of none of the named types.",
-    },
-    "outcome": {
-        "correct": "The answer is exactly the true one.",
-        "wrong": "The answer differs from the true one.",
-        "unreadable": "The model finished, but no answer could be read.",
-        "cut off": "A reply reached the token limit.",
-        "filtered": "The server's content filter stopped a prompt or a reply.",
-        "failed": "The program or a call raised an error.",
-        "aborted": "The server gave up on the reply.",
-    },
-    "verification": {
-        "verified": "The model's own checks agreed at every stage. The answer can still be wrong.",
-        "not verified": "A check disagreed, or a step has none.",
-        "not checked": "The program makes no checks.",
-    },
-}
 
 
 def as_page(
@@ -62,7 +36,9 @@ def as_page(
     probes: Sequence[ProbeResult],
 ) -> str:
     assets = files("tocad.evals.report")
-    template, style, script = (assets.joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+    names = "page.html", "page.css", "row.js", "page.js"
+    template, style, *parts = (assets.joinpath(name).read_text("utf-8") for name in names)
+    script = "\n".join(parts)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["base64"] = _base64
     environment.filters |= {"digest": digest, "printable": printable}
@@ -75,19 +51,19 @@ def as_page(
     by_heading: dict[str, list[Finding]] = {}
     for finding in findings:
         by_heading.setdefault(f"{finding.ranked[0].model} on {finding.ranked[0].source}", []).append(finding)
-    rows = [(one, row) for one in series for row in one.rows]
+    rows = [row for one in series for row in one.rows]
     figures = [cell for table in tables for line in table.lines for cell in line if isinstance(cell, Figure)]
     return environment.from_string(template).render(
         findings=by_heading,
         views={view: its for view, its in views.items() if its},
         charts=charts,
         probes=probes,
-        terms=_TERMS,
-        rows=[line_of(one, row) for one, row in rows],
-        counted=_places_by_name([*figures, *(finding.score for finding in findings)], [row["key"] for _, row in rows]),
+        terms=TERMS,
+        rows=lines_of(series),
+        counted=_places_by_name([*figures, *(finding.score for finding in findings)], [row["key"] for row in rows]),
         details={
-            "rows": [details_of(row) for _, row in rows],
-            "prompts": dict(ChainMap(*(seed.run.prompts for one in series for seed in one.all_seeds))),
+            "rows": [details_of(row) for row in rows],
+            "prompts": dict(ChainMap(*(part.run.prompts for one in series for part in one.parts))),
         },
         style=style,
         scripts={_base64(hashlib.sha256(one.encode()).digest()): one for one in scripts},

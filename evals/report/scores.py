@@ -36,7 +36,9 @@ def means_table(series: Sequence[Series]) -> Table:
         for one, mean in sorted(means, key=lambda pair: -pair[1].numbers.get("", -1)):
             figures = {task: on_task(one, task) for task in one.results}
             weakest = min(figures, key=lambda task: figures[task].numbers.get("", -1))
-            lines.append([model, data, _heading(one), weakest, figures[weakest], number(len(figures)), mean])
+            are_equal = len({figure.numbers.get("") for figure in figures.values()}) == 1 < len(figures)
+            name = "none: all are equal" if are_equal else weakest
+            lines.append([model, data, _heading(one), name, figures[weakest], number(len(figures)), mean])
     header = ["model", "data", "program", "weakest task", "accuracy on it", "tasks", "mean"]
     note = f"In a mean, each task counts alike. {BRACKETS}{spread_note(series)}"
     return Table("means", "Each program's mean", note, header, lines)
@@ -49,7 +51,7 @@ def on_task(one: Series, task: str) -> Figure:
 
 
 def spread_note(series: Sequence[Series]) -> str:
-    return f" {SPREAD}" if any(one.other_seeds or any(row["repeat"] for row in one.rows) for one in series) else ""
+    return f" {SPREAD}" if any(len(one.seeds) > 1 or any(row["repeat"] for row in one.rows) for one in series) else ""
 
 
 def _heading(one: Series) -> str:

@@ -1,9 +1,10 @@
 """What a report is made from: each program of each run, and the probes' findings."""
 
 import json
+import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -29,8 +30,10 @@ class Series:
     """Of the whole run."""
     model: str
     """With `name`, it tells the series from every other."""
-    other_seeds: list["Series"] = field(default_factory=list)
-    """Runs that differ in nothing but their seed. Their rows count among its own."""
+    shown_folder: str
+    """Below what all of the report's folders have in common, since a page gets passed on."""
+    others: list["Series"] = field(default_factory=list)
+    """The same program in other folders, with other seeds or tasks. Their rows count among its own."""
     _outcomes: dict[str | None, Outcomes] = field(default_factory=dict, repr=False)
 
     @property
@@ -38,8 +41,21 @@ class Series:
         return dict(self.run.settings["programs"][self.program])
 
     @property
-    def all_seeds(self) -> list["Series"]:
-        return [self, *self.other_seeds]
+    def parts(self) -> list["Series"]:
+        return [self, *(part for one in self.others for part in one.parts)]
+
+    @property
+    def seeds(self) -> set[int]:
+        return {one.run.settings["seed"] for one in self.parts}
+
+    @property
+    def key(self) -> str:
+        """Of its own folder's rows. It is the same in every report, so that a link to them lasts."""
+        return digest(self._whose)[:8]
+
+    @property
+    def folder_name(self) -> str:
+        return self.run.folder.resolve().name
 
     @property
     def shots(self) -> int:
@@ -67,22 +83,25 @@ class Series:
     def untuned_name(self) -> str:
         return self.program.removesuffix(f" ({self.optimizer})")
 
-    @cached_property
+    @property
     def results(self) -> dict[str, Json]:
-        """The summary's figures, by task."""
-        return {result["task"]: result for result in self.summary["results"] if result["program"] == self.program}
+        """The summaries' figures, by task: those of its first seed."""
+        results: dict[str, Json] = {}
+        for one in self.parts:
+            results |= {task: result for task, result in one._own_results.items() if task not in results}
+        return results
 
     @cached_property
     def rows(self) -> list[Json]:
-        """In order, with their `seed` and `key`, and `error_type` and `failed_stage` for those that are not right."""
-        return [one._row(record) for one in self.all_seeds for record in one.run.records_of(one.program)]
+        """In order, with their `seed`, `key` and `run`, and what `diagnosed` adds."""
+        return [one._row(record) for one in self.parts for record in one.run.records_of(one.program)]
 
     def _row(self, record: Record) -> Json:
         """Its key is the same in every report that has it, so that a link to it lasts."""
         row, settings = diagnosed(record, self.run.settings), self.run.settings
-        whose = [self.run.folder.resolve().name, settings["model"]["name"], self.program, self.described["prompts"]]
-        key = digest([whose, settings["seed"], row["id"], row["repeat"], row["answer"]])
-        return row | {"error": row["error"] and self._to_pass_on(row["error"]), "seed": settings["seed"], "key": key}
+        key = digest([self._whose, settings["seed"], row["id"], row["repeat"], row["answer"]])
+        error = row["error"] and self._to_pass_on(row["error"])
+        return row | {"error": error, "seed": settings["seed"], "key": key, "run": self.key}
 
     @property
     def notes(self) -> list[str]:
@@ -92,7 +111,7 @@ class Series:
 
     @cached_property
     def warning(self) -> str:
-        reviews = (Review(one.run, one.program) for one in self.all_seeds)
+        reviews = (Review(one.run, one.program) for one in self.parts)
         is_spoilt = any(review.problem() or review.other_models for review in reviews)
         return "not the model's score: see the notes" if is_spoilt else ""
 
@@ -115,7 +134,7 @@ class Series:
         """Whether it finished the other's rows: the very same, or as part of a larger sample of the same data.
         Any other part may have been picked for its outcome, such as the rows that this program got wrong."""
         ours, theirs = self.outcomes(task).keys(), other.outcomes(task).keys()
-        is_larger_sample = self._draw == other._draw and self._seeds >= other._seeds
+        is_larger_sample = self._draw == other._draw and self.seeds >= other.seeds
         return bool(theirs) and (ours == theirs or (ours > theirs and is_larger_sample))
 
     def repeats(self, other: "Series") -> bool:
@@ -133,11 +152,20 @@ class Series:
     def is_another_seed_of(self, other: "Series") -> bool:
         ours, theirs = ((one.model, one.kind, one.program, one.described, one._draw) for one in (self, other))
         is_finished = self.summary["complete"] and other.summary["complete"]
-        return bool(is_finished) and ours == theirs and self._seeds.isdisjoint(other._seeds)
+        return bool(is_finished) and ours == theirs and self.seeds.isdisjoint(other.seeds)
+
+    def has_other_tasks_of(self, other: "Series") -> bool:
+        """A program's prompts differ with a run's tasks, so only its options can tell that it is the same."""
+        ours, theirs = (
+            (one.model, one.kind, one.program, one._draw, one.seeds, one.described | {"rows": None, "prompts": None})
+            for one in (self, other)
+        )
+        return ours == theirs and self.results.keys().isdisjoint(other.results)
 
     def spent(self, *keys: str, per: float = 1) -> float | None:
         """The sum of these figures of the summary, over finished tasks. None if one is unknown."""
-        values = [one.results[task][key] for one in self.all_seeds for task in self._finished_tasks for key in keys]
+        finished = (its for one in self.parts for task, its in one._own_results.items() if task in self._finished_tasks)
+        values = [result[key] for result in finished for key in keys]
         return None if None in values or not values else float(sum(values)) / per
 
     @property
@@ -145,9 +173,13 @@ class Series:
         """With the seed, it decides a sample but for its size and tasks."""
         return {**self.run.settings["data"], "available": None}
 
-    @property
-    def _seeds(self) -> set[int]:
-        return {one.run.settings["seed"] for one in self.all_seeds}
+    @cached_property
+    def _own_results(self) -> dict[str, Json]:
+        return {result["task"]: result for result in self.summary["results"] if result["program"] == self.program}
+
+    @cached_property
+    def _whose(self) -> list[str]:
+        return [self.folder_name, self.run.settings["model"]["name"], self.program, self.described["prompts"]]
 
     @cached_property
     def _finished_tasks(self) -> dict[str, list[Json]]:
@@ -211,27 +243,35 @@ def _read_probe(path: Path) -> ProbeResult:
 
 def _named_series(runs: list[Run]) -> list[Series]:
     series, models = list[Series](), _model_names(runs)
+    top = os.path.commonpath([run.folder.resolve().parent for run in runs]) if runs else ""
     for run in runs:
         try:
             summary = summarize(run)
         except (KeyError, TypeError, AttributeError) as error:
             raise ToCADError(f"{run.folder} is damaged: cannot read {error}") from None
-        model = models[model_label(run.settings["model"])]
+        model, folder = models[model_label(run.settings["model"])], run.folder.resolve().relative_to(top).as_posix()
         for program, described in run.settings["programs"].items():
-            new = Series(label({"program": program, **described}), program, run, summary, model)
-            next((one.other_seeds for one in series if new.is_another_seed_of(one)), series).append(new)
+            series.append(Series(label({"program": program, **described}), program, run, summary, model, folder))
+    series = _merged(_merged(series, Series.is_another_seed_of), Series.has_other_tasks_of)
     # Say only as much as it takes to tell two series of one model apart.
     for detail in (
         lambda one: one.source,
         lambda one: f"{one.shots} shots",
-        lambda one: one.run.folder.resolve().name,
-        lambda one: str(one.run.folder),
+        lambda one: one.folder_name,
+        lambda one: one.shown_folder,
     ):
         variants = Counter(key for key, _ in {((one.model, one.name), detail(one)) for one in series})
         for one in series:
             if variants[one.model, one.name] > 1:
                 one.name += f", {detail(one)}"
     return series
+
+
+def _merged(series: list[Series], belongs_to: Callable[[Series, Series], bool]) -> list[Series]:
+    merged: list[Series] = []
+    for new in series:
+        next((one.others for one in merged if belongs_to(new, one)), merged).append(new)
+    return merged
 
 
 def _model_names(runs: list[Run]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The report's tables."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 from tocad.data.letters import letters_of
 from tocad.evals.analysis import published
@@ -20,6 +20,7 @@ from tocad.evals.report.cells import (
     accuracy,
     count,
     dollars,
+    grouped,
     number,
 )
 from tocad.evals.report.scores import means_table, on_task, spread_note
@@ -41,9 +42,9 @@ LENGTHS = {
 def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]) -> list[Table]:
     programs = [one for one in series if one.kind != "stages"]
     tables = [
+        comparisons.findings_table(findings),
         means_table(programs),
         _notes(series),
-        comparisons.findings_table(findings),
         _accuracy(programs),
         beside.paper_table(programs),
         *beside.benchmark_tables(programs),
@@ -65,6 +66,10 @@ def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]
 def by_length(rows: Sequence[Json]) -> dict[str, list[Json]]:
     lengths = [len(letters_of(row.get("word", ""))) for row in rows]
     return {name: [row for row, n in zip(rows, lengths, strict=True) if n in span] for name, span in LENGTHS.items()}
+
+
+def has_words(one: Series) -> bool:
+    return any("word" in row for row in one.complete_rows())
 
 
 def lengths_in(series: Sequence[Series]) -> list[str]:
@@ -110,7 +115,9 @@ def _verified(series: Sequence[Series]) -> Table:
 
 
 def _share_verified(rows: Sequence[Json]) -> Figure:
-    return accuracy(row | {"correct": row["verified"]} for row in rows)
+    """It opens the verified ones."""
+    share = accuracy(row | {"correct": row["verified"]} for row in rows)
+    return replace(share, rows=count([row for row in rows if row["verified"]]).rows)
 
 
 def _cost(series: Sequence[Series]) -> Table:
@@ -125,10 +132,12 @@ def _cost(series: Sequence[Series]) -> Table:
                 dollars(one.spent("cost", per=right)) if right else BLANK,
             ]
         line += [number(one.spent("requests", per=n), 1), number(one.spent("tokens_in", "tokens_out", per=n))]
+        line += [number(one.spent("requests", per=right), 1) if right else BLANK]
         line += [number(one.spent("tokens_in", "tokens_out", per=right)) if right else BLANK]
         lines.append([*line, number(one.spent("seconds", per=n), 2)])
     money = ["dollars per 1,000 rows", "dollars per right answer"] if priced else []
-    header = ["model", "program", "accuracy", *money, "calls per row", "tokens per row", "tokens per right answer"]
+    header = ["model", "program", "accuracy", *money, "calls per row", "tokens per row"]
+    header += ["calls per right answer", "tokens per right answer"]
     note = (
         "Over all finished tasks. Tokens count as requested, in and out, though engines compute a shared prefix once. "
         "Money and time count a repeated call once. Money is known for runs that were given --price."
@@ -150,7 +159,7 @@ def _stages(series: Sequence[Series]) -> Table:
         cells[stage, "not named", "the paper's Table 2"] = dict(
             enumerate(number(x, 3) for x in published.TABLE_2[stage])
         )
-    in_order = sorted(cells, key=lambda key: STAGES.index(key[0]))
+    in_order = sorted(cells, key=lambda key: list(STAGES).index(key[0]))
     lines: list[list[Cell]] = [[*key, *(cells[key].get(n, BLANK) for n in shots)] for key in in_order]
     header = ["stage", "model", "source", *(f"{n} demos" for n in shots)]
     return Table("stages", "Each stage alone", f"On true inputs, over all tasks. {BRACKETS}", header, lines)
@@ -159,19 +168,21 @@ def _stages(series: Sequence[Series]) -> Table:
 def _errors(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = []
     for one in series:
-        for stage in (*STAGES, None):
-            if wrong := [row for row in one.rows if row["error_type"] and row["failed_stage"] == stage]:
-                kinds = ([row for row in wrong if row["error_type"] == kind] for kind in ERROR_TYPES)
-                lines.append([one.model, one.name, stage or "not known", *map(count, kinds), count(wrong)])
-    header = ["model", "program", "first failed stage", *ERROR_TYPES, "total"]
-    note = "Wrong rows, sorted by a rule from their answers. The stage is known for programs that report their stages."
+        by_step = grouped((row for row in one.rows if row["error_type"]), "failed_step")
+        for wrong in sorted(by_step, key=len, reverse=True):
+            kinds = ([row for row in wrong if row["error_type"] == kind] for kind in ERROR_TYPES)
+            lines.append(
+                [one.model, one.name, wrong[0]["failed_step"] or "not known", *map(count, kinds), count(wrong)]
+            )
+    header = ["model", "program", "first wrong step", *ERROR_TYPES, "total"]
+    note = "Wrong rows, sorted by a rule from their answers. The step is known where a program reports its steps."
     return Table("errors", "Errors", note, header, lines)
 
 
 def _lengths(series: Sequence[Series]) -> Table:
     names = lengths_in(series)
     lines: list[list[Cell]] = []
-    for one in filter(Series.complete_rows, series):
+    for one in filter(has_words, series):
         groups, repeated = by_length(one.complete_rows()), filter(has_repeated_target, one.complete_rows())
         lines.append([one.model, one.name, *(accuracy(groups[name]) for name in names), accuracy(repeated)])
     header = ["model", "program", *(f"{name} letters" for name in names), "repeated target"]
@@ -181,14 +192,14 @@ def _lengths(series: Sequence[Series]) -> Table:
 
 def _notes(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = [
-        [one.model, str(folder), note] for folder, one in _by_folder(series).items() for note in one.notes
+        [one.model, folder, note] for folder, one in _by_folder(series).items() for note in one.notes
     ]
     note = "Where something other than the model explains a figure."
     return Table("notes", "Notes on the runs", note, ["model", "folder", "note"], lines)
 
 
-def _by_folder(series: Sequence[Series]) -> dict[Path, Series]:
-    return {seed.run.folder: seed for one in series for seed in one.all_seeds}
+def _by_folder(series: Sequence[Series]) -> dict[str, Series]:
+    return {part.shown_folder: part for one in series for part in one.parts}
 
 
 def _fingerprint(one: Series) -> str:
@@ -197,7 +208,7 @@ def _fingerprint(one: Series) -> str:
 
 def _runs(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = [
-        [str(folder), one.model, one.source, number(its["seed"]), _fingerprint(one), when]
+        [folder, one.model, one.source, number(its["seed"]), _fingerprint(one), when]
         for folder, one in _by_folder(series).items()
         for its, when in [(one.run.settings, measured_in_words(one.summary["measured"]) or "not recorded")]
     ]

@@ -1,10 +1,11 @@
 """What an optimizer spent, what it changed in the prompts, and what that added."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from textwrap import shorten
 from typing import NamedTuple
 
-from tocad.evals.report.cells import BLANK, POOLING, Cell, Table, accuracy, difference, number
+from tocad.evals.report.cells import BLANK, POOLING, Cell, Table, accuracy, difference, number, p_value
 from tocad.evals.report.comparisons import METHOD, compared, untuned
 from tocad.evals.report.series import Series
 from tocad.models.backend import Turn
@@ -23,13 +24,14 @@ def gains_table(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = []
     for one in _tuned(series):
         own, *methods = (untuned(name, one, series)[:1] for name in (one.untuned_name, "tocad", "tocad-plus"))
-        tests = (rivals and compared(one, rivals[0]) for rivals in (own, *methods))
-        lines.append([one.model, one.name, own[0].name if own else "not run", accuracy(one.complete_rows())])
-        lines[-1] += [
-            *(difference(test) if test else BLANK for test in tests),
-            number(one.described.get("tuning_calls")),
-        ]
-    header = ["model", "program", "untuned", "accuracy", "minus untuned", "minus tocad", "minus tocad-plus"]
+        gain, *tests = (compared(one, rivals[0]) if rivals else None for rivals in (own, *methods))
+        before = accuracy(own[0].outcomes()[row] for row in one.outcomes()) if own else BLANK
+        line: list[Cell] = [one.model, one.name, own[0].name if own else "not run", before]
+        line += [accuracy(one.complete_rows()), *([difference(gain), p_value(gain)] if gain else [BLANK, BLANK])]
+        line += [difference(test) if test else BLANK for test in tests]
+        lines.append([*line, number(one.described.get("tuning_calls"))])
+    header = ["model", "program", "untuned", "untuned accuracy", "accuracy", "minus untuned", "p"]
+    header += ["minus tocad", "minus tocad-plus"]
     note = (
         "Each tuned program against untuned ones, on its own rows of all tasks. The optimizer's calls leave out cached "
         f"replies. {POOLING} {METHOD}"
@@ -40,6 +42,8 @@ def gains_table(series: Sequence[Series]) -> Table:
 def prompts_table(series: Sequence[Series]) -> Table:
     lines: list[list[Cell]] = []
     for one in _tuned(series):
+        if order := one.described.get("route_order"):
+            lines.append([one.model, one.name, "routes", f"in this order: {'; '.join(order)}", number(0), number(0)])
         for start in untuned(one.untuned_name, one, series)[:1]:
             before = _prompts_by_step(start)
             for step, after in _prompts_by_step(one).items():
@@ -58,8 +62,9 @@ def _tuned(series: Sequence[Series]) -> list[Series]:
 
 def _prompts_by_step(one: Series) -> dict[str, _Prompts]:
     steps: dict[str, _Prompts] = {}
+    prompts = ChainMap(*(part.run.prompts for part in one.parts))
     for step, name in dict.fromkeys((call["stage"], call["prompt"]) for row in one.rows for call in row["calls"]):
-        turns: list[Turn] = one.run.prompts.get(name, [])[:-1]
+        turns: list[Turn] = prompts.get(name, [])[:-1]
         its = steps.setdefault(step or "its call", _Prompts(set(), set()))
         its.instructions.update(turn["content"] for turn in turns if turn["role"] == "system")
         its.demos.update(turn["content"] for turn in turns if turn["role"] == "user")

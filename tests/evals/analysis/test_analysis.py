@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, chi2, norm
 
 from tests.support.rows import make_row
-from tocad.evals.analysis.diagnosis import error_type, first_failed_stage, first_wrong_call, first_wrong_letter
+from tocad.data.exact import with_mistakes_marked
+from tocad.evals.analysis.diagnosis import error_type, failed_step, first_failed_stage, first_wrong_letter
 from tocad.evals.analysis.statistics import effective_size, median_interval, paired, rounded, wilson
 
 
@@ -88,27 +89,27 @@ def test_half_a_unit_is_always_rounded_up():
     assert [rounded(hits / 200, 2) for hits in (25, 29, 173, 175)] == ["0.13", "0.15", "0.87", "0.88"]
 
 
-def test_the_wrong_call_is_the_one_whose_reply_was_passed_on():
-    replies = [
-        ("atomize", "h e y"),
-        ("reconstruct", "eyy"),
-        ("manipulate", "e -> e"),
-        ("reconstruct", "e"),
-        ("reconstruct", "EYY"),
-    ]
-    calls = [{"stage": stage, "reply": reply} for stage, reply in replies]
-    row = make_row("hey", "deletion", "h") | {"answer": "eyy", "calls": calls}
-    assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": list("ey")}}) == 4
-    assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": None}}) == 2
-    assert first_wrong_call(row | {"stages": {}}) is None
+@pytest.mark.parametrize(
+    ("plan", "spelt", "step"),
+    [
+        ("text[::2]", "h e y", "misread request"),
+        ("text[::2]", "h a y", "misread request"),
+        ("text[::-1]", "h a y", "spell"),
+        ("mine(text)", "h a y", "spell"),
+        (None, "h e y", "no plan"),
+    ],
+)
+def test_a_request_is_misread_if_right_steps_would_not_mend_it(plan, spelt, step):
+    ledger = with_mistakes_marked([{"step": "spell", "inputs": ["hey"], "output": spelt.split()}])
+    stages = {"understood": ['text = "hey"', plan] if plan else [], "reason": None if plan else "none fits"}
+    row = {"task": "question", "question": "Flip hey", "expected": "yeh", "stages": stages, "ledger": ledger}
+    assert failed_step(row) == step
 
 
-@pytest.mark.parametrize(("second_line", "place"), [("e -> e", 3), ('e -> ""', None)])
-def test_of_a_stage_that_is_put_together_only_a_wrong_call_is_marked(second_line, place):
-    asked = [('"e" and "e"', "same"), ('"e" and "h"', "different"), ("h", "h -> h"), ("e", second_line)]
-    calls = [{"stage": "manipulate", "question": question, "reply": reply} for question, reply in asked]
-    row = make_row("hey", "deletion", "e") | {"answer": "hey", "calls": calls}
-    assert first_wrong_call(row | {"stages": {"letters": list("hey"), "edited": list("hey")}}) == place
+@pytest.mark.parametrize(("task", "edited", "step"), [("deletion", "hy", "join"), ("count", "e", "count")])
+def test_without_a_ledger_the_failed_stage_names_the_step(task, edited, step):
+    row = make_row("hey", task, "e") | {"stages": {"letters": list("hey"), "edited": list(edited)}}
+    assert (failed_step(row), failed_step(row | {"stages": {}})) == (step, None)
 
 
 def test_pooled_intervals_hold_when_rows_go_wrong_by_the_word():

@@ -11,9 +11,12 @@ from tests.conftest import ROOT
 from tests.support.able import Able
 from tocad.evals.analysis.statistics import share
 from tocad.evals.report.cells import Figure, Table
+from tocad.evals.report.comparisons import findings_in
 from tocad.evals.report.latex import as_latex
+from tocad.evals.report.scores import score_tables
+from tocad.evals.report.series import gather
+from tocad.evals.report.tables import all_tables
 
-RUNS = ("all", "cute-protocol", "cute-tocad", "contest/cot-mipro", "cot", "stages", "granite-baselines")
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 
 
@@ -21,10 +24,10 @@ def complaints(files, layout):
     """What LaTeX says of boxes and floats that do not fit."""
     body = "".join(rf"\input{{{file}}}\clearpage " for file in files)
     packages = r"\usepackage{booktabs,array}"
-    Path("paper.tex").write_text(
+    Path("article.tex").write_text(
         rf"\documentclass[{layout}]{{article}}{packages}\begin{{document}}{body}\end{{document}}"
     )
-    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper.tex"], capture_output=True, check=False)
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "article.tex"], capture_output=True, check=False)
     log = done.stdout.decode(errors="replace")
     assert done.returncode == 0, re.findall(r"\n!.*\n.*", log)
     return re.findall(r"Overfull.*|Float too large.*|.*multiply defined", log)
@@ -32,10 +35,14 @@ def complaints(files, layout):
 
 @needs_latex
 @pytest.mark.slow
-def test_the_published_runs_tables_fit_a_page(tocad):
-    assert tocad("report", *(ROOT / "results" / name for name in RUNS)).status == 0
-    files = sorted(set(Path("report").glob("*.tex")) - {Path("report/tables.tex")})
-    assert len(files) > 12
+def test_the_tables_of_all_published_runs_fit_a_page():
+    series, _ = gather([ROOT / "results"])
+    findings = findings_in([one for one in series if one.kind != "stages"])
+    tables = [*score_tables(series), *all_tables(series, findings)]
+    for table in tables:
+        Path(f"{table.name}.tex").write_text(as_latex(table))
+    files = [table.name for table in tables]
+    assert len(files) > 20
     assert complaints(files, "onecolumn") + complaints(files, "twocolumn") == []
 
 

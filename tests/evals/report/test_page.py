@@ -1,6 +1,7 @@
 """The page in a real browser."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import ROOT, saved_rows
+from tests.support.able import faulty
 from tests.support.scripted import DropsTheLastLetter
 
 pytestmark = pytest.mark.slow
@@ -62,7 +64,7 @@ def test_it_opens_with_the_findings_and_draws_charts_that_can_be_hovered(report)
 def test_filters_combine_and_survive_a_reload_and_the_back_button(report):
     page = report("#rows")
     assert MARKUP in page.inner_text("#list")
-    page.select_option("#stage", "reconstruct")
+    page.select_option("#step", "join")
     counted(page).to_have_text("1 to 7 of 7 rows")
     page.locator("#search").press_sequentially("hELL")
     page.reload()
@@ -82,19 +84,61 @@ def test_a_row_says_what_went_wrong_and_leads_to_its_word_by_keyboard(report):
     row = page.locator("[data-view=row]")
     expect(row.locator("h2")).to_be_focused()
     expect(row).to_contain_text("it gaveHeallit should have givenHeallo")
-    expect(row.locator(".call.wrong")).to_contain_text("reconstruct: the first to go wrong")
-    row.locator(".call.wrong summary").press("Enter")
+    row.get_by_role("button", name="join H e a l l o").press("Enter")
+    expect(row.locator(".step.wrong > summary")).to_be_focused()
+    row.locator(".step.wrong .call summary").press("Enter")
     expect(row.get_by_text("never fix the spelling")).to_be_visible()
     page.get_by_role("link", name="Compare this word").press("Enter")
     counted(page).to_have_text("1 to 4 of 4 rows")
     page.locator("#list tr", has_text="tocad-plus").get_by_role("link").press("Enter")
     page.reload()
-    expect(row).to_contain_text("spells its answer back as the edited letters: yes.")
+    expect(row.locator(".ledger summary:visible")).to_have_text([re.compile(r"→.* checked $")] * 3)
 
 
-def test_it_opens_with_each_programs_mean_under_its_model_and_data(report):
+def test_a_request_opens_at_the_step_that_went_wrong(serve, tocad, open_report):
+    script = faulty(letters=lambda letters: [one for one in letters if one not in "wW"])
+    script.plans = {"Flip (.+)": "text[::-1]", "Shout (.+)": "text[::-1]"}
+    Path("rows.csv").write_text("question,answer\nFlip big red bow,wob der gib\nShout sun,SUN\nWhy?,So\n")
+    tocad("run", *serve(script=script).flags, "--program", "tocad-plus", "--data", "rows.csv", "--out", "a")
+    without_a_ledger = ["--program", "tocad-paper", "--task", "insertion", "--limit", 1, "--out", "b"]
+    tocad("run", *serve(script=faulty(joined=str.upper)).flags, *without_a_ledger)
+    tocad("report", "a", "b")
+    page = open_report("#errors")
+    row = page.locator("[data-view=row]")
+    steps = page.locator("[data-table=errors] td:nth-child(3)").all_inner_texts()
+    assert sorted(steps) == ["join", "misread request", "no plan", "spell"]
+
+    def opened(name, value):
+        open_report("#rows").select_option(name, value)
+        counted(page).to_have_text("1 to 1 of 1 rows")
+        page.locator("#list a").click()
+        return expect(row)
+
+    opened("#step", "spell").to_contain_text("wherespell bowit gaveb oit should have givenb o w")
+    expect(row).to_contain_text("spell bow: Its check failed. The letters did not give the word back.")
+    open_steps = ["for bow", "spell bow → b o CHECK FAILED should be b o w"]
+    expect(row.locator(".step[open] > summary")).to_have_text(open_steps)
+    opened("#step", "misread request").to_contain_text('Plantext = "sun"\ntext[::-1]')
+    opened("#reading", "no plan").to_contain_text("None: the model found none that fits.")
+    opened("#step", "join").to_contain_text("reconstruct: the stage that went wrong")
+    row.get_by_role("button", name="reconstruct").press("Enter")
+    expect(row.locator(".call.wrong")).to_be_focused()
+
+
+def test_a_filters_link_shows_the_same_rows_in_a_larger_report(report, tocad):
+    tocad("report", "a")
+    page = report("#rows")
+    page.select_option("#program", "fs4")
+    address, shown = "#" + page.url.partition("#")[2], page.inner_text("#list")
+    tocad("report", "a", "b")
+    report(address).reload()
+    counted(page).to_have_text("1 to 7 of 7 rows")
+    assert page.inner_text("#list") == shown
+
+
+def test_it_opens_with_the_verdict_and_each_programs_mean_under_its_model_and_data(report):
     page = report()
-    expect(page.locator("section:visible h2").first).to_have_text("Each program's mean")
+    expect(page.locator("section:visible h2")).to_contain_text(["Which program leads", "Each program's mean"])
     lines = ["openai/mock on rows.csv", "fs4", "tocad", f"openai/{MARKUP} on rows.csv"]
     expect(page.locator("[data-table=means] tbody tr")).to_contain_text(lines)
 
@@ -161,5 +205,8 @@ def test_30000_rows_are_paged(tocad, open_report):
     page.get_by_role("button", name="Next").last.click()
     counted(page).to_have_text("51 to 100 of 30000 rows")
     assert page.locator("#list > tr").count() == 50
+    page.get_by_role("button", name="Previous").first.press("Enter")
+    counted(page).to_have_text("1 to 50 of 30000 rows")
+    expect(page.get_by_role("button", name="Previous").first).to_be_focused()
     page.fill("#search", "W29999")
     counted(page).to_have_text("1 to 1 of 1 rows")

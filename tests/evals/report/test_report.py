@@ -10,9 +10,17 @@ import pytest
 from tests.conftest import ROOT, saved_rows, start_python
 from tests.support.scripted import DropsTheLastLetter
 from tocad.evals.analysis.statistics import Paired, wilson
+from tocad.evals.report.browser import what_differs
 from tocad.evals.report.cells import Table, difference, dollars, number
 from tocad.evals.report.formats import as_csv, as_markdown
 from tocad.evals.report.latex import as_latex
+
+
+@pytest.fixture(autouse=True)
+def _no_pictures(monkeypatch):
+    """These tests read tables, and drawing is most of a report's time. test_for_a_paper.py has the pictures."""
+    for kind in ("png", "pdf", "svg"):
+        monkeypatch.setattr(f"vl_convert.vegalite_to_{kind}", lambda *_, **__: b"")
 
 
 def table(name, *columns):
@@ -96,6 +104,7 @@ def test_a_tuned_program_is_compared_with_its_untuned_self(tocad):
     assert tuned["tocad (gepa)"] == ["tocad", "0.0", "0.0"]  # that optimizer changed nothing
     assert (tuned["cot (mipro)"][0], round(float(tuned["cot (mipro)"][2]), 2)) == ("cot", -0.36)
     assert dict(table("overall", "program", "against"))["tocad (gepa)"] == "tocad"
+    assert ["tocad (gepa)", "300", "1.0"] in table("optimizers", "program", "untuned accuracy n", "p")
     assert dict(table("optimizers", "program", "calls spent"))["tocad (gepa)"] == "853"
     changes = table("prompts", "program", "new instructions", "demos added")
     assert {tuple(line[1:]) for line in changes if line[0] == "tocad (gepa)"} == {("unchanged", "0")}
@@ -136,11 +145,38 @@ def test_the_published_runs_are_grouped_by_data_and_none_is_its_own_rival(tocad)
     assert "four examples and a prefilled answer" in Path("report/published-cute.tex").read_text()
 
 
+def test_a_programs_tasks_in_several_folders_are_one_line(serve, tocad):
+    common = ["run", *serve().flags, "--limit", 2, "--program", "fs4"]
+    for task in ("deletion", "swap"):
+        tocad(*common, "--task", task, "--out", f"runs/{task}")
+    tocad("report", Path("runs").resolve())
+    assert table("means", "program", "tasks", "mean", "weakest task") == [["fs4", "2", "1.0", "none: all are equal"]]
+    assert table("cost", "calls per row", "calls per right answer") == [["1.0", "1.0"]]
+    assert table("runs", "folder") == [["deletion"], ["swap"]]
+    assert [file.name for file in Path("report").iterdir() if str(Path.cwd()).encode() in file.read_bytes()] == []
+
+
+@pytest.mark.parametrize(
+    ("texts", "shown"),
+    [
+        (["{0} cat dog {0}", "{0} cow {0}"], ["… cat dog …", "… cow …"]),
+        (["{0}\ncat", "{0}\ncats"], ["… cat", "… cats"]),
+        (["{0} a b", "{0} a"], ["… a b", "… a"]),
+        (["Flip cat", "Flip cow"], [None, None]),
+        (["{0} cat"], [None]),
+    ],
+)
+def test_a_list_of_long_questions_shows_the_words_that_differ(texts, shown):
+    texts = [text.format("Do as you are told. " * 3 + "Now") for text in texts]
+    assert list(map(what_differs(set(texts)).get, texts)) == shown
+
+
 def test_a_control_character_in_a_tasks_name_is_shown_as_text(serve, tocad):
     Path("rows.csv").write_text("question,task,answer\nSay ok,easy\x0bones,ok\n")
     tocad("run", *serve(script=lambda turns: "ok").flags, "--program", "direct", "--data", "rows.csv", "--out", "a")
     assert start_python("-m", "tocad", "report", "a").wait() == 0  # it could abort this process
     assert r"easy\x0bones" in Path("report/accuracy.svg").read_text()
+    assert list(Path("report").glob("lengths.*")) == []  # its rows have no word
 
 
 def test_money_and_small_differences_are_legible():
@@ -201,6 +237,8 @@ def test_cells_stay_text():
     assert "'=1+1" in as_csv(hostile)
     assert as_csv(Table("t", "T", "N", ["h"], [[number(-1.5)]])).split() == ["\ufeffh", "-1.5"]
     assert r"\textbackslash{}input\{x\} 5\% a\_b" in as_latex(hostile)
+    bell = Table("t", "T\x1b", "N", ["h"], [["\x1b[2J"]])
+    assert "\x1b" not in as_csv(bell) + as_markdown(bell)
     assert r"a\|b \<i\> [x\](y)" in as_markdown(hostile)
 
 
