@@ -27,7 +27,8 @@ def _join(run: Run, gap: Value, values: Value, /) -> Value:
     if gap == text_of(" ") and isinstance(values, Text) and len(values.parts) == 1 and not has_gaps(str(values)):
         return text_of(" ".join(map(str, own)))  # a word's spelling, as the model has just written it
     run.spend(len(own) * len(str(as_text(gap))))
-    return concatenated([one for value in own for one in (gap, value)][1:])
+    written = (text_of(str(value)) if type(value) is int else value for value in own)  # models leave out the `str`
+    return concatenated([one for value in written for one in (gap, value)][1:])
 
 
 def _split(run: Run, text: Value, /, sep: Value | None = None) -> Value:

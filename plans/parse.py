@@ -155,7 +155,7 @@ def _names_in(target: ast.expr) -> set[str]:
 
 
 def _result_of(node: ast.expr, tasks: Mapping[str, Plan]) -> Result:
-    """As far as its form tells. It only guides the reading of a baseline's reply."""
+    """As far as its form tells. It guides the reading of a baseline's reply, and the choice among a request's plans."""
     match node:
         case ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Constant(bool()):
             return "verdict"
@@ -165,7 +165,9 @@ def _result_of(node: ast.expr, tasks: Mapping[str, Plan]) -> Result:
             return "list"
         case ast.BinOp(part) | ast.IfExp(body=part) | ast.BoolOp(values=[*_, part]) | ast.Subscript(part, ast.Slice()):
             return _result_of(part, tasks)
-        case ast.Subscript(ast.ListComp(part)) | ast.Call(ast.Name("min" | "max"), [ast.GeneratorExp(part)]):
+        case ast.Subscript(ast.ListComp(part)):
+            return _result_of(part, tasks)
+        case ast.Call(ast.Name("min" | "max"), [ast.GeneratorExp(part) | ast.ListComp(part)] | [part, _, *_]):
             return _result_of(part, tasks)
         case ast.Call(ast.Name(name)) if name in tasks:
             return tasks[name].result

@@ -23,6 +23,7 @@ _COMMENT = regex.compile(r"#.*+\n\s*+")
 _TEXT = regex.compile(r"""(?P<name>[a-z_]\w*+) = (?P<quote>["'])(?P<text>(?s:.)*?)(?P=quote) *+\n\s*+""")
 _CASE = regex.compile(r"case_matters = (True|False) *+\n\s*+")
 _EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"  # a script without case may have no spaces either
+_WORDS_TO_A_SLIP = 8  # a copy may drop or add one word in so many
 _RECASING = ("upper", "lower", "swapcase", "capitalize", "title")
 
 
@@ -113,7 +114,10 @@ def _copied(written: str, request: str, copy_again: Callable[[], str]) -> str:
         yield written
         with suppress(ValueError):
             yield json.loads('"{}"'.format(written.replace("\\'", "'")), strict=False)
-        yield nfc(copy_again())
+        # A copy with other words is another text, for which the plan was not written.
+        words, again = len(written.split()), nfc(copy_again())
+        if not written or abs(len(again.split()) - words) <= words // _WORDS_TO_A_SLIP:
+            yield again
 
     for text in copies():
         if text and standing_alone(text).search(request):

@@ -1,6 +1,6 @@
 """A request in plain words: the model reads it into a plan, and a second reading that means the same confirms that."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 
@@ -9,6 +9,7 @@ import dspy
 from tocad.errors import PastLimit, ToCADError
 from tocad.plans.steps import Steps
 from tocad.plans.values import NoSuchItem
+from tocad.programs.calls.replies import read_first_word
 from tocad.programs.checked import attempt
 from tocad.programs.inputs import task_for
 from tocad.programs.readings import Reading, reading_of, standing_alone
@@ -16,13 +17,14 @@ from tocad.programs.running.each import NO_RESULT, Unanswered, apart
 from tocad.programs.running.ledger import note_verdict, recorded
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.teaching import callable_tasks
-from tocad.signatures.requests import MEND, NO_PLAN, STAND_INS, THINK_FIRST, TO_COPY
+from tocad.signatures.requests import MEND, NO_PLAN, SORTS, STAND_INS, THINK_FIRST, TO_COPY
 from tocad.signatures.table import QUESTION
 from tocad.signatures.task import Task
 from tocad.text import has_entries, has_gaps, is_letter
 
-USES = ("plan", "copy_text", "direct")
+USES = ("plan", "copy_text", "wanted", "direct")
 _NOT_FOR_A_PLAN = "the model found none that fits"
+Objection = Callable[[Reading], str | None]
 
 
 def answer(
@@ -33,8 +35,10 @@ def answer(
 
     def read() -> list[str] | str:
         nonlocal chosen
-        own = (one if isinstance(one, str) else one.minding_case(case_matters) for one in _readings(prompts, request))
-        chosen, is_confirmed = _best_of(own, steps) if prompts.options.checks else (next(own), False)
+        objection = partial(_wrong_sort, prompts, request)
+        readings = _readings(prompts, request, objection)
+        own = (one if isinstance(one, str) else one.minding_case(case_matters) for one in readings)
+        chosen, is_confirmed = _best_of(own, steps, objection) if prompts.options.checks else (next(own), False)
         prompts.options.note(is_confirmed)
         return chosen if isinstance(chosen, str) else chosen.lines()
 
@@ -63,15 +67,26 @@ def answer_directly(prompts: Prompts, task: Task, inputs: Mapping[str, str]) -> 
     return recorded("answer", [task.asked(inputs)], ask)
 
 
-def _readings(prompts: Prompts, request: str) -> Iterator[Reading | str]:
+def _wrong_sort(prompts: Prompts, request: str, reading: Reading) -> str | None:
+    """Readings go wrong alike, as when each gives the longest word for its length. So this is asked apart from them."""
+    ask = partial(prompts["wanted"].ask, lambda reply: read_first_word(reply.rpartition(":")[2]), request=request)
+    wanted, given = attempt("read", ask).keep().value, "text" if reading.plan.result == "list" else reading.plan.result
+    if wanted not in SORTS or wanted == given:
+        return None
+    return f"it gives {SORTS[given]}, but the request asks for {SORTS[wanted]}"
+
+
+def _readings(prompts: Prompts, request: str, objection: Objection) -> Iterator[Reading | str]:
     """Each is asked in another way, and only when it is needed. A text in its place says why there is none.
 
     None is sampled: sooner or later, a sample would force any request into some plan.
     """
     first = _read(prompts, request, request)
-    if isinstance(first, str) and first != _NOT_FOR_A_PLAN:
-        mended = _read(prompts, request, MEND.format(request=request, error=first))
-        first = mended if isinstance(mended, Reading) else first
+    error = first if isinstance(first, str) else objection(first)
+    if error and error != _NOT_FOR_A_PLAN:
+        mended = _read(prompts, request, MEND.format(request=request, error=error))
+        if isinstance(mended, Reading) and (isinstance(first, str) or not objection(mended)):
+            first = mended
     yield first
     if isinstance(first, Reading):
         yield _read_with_stand_ins(prompts, request, first)
@@ -80,8 +95,11 @@ def _readings(prompts: Prompts, request: str) -> Iterator[Reading | str]:
         yield _read_with_stand_ins(prompts, request, with_thought)
 
 
-def _best_of(readings: Iterator[Reading | str], steps: Steps) -> tuple[Reading | str, bool]:
-    """The first that a later one confirms: by being the same plan, or else by giving the same answer."""
+def _best_of(readings: Iterator[Reading | str], steps: Steps, objection: Objection) -> tuple[Reading | str, bool]:
+    """The first that a later one confirms: by being the same plan, or else by giving the same answer.
+
+    One with an objection confirms none, and is taken only if there is no other: the objection may be wrong too.
+    """
 
     def answer_of(reading: Reading) -> str | type[NoSuchItem] | None:
         run = apart(partial(reading.answer, steps))  # only the chosen reading's steps go into the ledger
@@ -92,10 +110,13 @@ def _best_of(readings: Iterator[Reading | str], steps: Steps) -> tuple[Reading |
         except (*NO_RESULT, ToCADError):
             return None
 
-    answer_of, earlier, reasons = cache(answer_of), list[Reading](), []
+    answer_of, earlier, doubted, reasons = cache(answer_of), list[Reading](), list[Reading](), []
     for reading in readings:
         if isinstance(reading, str):
             reasons.append(reading)
+            continue
+        if objection(reading):
+            doubted.append(reading)
             continue
         for one in earlier:
             if one.meaning() == reading.meaning():
@@ -103,9 +124,9 @@ def _best_of(readings: Iterator[Reading | str], steps: Steps) -> tuple[Reading |
             if answer_of(one) is not None and answer_of(one) == answer_of(reading):
                 return one, True
         earlier.append(reading)
-    if not earlier:
+    if not (unconfirmed := earlier + doubted):
         return reasons[0], False
-    return next((one for one in earlier if answer_of(one) is not None), earlier[0]), False
+    return next((one for one in unconfirmed if answer_of(one) is not None), unconfirmed[0]), False
 
 
 def _read(prompts: Prompts, request: str, question: str) -> Reading | str:

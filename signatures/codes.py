@@ -1,8 +1,6 @@
 """The codes that we have a table of. The truths follow it, and prompts show it: a small model misremembers Morse."""
 
-from string import ascii_letters, ascii_lowercase, digits
-
-from tocad.plans.steps import UNICODE
+from string import ascii_lowercase, digits
 
 _MORSE = ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --.."
 _MORSE_DIGITS = "----- .---- ..--- ...-- ....- ..... -.... --... ---.. ----."
@@ -16,13 +14,15 @@ _TABLES = {
 }
 
 
+def name_of(table: str) -> str | None:
+    """Ours for it, which is also the form of its demos. None for a table that we lack."""
+    return next((known for known in _TABLES if known in table.lower()), None)
+
+
 def table_named(name: str) -> dict[str, str]:
-    """Empty for any other."""
-    return next((table for known, table in _TABLES.items() if known in name.lower()), {})
+    return _TABLES.get(name_of(name) or "", {})
 
 
 def notes_on(name: str, is_backwards: bool) -> str:
     line = 'the code "{1}" is the character "{0}"' if is_backwards else 'the character "{0}" has the code "{1}"'
-    # It knows each letter's code, but takes 67 for @.
-    table = {letter: str(ord(letter)) for letter in ascii_letters} if name == UNICODE and is_backwards else None
-    return "\n".join(line.format(*entry) for entry in (table or table_named(name)).items())
+    return "\n".join(line.format(*entry) for entry in table_named(name).items())

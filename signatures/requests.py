@@ -23,6 +23,15 @@ class CopyTextSignature(dspy.Signature):
     text: str = dspy.OutputField()
 
 
+class WantedSignature(dspy.Signature):
+    """Do not answer the request. Say in a few words what its answer is. Then name its sort:
+    number, if it is one number; verdict, if it is yes or no; and text, if it is a letter, a word or any list."""
+
+    request: str = dspy.InputField()
+    sort: str = dspy.OutputField(desc="what the answer is, a colon, and number, verdict or text")
+
+
+SORTS = {"number": "one number", "verdict": "True or False", "text": "letters or words, or a list"}
 TO_COPY = "Request: {}\n\nWhich text was given in that request, before any change?"
 """Our question comes last: after a request's own instructions, a model follows those."""
 NO_PLAN = "None"

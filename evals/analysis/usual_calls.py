@@ -19,7 +19,7 @@ Price = tuple[object, int, int]
 """What is asked, which is paid for only once, and its calls without checks and with them."""
 
 _WITH_RETRIES = 1.15  # about what failed checks add in the published runs on CUTE
-READINGS = (1, 2)  # of a request, without checks and with them
+READINGS = (2, 3)  # calls to read a request, without checks and with them
 # Only a model can read a question. So a benchmark's is given its usual plan, and any other that of a cipher.
 _CIPHER = "shift(text, 13)"
 _USUAL_PLANS = {

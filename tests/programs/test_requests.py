@@ -21,6 +21,7 @@ from tocad.signatures.demos import demos_of
 
 STRAWBERRY = "How many r's are in strawberry?"
 NONE = "There is none."
+LISTING = 'text = "{}"\n[c for c in text if c == "r"]'
 
 
 def ask(model, question=STRAWBERRY, program=None):
@@ -87,13 +88,14 @@ def test_every_demo_is_a_plan_that_runs():
         assert reading_of(demo["plan"], request_in(demo["request"]), tasks).answer(ExactSteps())
 
 
-def test_the_two_halves_of_our_requests_share_no_kind():
+def test_our_test_requests_are_new_and_so_are_half_of_their_kinds():
     dev, test = (
         list(csv.DictReader((ROOT / f"examples/{name}.csv").read_text("utf-8").splitlines()))
         for name in ("questions-dev", "questions")
     )
-    kinds = [{row["about"] for row in rows} for rows in (dev, test)]
-    assert (len(dev), len(test), len(kinds[0] | kinds[1]), kinds[0] & kinds[1]) == (75, 75, 50, set())
+    new_kinds = {row["about"] for row in test} - {row["about"] for row in dev}
+    assert {row["about"] for row in test if row["task"] == "without_a_demo"} == new_kinds
+    assert (len(new_kinds), {row["question"] for row in dev} & {row["question"] for row in test}) == (13, set())
     assert len(tocad.load_dataset(ROOT / "examples/questions.csv")["test"]) == 75
 
 
@@ -175,6 +177,27 @@ def test_a_request_that_fits_no_plan_is_answered_directly_with_the_reason(replie
     result, _ = ask(replying(*replies))
     assert (result.answer, result.verified, result.understood) == ("my own answer", False, [])
     assert reason in result.reason
+
+
+@pytest.mark.parametrize(
+    ("wanted", "replies", "answer", "verified"),
+    [
+        ("number", [counting("r"), LISTING, LISTING], "3", False),
+        ("number", [LISTING, counting("r"), counting("r")], "3", True),
+        ("verdict", [counting("r")] * 4, "3", False),
+        ("text", [LISTING] * 2, "r, r, r", True),
+    ],
+)
+def test_a_plan_that_gives_another_sort_of_answer_is_never_verified(wanted, replies, answer, verified):
+    model = replying(*replies)
+    model.wanted = lambda _request: f"a thing: {wanted}"
+    result, _ = ask(model)
+    assert (result.answer, result.verified) == (answer, verified)
+
+
+def test_a_second_copy_with_other_words_is_no_text_for_the_plan():
+    with pytest.raises(tocad.ToCADError, match="must be copied"):
+        reading_of('text = "pen paper"\nwords(text)[1]', "Compare pen and paper", {}, lambda: "pen and paper")
 
 
 def test_a_text_that_the_plan_leaves_out_is_asked_for_by_itself():
@@ -268,7 +291,7 @@ def test_the_command_offers_a_users_task(serve, tocad_command, program):
 def test_program_of_thought_makes_only_the_readings_calls_and_is_marked(tocad_command):
     rows, misspells = [{"question": STRAWBERRY, "answer": "3"}], faulty(letters=lambda letters: letters[:3])
     result = tocad.evaluate(["pot", "tocad-plus"], rows, lm=scripted_lm(misspells), out="run")
-    assert (result.accuracy, len(result.rows[0]["calls"])) == ({"pot": 1, "tocad-plus": 0}, 2)
+    assert (result.accuracy, len(result.rows[0]["calls"])) == ({"pot": 1, "tocad-plus": 0}, 3)
     assert "pot (uses Python)" in str(result)
     assert tocad_command("report", "run", "--out", "report").status == 0
     named = [line for path in Path("report").rglob("*.tex") for line in path.read_text().splitlines()]

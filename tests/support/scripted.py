@@ -34,7 +34,7 @@ SKILLS = {
     **{paper.PaperAtomizeSignature: "list_letters", paper.PaperManipulateSignature: "list_edits"},
     **{paper.PaperReconstructSignature: "list_join", paper.PaperTallySignature: "list_tally"},
     **{requests.PlanSignature: "plan", requests.CopyTextSignature: "copy_text", steps.KindSignature: "kind"},
-    **{steps.CompareSignature: "compare", steps.LookUpSignature: "look_up"},
+    **{requests.WantedSignature: "wanted", steps.CompareSignature: "compare", steps.LookUpSignature: "look_up"},
     **{baselines.CoTSignature: "reason", baselines.DirectSignature: "solve"},
 }
 """The method that answers each prompt. So a prompt can be reworded with no change here."""
@@ -147,7 +147,7 @@ class Truthful:
     def compute(self, problem):
         if ends := re.fullmatch(r"Count from (-?\d+) to (-?\d+)", problem):
             return " ".join(map(str, range(int(ends[1]), int(ends[2]) + 1)))
-        return str(in_python(problem))
+        return str(ord(json.loads(problem[4:-1])) if problem.startswith("ord(") else in_python(problem))
 
     def concatenate(self, expression):
         pieces = list(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression)))
