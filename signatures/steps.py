@@ -93,13 +93,6 @@ class NumberSignature(dspy.Signature):
     lines: str = dspy.OutputField()
 
 
-class CompareSignature(dspy.Signature):
-    """Put <, > or = between the two numbers, so that it is true."""
-
-    pair: str = dspy.InputField()
-    verdict: str = dspy.OutputField(desc="both numbers, with the sign between them")
-
-
 class KindSignature(dspy.Signature):
     """Say what kind of character it is: small, capital, caseless, digit or mark."""
 

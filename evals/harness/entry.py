@@ -73,9 +73,13 @@ class Entry:
             for path, parameter in self.program.named_parameters()
             for name, value in _chosen_options(parameter).items()
         }
-        more = {"options": options, "tuning_calls": self.tuning_calls, "uses_python": self.uses_python}
-        orders = (one.route_order for one in _checked_options(self))
-        more["route_order"] = [route for order in orders for route in order]
+        order = [route for one in _checked_options(self) for route in one.route_order]
+        more = {
+            "options": options,
+            "route_order": order,
+            "tuning_calls": self.tuning_calls,
+            "uses_python": self.uses_python,
+        }
         return described | {name: value for name, value in more.items() if value}
 
     def leaked_words(self, rows: Sequence[Row]) -> list[str]:

@@ -156,7 +156,8 @@ def overall_table(series: Sequence[Series]) -> Table:
             for earlier in (untuned(one.untuned_name, one, whole) if one.optimizer else whole[:place])
             if _are_rivals(earlier, one) and earlier.covers(one) and (test := compared(one, earlier))
         )
-        against, *test_cells = next(comparisons, ["", BLANK, BLANK])
+        unpaired: list[Cell] = ["", BLANK, BLANK]
+        against, *test_cells = next(comparisons, unpaired)
         lines.append([one.model, one.name, against, accuracy(one.complete_rows()), *test_cells])
     note = (
         "The difference is the program's accuracy minus that of the first program that ran its rows with its model; "

@@ -132,12 +132,6 @@ def read_last_step(reply: str, source: str = "", kind: Kind = "word") -> str | N
     return read_answer(values[-1] if values else reply, source, kind)
 
 
-def read_sign(reply: str, left: str, right: str) -> str | None:
-    """`<`, `=` or `>`: alone, or between the two numbers in the order in which they were given."""
-    line = re.sub(r"[\s*`$]", "", reply.strip().partition("\n")[0]).removesuffix(".").replace("==", "=")
-    return next((sign for sign in "<=>" if line in (sign, left + sign + right)), None)
-
-
 def read_count(reply: str) -> str | None:
     return read_last_step(reply, kind="number")
 

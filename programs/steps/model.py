@@ -28,7 +28,6 @@ USES = (
     "turn",
     "number",
     "kind",
-    "compare",
     "look_up",
     "related",
     "direct",
@@ -91,7 +90,7 @@ class ModelSteps:
         return self._by_prompts(verdicts.kind, character)
 
     def compare(self, first: int | str, second: int | str) -> str:
-        return self._by_prompts(verdicts.compare, first, second)
+        return self._by_prompts(numbers.compare, first, second)
 
     def look_up(self, item: str, table: str, is_backwards: bool) -> str:
         return self._by_prompts(tables.look_up, item, table, is_backwards)

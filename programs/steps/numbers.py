@@ -1,15 +1,17 @@
-"""The steps `count`, `calculate` and `number`. Few of their questions differ, so a whole run shares the replies."""
+"""The steps `count`, `calculate`, `compare` and `number`. Few questions differ, so a run shares the replies."""
 
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from tocad.plans.steps import UNICODE
 from tocad.programs.calls import replies
 from tocad.programs.checked import Attempt, attempt, first_verified
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import Letters, halves_of
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
+from tocad.programs.steps.tables import look_up
 from tocad.signatures import steps
 from tocad.signatures.forms import SUMS
 
@@ -41,6 +43,28 @@ def calculate(prompts: Prompts, first: int, sign: str, second: int) -> int:
         return as_int(_result(prompts, f"{first} {sign} {second}"))
 
     return prompts.options.ask(ask, lambda result: _leads_back(prompts, first, sign, second, result))
+
+
+def compare(prompts: Prompts, first: int | str, second: int | str) -> str:
+    """By the sign of the model's difference. It holds if the other order gives the opposite.
+
+    Asked outright, a model calls any letter the first, and 119 smaller than 118. So letters go by their codes.
+    """
+
+    def code_of(one: int | str) -> str:
+        return str(one) if isinstance(one, int) else look_up(prompts, one, UNICODE, False)
+
+    def ask(left: str, right: str) -> str:
+        difference = _result(prompts, f"{left} - {right}")
+        return "=" if difference == "0" else "<" if difference.startswith("-") else ">"
+
+    def holds(sign: str) -> bool:
+        if sign == "=":  # the other order may be the very same question
+            return _leads_back(prompts, codes[0], "-", codes[1], 0)
+        return {sign, ask(*codes[::-1])} == {"<", ">"}
+
+    codes = each(code_of, [first, second])
+    return prompts.options.ask(partial(ask, *codes), holds)
 
 
 def number(prompts: Prompts, items: list[str], start: int) -> list[tuple[int, str]]:

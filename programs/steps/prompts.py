@@ -30,7 +30,6 @@ _USUAL: dict[str, tuple[type[dspy.Signature], str, int, int]] = {
     "evaluate": (steps.EvaluateSignature, "check", 400, 1),
     "turn": (steps.TurnSignature, "manipulate", 24, 2),
     "number": (steps.NumberSignature, "manipulate", 16, 3),
-    "compare": (steps.CompareSignature, "manipulate", 8, 1),
     "kind": (steps.KindSignature, "reconstruct", 8, 0),
     "look_up": (steps.LookUpSignature, "manipulate", 24, 0),
     "count": (steps.CountSignature, "check", 8, 0),

@@ -1,16 +1,14 @@
-"""The steps `find`, `kind`, `compare` and `related`: the model's verdicts on one or two items at a time."""
+"""The steps `find`, `kind` and `related`: the model's verdicts on one or two items at a time."""
 
 from functools import partial
 
-from tocad.plans.steps import UNICODE
 from tocad.programs.calls.answers import read_answer
-from tocad.programs.calls.replies import read_either, read_first_word, read_sign
+from tocad.programs.calls.replies import read_either, read_first_word
 from tocad.programs.checked import attempt
 from tocad.programs.running.each import Unanswered, each
 from tocad.programs.running.ledger import note_verdict
 from tocad.programs.running.request import current_pass
 from tocad.programs.steps.prompts import Prompts
-from tocad.programs.steps.tables import look_up
 from tocad.signatures import steps
 from tocad.signatures.forms import KINDS, WORDS
 from tocad.text import is_letter
@@ -68,24 +66,6 @@ def ask_kind(prompts: Prompts, character: str) -> str:
         return word if (word := read_first_word(reply)) in steps.KIND_TESTS else None
 
     return prompts["kind"].ask(read, character=f'"{character}"')
-
-
-def compare(prompts: Prompts, first: int | str, second: int | str) -> str:
-    """It holds if the other order gives the opposite. Letters go by their codes: a model calls any letter the first."""
-
-    def code_of(one: int | str) -> str:
-        return str(one) if isinstance(one, int) else look_up(prompts, one, UNICODE, False)
-
-    def ask(left: str, right: str) -> str:
-        return prompts["compare"].ask(partial(read_sign, left=left, right=right), pair=f"{left}, {right}")
-
-    def holds(sign: str) -> bool:
-        if sign == "=":  # the other order may be the very same question
-            return prompts["evaluate"].ask(_TRUE_OR_FALSE, expression=steps.EQUATION.format(*codes))
-        return {sign, ask(*codes[::-1])} == {"<", ">"}
-
-    codes = each(code_of, [first, second])
-    return prompts.options.ask(partial(ask, *codes), holds)
 
 
 def related(prompts: Prompts, word: str, first: str, second: str) -> str:

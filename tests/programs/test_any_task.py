@@ -116,7 +116,7 @@ def test_a_stages_mistake_comes_through(program, task, script, answer):
         ("contains_word", faulty(split=lambda text: text.replace("dog", "fox"))),
         ("ins_word", faulty(split=lambda text: text.replace(" left .", " left."))),
         ("sub_word", faulty(same=lambda text: "different")),
-        ("orth", faulty(compare=lambda text: "<")),
+        ("orth", faulty(compute=lambda text: "-1")),
         ("contains_word", faulty(equal=lambda text: "False")),
         ("sub_word", faulty(join_words=lambda text: text.replace("up left", "upleft"))),
         ("del_text", faulty(**dict.fromkeys(["one_line", "concatenate"], lambda text: text.replace(" ", "")))),

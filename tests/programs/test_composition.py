@@ -105,7 +105,6 @@ def test_every_demo_is_true():
         (demos_of("glue"), truth.glue, "joined"),
         (demos_of("same"), truth.same, "verdict"),
         (demos_of("kind"), truth.kind, "kind"),
-        (demos_of("compare"), Able().compare, "verdict"),
         (demos_of("look_up"), Able().look_up, "filled"),
     ]:
         for demo in shown:
@@ -118,7 +117,7 @@ def test_every_demo_is_true():
             demo["text"].replace(", ", " " if demo.get("form") == "commas" else ", ").split()
         )
     for demo in demos_of("evaluate"):
-        skills = {"sums": truth.compute, "texts": truth.concatenate, "kinds": truth.test_kind}
+        skills = {"sums": truth.compute, "texts": Able().concatenate, "kinds": truth.test_kind}
         skill = skills.get(demo.get("form"), truth.equal)
         assert skill(demo["expression"]) == demo["value"]
     for demo in ToCADPlus().prompts.edit.examples:

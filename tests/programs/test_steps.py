@@ -25,10 +25,6 @@ def predict(program, script, plan, **inputs):
         return program(task=task, **inputs)
 
 
-def flipped(verdict):
-    return verdict.translate(str.maketrans("<>", "><"))
-
-
 WRONG = {
     "split": ('"-".join(text.split())', faulty(list_words=lambda words: words.replace("bow", "box")), "low-box"),
     "write": ('" ".join(text.split())', faulty(one_line=str.upper, concatenate=str.upper), "LOW BOW"),
@@ -40,7 +36,7 @@ WRONG = {
     "number": ("text.split()[1]", faulty(number=lambda _: "1: low\n2: bow"), "low"),
     "count": ("len(text.split())", faulty(counted=lambda count: 3 * count), "6"),
     "calculate": ("len(text.split()) * 4", faulty(compute=lambda result: str(int(result) + 1)), "9"),
-    "compare": ('" ".join(sorted(text.split()))', faulty(compare=flipped), "low bow"),
+    "compare": ('" ".join(sorted(text.split()))', faulty(compute=lambda result: str(-int(result))), "low bow"),
     "look_up": ('encode(text[0], "NATO")', faulty(look_up=lambda entry: entry.replace("Lima", "Kilo")), "Kilo"),
     "turn": ('" ".join(text.split()[::-1])', faulty(turned=lambda items: items[::-1]), "low bow"),
 }
@@ -146,8 +142,8 @@ def test_a_model_that_only_copies_is_not_verified():
     [
         ("text.isalpha()", faulty(kind=lambda _: "mark")),
         ("text.isalpha()", faulty(kind=lambda _: "capital")),
-        ("text[0] < text[1]", faulty(compare=lambda _: "<")),
-        ("text[0] < text[1]", faulty(compare=lambda _: "equal")),
+        ("text[0] < text[1]", faulty(compute=lambda _: "-1")),
+        ("text[0] < text[1]", faulty(compute=lambda _: "0")),
         ("text[0] < text[1]", faulty(look_up=lambda entry: entry.replace("111", "99"))),
         ('encode(text[0], "NATO")', type("Copies", (Able,), {"look_up": lambda *_: '"o"'})()),
     ],

@@ -77,10 +77,6 @@ class Able(Truthful):
     def copy_text(self, _request):
         return "something else"
 
-    def compare(self, pair):
-        first, second = map(int, pair.split(", "))
-        return f"{first} {'=' if first == second else '<' if first < second else '>'} {second}"
-
     def look_up(self, entry):
         table, given, item = re.fullmatch(
             r"(.+?): the (code|character) (.+) (?:has the code|is the character) \?", entry

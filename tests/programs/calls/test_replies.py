@@ -10,7 +10,6 @@ from tocad.programs.calls.replies import (
     read_either,
     read_last_step,
     read_letters,
-    read_sign,
     read_tagged,
 )
 
@@ -169,14 +168,3 @@ def test_a_verdict_is_the_replys_first_word(reply, verdict):
 @given(st.sampled_from([*"a\"'*-.,я"]), st.lists(st.sampled_from([*"ab\"'*-.,7я"]), max_size=3))
 def test_what_a_letter_becomes_is_read_as_written(letter, results):
     assert read_becomes(f"{letter} becomes " + (" ".join(results) or '""')) == results
-
-
-@pytest.mark.parametrize(
-    ("reply", "sign"),
-    [
-        *[("119 > 118", ">"), ("<", "<"), ("**119 == 118**.", "="), ("$119>118$\nsince it is larger", ">")],
-        *[("118 < 119", None), ("119 >= 118", None), ("larger", None), ("", None)],
-    ],
-)
-def test_a_sign_is_read_only_for_the_numbers_in_their_order(reply, sign):
-    assert read_sign(reply, "119", "118") == sign
