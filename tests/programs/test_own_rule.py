@@ -133,6 +133,6 @@ def test_a_run_is_diagnosed_and_reported_without_the_rule(serve, tocad_command):
     tocad_command("run", *flags, *TASK, "--data", "rows.csv")
     assert [row["answer"] for row in saved_rows("run")] == ["llily"]
     assert start_python("-m", "tocad", "report", "run").communicate()[1] == ""
-    assert "tocad,manipulate,0,1,0,0,1" in Path("report/errors.csv").read_text("utf-8")
+    assert "tocad,rewrite,0,1,0,0,1" in Path("report/errors.csv").read_text("utf-8")
     Path("rows.csv").write_text("word,task,target\nlily,deletion,l")
     assert "name it in --task too" in start_python("-m", "tocad", "run", *flags, "--data", "rows.csv").communicate()[1]
