@@ -10,6 +10,7 @@ from tocad.data.letters import letters_of
 from tocad.data.tasks import subject_of
 from tocad.evals.analysis.diagnosis import NO_PLAN, first_wrong_letter, true_output
 from tocad.evals.harness.run_folder import Json
+from tocad.evals.report.cells import grouped
 from tocad.evals.report.series import Series
 from tocad.signatures.tasks import KNOWN_TASKS, is_rule, worded_as
 
@@ -19,10 +20,7 @@ _LONG_WORDING = 40  # characters; a shorter one is repeated in every line
 
 def lines_of(series: Sequence[Series]) -> list[dict[str, Any]]:
     lines = [_line_of(one, row) for one in series for row in one.rows]
-    by_task: dict[str, list[dict[str, Any]]] = {}
-    for line in lines:
-        by_task.setdefault(line["task"], []).append(line)
-    for its in by_task.values():
+    for its in grouped(lines, "task"):
         shorter = what_differs({line["word"] for line in its})
         for line in (line for line in its if line["word"] in shorter):
             line["shown"] = shorter[line["word"]]

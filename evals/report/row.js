@@ -14,10 +14,14 @@ function facts(pairs) {
   return element("dl", { className: "terms" }, ...items);
 }
 
+function openUpTo(target) {
+  for (let part = target; part; part = part.parentElement.closest("details")) part.open = true;
+}
+
 function jumpTo(target, text) {
   const button = element("button", { className: "jump" }, text);
   button.onclick = () => {
-    for (let part = target; part; part = part.parentElement.closest("details")) part.open = true;
+    openUpTo(target);
     (target.querySelector(":scope > summary") ?? target).focus();
   };
   return button;
@@ -80,7 +84,7 @@ function treeOf(ledger, calls) {
 
 function reveal(box, mark) {
   box.classList.add(mark);
-  for (let part = box; part; part = part.parentElement.closest("details")) part.open = true;
+  openUpTo(box);
 }
 
 // The page

@@ -48,7 +48,7 @@ class Series:
     def seeds(self) -> set[int]:
         return {one.run.settings["seed"] for one in self.parts}
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Of its own folder's rows. It is the same in every report, so that a link to them lasts."""
         return digest(self._whose)[:8]
