@@ -132,7 +132,8 @@ def _split_in_python(prompts: Prompts, text: str, gap: str) -> Words:
 
 
 def _join(prompts: Prompts, words: Words, gap: str) -> str:
-    return prompts["one_line"].ask(replies.read_line, words="\n".join(words), form=None if gap == " " else COMMAS)
+    """With a space before it, a word has the tokens that it will have in the line, and is copied unchanged."""
+    return prompts["one_line"].ask(replies.read_line, words="\n ".join(words), form=None if gap == " " else COMMAS)
 
 
 def _cut_at_gaps(prompts: Prompts, text: str) -> list[str]:

@@ -63,7 +63,7 @@ class Able(Truthful):
         return text.replace(", ", "\n")
 
     def one_line_with_commas(self, words):
-        return words.replace("\n", ", ")
+        return words.replace("\n ", ", ")
 
     def plan(self, question):
         for pattern, plan in self.plans.items():
