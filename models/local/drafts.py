@@ -9,7 +9,7 @@ from itertools import accumulate
 from tocad.models.backend import Turn
 from tocad.models.local.chat import ChatFormat
 
-_LONGEST_QUESTION = 300  # characters; a form's lines may grow with the square of it
+_LONGEST_QUESTION = 800  # characters; a form's lines may grow with the square of it
 _LONGEST_MATCH, _SHORTEST_MATCH = 4, 2
 _LOOK_BACK = 1024
 
@@ -48,7 +48,7 @@ def expected_reply(demo_question: str, demo_reply: str, question: str) -> str | 
         return None
     for shown, items in zip(_readings(demo_question), _readings(question), strict=True):
         by_line = [_line_form(shown, demo_reply)] if shown and "\n" in demo_reply else []
-        for form in (" ".join, "".join, *by_line):
+        for form in (" ".join, "".join, ", ".join, *by_line):
             pairs = zip(form(shown).split("\n"), demo_reply.split("\n"), strict=False)
             if 2 * sum(guess == line for guess, line in pairs) > demo_reply.count("\n"):
                 return form(items)
@@ -75,9 +75,9 @@ def repeated_after(tokens: list[int]) -> list[int]:
 
 
 def _readings(question: str) -> list[list[str]]:
-    """What a reply may copy: the spaced items at the question's end, or its last word's characters."""
-    last_word = question.rpartition(" ")[2]
-    return [question.rpartition(": ")[2].split(), list(last_word), list(last_word.lower())]
+    """What a reply may copy: the items at the question's end, or its last word's characters."""
+    items, last_word = question.rpartition(": ")[2], question.rpartition(" ")[2]
+    return [items.split(), list(last_word), list(last_word.lower()), items.split(", "), items.split("\n ")]
 
 
 def _line_form(shown: list[str], demo_reply: str) -> Form:
@@ -87,6 +87,6 @@ def _line_form(shown: list[str], demo_reply: str) -> Form:
 
     def write(items: list[str]) -> str:
         fillings = ({whole: so_far, last: item} for item, so_far in zip(items, accumulate(items), strict=True))
-        return "\n".join("".join(filling.get(piece, piece) for piece in pieces) for filling in fillings)
+        return "\n".join("".join(filling.get(piece, piece) for piece in pieces) for filling in fillings).lstrip()
 
     return write
