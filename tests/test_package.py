@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import runpy
@@ -6,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
@@ -126,6 +128,23 @@ def test_the_tutorial_leads_to_a_report(tocad_command, serve):
         assert tocad_command(*command.split()).status == 0
     assert [row["correct"] for row in saved_rows("runs/first")] == [True] * 180
     assert "cannot tell Mine from" in Path("report/report.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_the_example_scores_a_program_inside_inspect_ai(serve, monkeypatch):
+    class DeletesForInserting(Truthful):
+        def edits(self, letter, task, target, new, **settings):
+            return super().edits(letter, "deletion" if task == "insertion" else task, target, new, **settings)
+
+    server = serve(script=DeletesForInserting())
+    monkeypatch.setenv("XDG_DATA_HOME", str(Path.cwd()))  # for inspect_ai's own files
+    shutil.copy(ROOT / "examples/inspect_solver.py", ".")
+    options = ["-T", "model=openai/mock", "-T", f"base_url={server.url}", "-T", "rows=2", "--log-format", "json"]
+    _, errors = start_python("-m", "inspect_ai", "eval", "inspect_solver.py", *options).communicate()
+    log = json.loads(next(Path("logs").glob("*.json")).read_text("utf-8"))
+    assert log["status"] == "success", errors
+    scores = Counter((one["metadata"]["task"], one["scores"]["same_letters"]["value"]) for one in log["samples"])
+    assert scores == {("deletion", "C"): 2, ("insertion", "I"): 2, ("substitution", "C"): 2}
 
 
 def test_the_example_of_an_own_program(tocad_command, serve):
