@@ -162,7 +162,8 @@ def _stages(series: Sequence[Series]) -> Table:
     in_order = sorted(cells, key=lambda key: list(STAGES).index(key[0]))
     lines: list[list[Cell]] = [[*key, *(cells[key].get(n, BLANK) for n in shots)] for key in in_order]
     header = ["stage", "model", "source", *(f"{n} demos" for n in shots)]
-    return Table("stages", "Each stage alone", f"On true inputs, over all tasks. {BRACKETS}", header, lines)
+    note = "The stages spell the word, edit its letters and join them. Each is given its true input, over all tasks."
+    return Table("stages", "Each stage alone", f"{note} {BRACKETS}", header, lines)
 
 
 def _errors(series: Sequence[Series]) -> Table:
