@@ -162,6 +162,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "ord": lambda run, letter, /: _int(run, _looked_up(False, run, letter, _UNICODE)),
     "chr": lambda run, number, /: _looked_up(True, run, _str(run, as_number(number)), _UNICODE),
     # Python has none of these.
+    "nth": lambda run, values, place, /: places.item_at(run, items(run, values), as_number(place), start=1),
     "letters": _letters,
     "words": _words,
     "encode": partial(_looked_up, False),

@@ -49,8 +49,7 @@ def parse(text: str, inputs: Sequence[str], tasks: Mapping[str, Plan]) -> Plan:
     if len(text) > MAX_SIZE:
         raise ToCADError(f"the plan is longer than the limit of {MAX_SIZE:,} characters")
     try:
-        with _PARSING:
-            tree = ast.parse(f"(\n{text}\n)", mode="eval").body  # in brackets, it may take several lines
+        tree = tree_of(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise ToCADError(f"the plan is not a Python expression: {getattr(error, 'msg', error)}") from None
     if _depth_of(tree) > MAX_DEPTH:
@@ -63,6 +62,11 @@ def parse(text: str, inputs: Sequence[str], tasks: Mapping[str, Plan]) -> Plan:
             f"with the tasks that it calls, the plan is nested deeper than the limit of {MAX_DEPTH} levels"
         )
     return Plan(text, inputs, tree, _result_of(tree, called), depth, called)
+
+
+def tree_of(expression: str) -> ast.expr:
+    with _PARSING:
+        return ast.parse(f"(\n{expression}\n)", mode="eval").body  # in brackets, it may take several lines
 
 
 def _depth_of(tree: ast.expr) -> int:
@@ -165,7 +169,7 @@ def _result_of(node: ast.expr, tasks: Mapping[str, Plan]) -> Result:
             return "list"
         case ast.BinOp(part) | ast.IfExp(body=part) | ast.BoolOp(values=[*_, part]) | ast.Subscript(part, ast.Slice()):
             return _result_of(part, tasks)
-        case ast.Subscript(ast.ListComp(part)):
+        case ast.Subscript(ast.ListComp(part)) | ast.Call(ast.Name("nth"), [ast.ListComp(part), _]):
             return _result_of(part, tasks)
         case ast.Call(ast.Name("min" | "max"), [ast.GeneratorExp(part) | ast.ListComp(part)] | [part, _, *_]):
             return _result_of(part, tasks)

@@ -38,12 +38,12 @@ def numbered(run: Run, values: Sequence[Value], start: int) -> list[tuple[int, V
     return [(number, value_of(name)) for number, name in run.steps.number(names, start)] if values else []
 
 
-def item_at(run: Run, values: Sequence[Value], place: int) -> Value:
+def item_at(run: Run, values: Sequence[Value], place: int, start: int = 0) -> Value:
     if place < 0:  # counted from 1, the last item's number is the list's length
         length = count(run, values)
         lines, place = numbered(run, values, 1), length if place == -1 else calculate(run, length, "-", -place - 1)
     else:
-        lines = numbered(run, values, 0)
+        lines = numbered(run, values, start)
     for (_, value), is_it in zip(lines, found(run, place, [number for number, _ in lines]), strict=True):
         if is_it:
             return value

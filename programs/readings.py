@@ -36,6 +36,12 @@ class Reading:
     def minding_case(self, case_matters: bool) -> "Reading":
         return replace(self, case_matters=self.case_matters or case_matters)
 
+    @property
+    def has_capitals(self) -> bool:
+        """Without any, case can hardly change its answer."""
+        texts = (*self.texts.values(), *_literals_in(self.plan.tree or ast.Pass()))
+        return any(text != text.lower() for text in texts)
+
     def lines(self) -> list[str]:
         texts = (f"{name} = {in_python(text)}" for name, text in self.texts.items())
         return [*texts, *[CASE_MATTERS] * self.case_matters, self.plan.text]

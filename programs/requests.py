@@ -17,12 +17,12 @@ from tocad.programs.running.each import NO_RESULT, Unanswered, apart
 from tocad.programs.running.ledger import note_verdict, recorded
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.teaching import callable_tasks
-from tocad.signatures.requests import MEND, NO_PLAN, SORTS, STAND_INS, THINK_FIRST, TO_COPY
+from tocad.signatures.requests import ABOUT_CASE, MEND, NO_PLAN, SORTS, STAND_INS, THINK_FIRST, TO_COPY
 from tocad.signatures.table import QUESTION
 from tocad.signatures.task import Task
 from tocad.text import has_entries, has_gaps, is_letter
 
-USES = ("plan", "copy_text", "wanted", "direct")
+USES = ("plan", "copy_text", "wanted", "case", "direct")
 _NOT_FOR_A_PLAN = "the model found none that fits"
 Objection = Callable[[Reading], str | None]
 
@@ -33,11 +33,15 @@ def answer(
     """Gives `result` its `answer`, and either the plan's lines as `understood` or the `reason` why there are none."""
     chosen: Reading | str = ""
 
+    def with_its_case(reading: Reading) -> Reading:
+        is_open = reading.has_capitals and not reading.case_matters
+        return reading.minding_case(case_matters or (is_open and _minds_case(prompts, request)))
+
     def read() -> list[str] | str:
         nonlocal chosen
         objection = partial(_wrong_sort, prompts, request)
         readings = _readings(prompts, request, objection)
-        own = (one if isinstance(one, str) else one.minding_case(case_matters) for one in readings)
+        own = (one if isinstance(one, str) else with_its_case(one) for one in readings)
         chosen, is_confirmed = _best_of(own, steps, objection) if prompts.options.checks else (next(own), False)
         prompts.options.note(is_confirmed)
         return chosen if isinstance(chosen, str) else chosen.lines()
@@ -69,11 +73,20 @@ def answer_directly(prompts: Prompts, task: Task, inputs: Mapping[str, str]) -> 
 
 def _wrong_sort(prompts: Prompts, request: str, reading: Reading) -> str | None:
     """Readings go wrong alike, as when each gives the longest word for its length. So this is asked apart from them."""
-    ask = partial(prompts["wanted"].ask, lambda reply: read_first_word(reply.rpartition(":")[2]), request=request)
-    wanted, given = attempt("read", ask).keep().value, "text" if reading.plan.result == "list" else reading.plan.result
+    wanted = _word_after_colon(prompts, "wanted", request)
+    given = "text" if reading.plan.result == "list" else reading.plan.result
     if wanted not in SORTS or wanted == given:
         return None
     return f"it gives {SORTS[given]}, but the request asks for {SORTS[wanted]}"
+
+
+def _minds_case(prompts: Prompts, request: str) -> bool:
+    return _word_after_colon(prompts, "case", ABOUT_CASE.format(request)) == "yes"
+
+
+def _word_after_colon(prompts: Prompts, prompt: str, question: str) -> str | None:
+    ask = partial(prompts[prompt].ask, lambda reply: read_first_word(reply.rpartition(":")[2]), request=question)
+    return attempt("read", ask).keep().value
 
 
 def _readings(prompts: Prompts, request: str, objection: Objection) -> Iterator[Reading | str]:
@@ -98,6 +111,7 @@ def _readings(prompts: Prompts, request: str, objection: Objection) -> Iterator[
 def _best_of(readings: Iterator[Reading | str], steps: Steps, objection: Objection) -> tuple[Reading | str, bool]:
     """The first that a later one confirms: by being the same plan, or else by giving the same answer.
 
+    Two that outvote an earlier one are taken, but unconfirmed: the later readings are asked alike, and so err alike.
     One with an objection confirms none, and is taken only if there is no other: the objection may be wrong too.
     """
 
@@ -110,6 +124,9 @@ def _best_of(readings: Iterator[Reading | str], steps: Steps, objection: Objecti
         except (*NO_RESULT, ToCADError):
             return None
 
+    def agree(one: Reading, other: Reading) -> bool:
+        return one.meaning() == other.meaning() or (answer_of(one) is not None and answer_of(one) == answer_of(other))
+
     answer_of, earlier, doubted, reasons = cache(answer_of), list[Reading](), list[Reading](), []
     for reading in readings:
         if isinstance(reading, str):
@@ -119,10 +136,8 @@ def _best_of(readings: Iterator[Reading | str], steps: Steps, objection: Objecti
             doubted.append(reading)
             continue
         for one in earlier:
-            if one.meaning() == reading.meaning():
-                return one, True
-            if answer_of(one) is not None and answer_of(one) == answer_of(reading):
-                return one, True
+            if agree(one, reading):
+                return one, one is earlier[0] or answer_of(earlier[0]) is None
         earlier.append(reading)
     if not (unconfirmed := earlier + doubted):
         return reasons[0], False

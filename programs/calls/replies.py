@@ -4,10 +4,13 @@
 No pattern here reads a stretch of text twice, so a reader's time grows with the reply's length alone.
 """
 
+import ast
 import json
 import re
+from contextlib import suppress
 from itertools import takewhile
 
+from tocad.plans.parse import tree_of
 from tocad.programs.calls.answers import read_answer
 from tocad.programs.calls.markup import has_marks, lines_of, unquoted, unwrapped
 from tocad.signatures.forms import BECOMES, NOTHING
@@ -137,10 +140,12 @@ def read_count(reply: str) -> str | None:
 
 
 def _json_in(reply: str) -> object:
-    try:
+    """Asked for a Python value, a model may also write it as Python does, in single quotes."""
+    with suppress(ValueError, RecursionError):
         return json.loads(reply, strict=False)
-    except (ValueError, RecursionError):
-        return None
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return ast.literal_eval(tree_of(reply))
+    return None
 
 
 def _before_note(lines: list[str]) -> list[str]:

@@ -76,8 +76,17 @@ def number(prompts: Prompts, items: list[str], start: int) -> list[tuple[int, st
         counted = prompts["evaluate"].ask(str.split, expression=steps.COUNTING.format(start, lines[-1][0]), form=SUMS)
         return [str(place) for place, _ in lines] == counted
 
+    def by_halves() -> list[tuple[int, str]] | None:
+        """In a longer list, a model skips an item, such as one of a doubled letter."""
+        if len(items) < 2:
+            return None
+        first, second = halves_of(items)
+        lines = number(prompts, first, start)
+        return lines + number(prompts, second, calculate(prompts, lines[-1][0], "+", 1))
+
     question = {"start": steps.START.format(start), "items": spaced(items)}
-    return prompts.options.ask(partial(prompts["number"].ask, replies.read_numbered, **question), holds)
+    at_once = partial(prompts["number"].ask, replies.read_numbered, **question)
+    return prompts.options.ask(at_once, holds, by_halves, is_proof=True)
 
 
 def as_int(reply: object) -> int | None:

@@ -83,11 +83,20 @@ class Options(Parameter):
             return next(attempts).accepted()
         return first_verified(attempts, check, lambda one: "more evidence" in self.without or confirm(one), vote_for)
 
-    def ask(self, first: Callable[[], T | None], check: Callable[[T], bool], *others: Callable[[], T | None]) -> T:
-        """A step, or a part of one, that is none of the three stages. Its verdict goes into the ledger."""
+    def ask(
+        self,
+        first: Callable[[], T | None],
+        check: Callable[[T], bool],
+        *others: Callable[[], T | None],
+        is_proof: bool = False,
+    ) -> T:
+        """A step, or a part of one, that is none of the three stages. Its verdict goes into the ledger.
+
+        `is_proof` is for a check that no wrong value can pass by luck, so that none has to be given twice.
+        """
         if self.checks:
             routes = [Route("first", first), *(Route("other", other, sampled=False) for other in others)]
-            best = first_verified(attempts_of(routes, self.tries.spelling_samples), check).keep()
+            best = first_verified(attempts_of(routes, self.tries.spelling_samples), check, lambda _: is_proof).keep()
         else:
             best = attempt("first", first).keep()
         self.note(best.verified)

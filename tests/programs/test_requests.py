@@ -48,6 +48,9 @@ def counting(letter):
         ("a  b\tc\nd\xa0e", "text[::-1]", "e\xa0d\nc\tb  a"),
         ("New York", "letters(text)[-1]", "k"),
         ("2024", "len(set(text))", "3"),
+        ("R2D2", "nth(text, 2) + nth(letters(text), 2) + nth(text, -1)", "2D2"),
+        ("cat", "nth(text, 0)", NONE),
+        ("cat", "nth(text, 4)", NONE),
         ("R2D2", "text[1]", "2"),
         ("Apple", '"a" in text', "Yes"),
         ("Apple", 'text.count("a")', "1"),
@@ -111,7 +114,8 @@ def test_the_second_reading_cannot_see_the_text():
     [
         ([counting("r"), "# the r's\nword = \"{}\"\nword.count('r')"], "3", True),
         ([counting("r"), 'text = "{}"\nsum(c == "r" for c in text)'], "3", True),
-        ([counting("s"), counting("r"), counting("r")], "3", True),
+        ([counting("s"), counting("r"), counting("r")], "3", False),
+        (['text = "{}"\ntext + 1', counting("r"), counting("r")], "3", True),
         ([counting("r"), counting("s"), counting("r")], "3", True),
         ([counting("r"), "None", counting("r")], "3", True),
         (["None", counting("r"), counting("r")], "3", True),
@@ -193,6 +197,22 @@ def test_a_plan_that_gives_another_sort_of_answer_is_never_verified(wanted, repl
     model.wanted = lambda _request: f"a thing: {wanted}"
     result, _ = ask(model)
     assert (result.answer, result.verified) == (answer, verified)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "answer", "is_asked"),
+    [
+        ("pear, Fig, apple", "yes", "Fig, apple, pear", True),
+        ("pear, Fig, apple", "no", "apple, Fig, pear", True),
+        ("pear, fig, apple", "yes", "apple, fig, pear", False),
+    ],
+)
+def test_whether_case_matters_is_asked_apart_if_the_text_has_capitals(text, verdict, answer, is_asked):
+    model, asked = Able(), []
+    model.plan = lambda question: f'text = "{request_in(question).partition(": ")[2]}"\nsorted(words(text))'
+    model.case = lambda question: asked.append(question) or f"it says so: {verdict}"
+    result, _ = ask(model, f"Sort: {text}")
+    assert (result.answer, result.verified, bool(asked)) == (answer, True, is_asked)
 
 
 def test_a_second_copy_with_other_words_is_no_text_for_the_plan():

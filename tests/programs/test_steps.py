@@ -9,7 +9,7 @@ import pytest
 import tocad
 from tests.support.able import Able, faulty, scored, without_w
 from tests.support.random_plans import by_python, random_inputs, random_plan
-from tests.support.scripted import scripted_lm
+from tests.support.scripted import literal_eval, scripted_lm
 from tocad.data.exact import ExactSteps
 from tocad.data.tasks import solved_row
 from tocad.plans.run import run_plan
@@ -54,6 +54,25 @@ def test_a_steps_mistake_comes_through_and_is_the_first_wrong_one(program, step)
     right, wrong = (scored(program, {"task": task, "text": "low bow"}, model) for model in (Able(), script))
     assert (right["correct"], right["first_wrong_step"]) == (True, None)
     assert (wrong["answer"], wrong["correct"], wrong["first_wrong_step"]["step"]) == (answer, False, step)
+
+
+@pytest.mark.parametrize(("plan", "answer"), [("word[4]", "t"), ("nth(word, 8)", "r"), ("word[2:5]", "lit")])
+def test_a_list_in_which_the_model_skips_an_item_is_numbered_in_halves(plan, answer):
+    skips = faulty(number=lambda lines: lines.rpartition("\n")[0] if lines.count("\n") > 2 else lines)
+    result = predict(tocad.ToCADPlus(), skips, plan, word="splitter")
+    assert (result.answer, result.verified) == (answer, True)
+
+
+def test_a_list_in_single_quotes_is_read():
+    class WritesAsPython(Able):
+        def list_words(self, text):
+            return "unsure"
+
+        def concatenate(self, expression):
+            return repr(literal_eval(expression.partition(".split")[0]).split()) if ".split" in expression else ""
+
+    result = predict(tocad.ToCADPlus(), WritesAsPython(), "text.split()[1]", text="a cat's bow")
+    assert result.answer == "cat's"
 
 
 @pytest.mark.parametrize("seed", range(3))
