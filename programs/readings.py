@@ -122,7 +122,9 @@ def _copied(written: str, request: str, copy_again: Callable[[], str]) -> str:
             yield json.loads('"{}"'.format(written.replace("\\'", "'")), strict=False)
         # A copy with other words is another text, for which the plan was not written.
         words, again = len(written.split()), nfc(copy_again())
-        if not written or abs(len(again.split()) - words) <= words // _WORDS_TO_A_SLIP:
+        is_only_recased = standing_alone(written.casefold()).search(request.casefold())
+        slips = 0 if is_only_recased else words // _WORDS_TO_A_SLIP
+        if not written or abs(len(again.split()) - words) <= slips:
             yield again
 
     for text in copies():

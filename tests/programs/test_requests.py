@@ -220,6 +220,14 @@ def test_a_second_copy_with_other_words_is_no_text_for_the_plan():
         reading_of('text = "pen paper"\nwords(text)[1]', "Compare pen and paper", {}, lambda: "pen and paper")
 
 
+def test_a_copy_that_was_only_recased_gains_no_word_from_the_second():
+    text = "we saw otto and mia plant a ripe pepper"
+    reply, request = f'text = "{text.title()}"\nsorted(words(text))', f"Sort. Words: {text}"
+    assert reading_of(reply, request, {}, lambda: text).texts == {"text": text}
+    with pytest.raises(tocad.ToCADError, match="must be copied"):
+        reading_of(reply, request, {}, lambda: f"Words: {text}")
+
+
 def test_a_text_that_the_plan_leaves_out_is_asked_for_by_itself():
     assert reading_of("text[::-1]", "Flip ripe kiwi", {}, lambda: "ripe kiwi").texts == {"text": "ripe kiwi"}
     with pytest.raises(tocad.ToCADError, match="must begin with"):
