@@ -121,7 +121,7 @@ def test_its_tuned_prompts_and_options_are_used(in_a_command, capsys):
     with dspy.context(lm=(lm := scripted_lm(Able()))):
         assert (program(**HELLO).route, program(question="Take the e out of New York").answer) == ("join", "Nw York")
     tuned = {turns[-1]["content"] for turns in lm.engine.backend.seen if turns[0]["content"].endswith("Be careful.")}
-    assert {"HELLO = hello", "Nw\nYork"} <= tuned
+    assert {"HELLO = hello", "Nw\n York"} <= tuned
     assert program.prompts.options.effort == "high"
     assert capsys.readouterr().err.count("others.solve.find") == 1  # tuned, but retired
 
