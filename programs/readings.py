@@ -22,6 +22,7 @@ _FENCE = regex.compile(r"\A```\w*+\n|\n```\Z")
 _COMMENT = regex.compile(r"#.*+\n\s*+")
 _TEXT = regex.compile(r"""(?P<name>[a-z_]\w*+) = (?P<quote>["'])(?P<text>(?s:.)*?)(?P=quote) *+\n\s*+""")
 _CASE = regex.compile(r"case_matters = (True|False) *+\n\s*+")
+_CODE_TABLE = regex.compile(r"\b(?:ascii|unicode|code ?points?)\b", regex.IGNORECASE)
 _EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"  # a script without case may have no spaces either
 _WORDS_TO_A_SLIP = 8  # a copy may drop or add one word in so many
 _RECASING = ("upper", "lower", "swapcase", "capitalize", "title")
@@ -35,12 +36,6 @@ class Reading:
 
     def minding_case(self, case_matters: bool) -> "Reading":
         return replace(self, case_matters=self.case_matters or case_matters)
-
-    @property
-    def has_capitals(self) -> bool:
-        """Without any, case can hardly change its answer."""
-        texts = (*self.texts.values(), *_literals_in(self.plan.tree or ast.Pass()))
-        return any(text != text.lower() for text in texts)
 
     def lines(self) -> list[str]:
         texts = (f"{name} = {in_python(text)}" for name, text in self.texts.items())
@@ -105,7 +100,12 @@ def reading_of(reply: str, request: str, tasks: Mapping[str, Plan], copy_again: 
     for name in (name for name, text in texts.items() if is_a_list(text) and text.count(",") > 1):
         if regex.search(rf"""\b(?:{name}\.split\((?:["'][ ,]["'])?\)|(?:sorted|min|max)\({name}[,)])""", plan.text):
             raise ToCADError(f'the {name} is a list, whose entries are {name}.split(", ")')
-    return Reading(texts, plan, case_matters)
+    return Reading(texts, plan, case_matters or _names_a_code_table(request, texts))
+
+
+def _names_a_code_table(request: str, texts: Mapping[str, str]) -> bool:
+    """Outside its texts. A reading forgets that case then matters, and asked apart, a model says it always does."""
+    return len(_CODE_TABLE.findall(request)) > sum(len(_CODE_TABLE.findall(text)) for text in texts.values())
 
 
 def standing_alone(text: str, *, any_case: bool = False) -> regex.Pattern:

@@ -17,12 +17,12 @@ from tocad.programs.running.each import NO_RESULT, Unanswered, apart
 from tocad.programs.running.ledger import note_verdict, recorded
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.teaching import callable_tasks
-from tocad.signatures.requests import ABOUT_CASE, MEND, NO_PLAN, SORTS, STAND_INS, THINK_FIRST, TO_COPY
+from tocad.signatures.requests import MEND, NO_PLAN, SORTS, STAND_INS, THINK_FIRST, TO_COPY
 from tocad.signatures.table import QUESTION
 from tocad.signatures.task import Task
 from tocad.text import has_entries, has_gaps, is_letter
 
-USES = ("plan", "copy_text", "wanted", "case", "direct")
+USES = ("plan", "copy_text", "wanted", "direct")
 _NOT_FOR_A_PLAN = "the model found none that fits"
 Objection = Callable[[Reading], str | None]
 
@@ -33,15 +33,11 @@ def answer(
     """Gives `result` its `answer`, and either the plan's lines as `understood` or the `reason` why there are none."""
     chosen: Reading | str = ""
 
-    def with_its_case(reading: Reading) -> Reading:
-        is_open = reading.has_capitals and not reading.case_matters
-        return reading.minding_case(case_matters or (is_open and _minds_case(prompts, request)))
-
     def read() -> list[str] | str:
         nonlocal chosen
         objection = partial(_wrong_sort, prompts, request)
         readings = _readings(prompts, request, objection)
-        own = (one if isinstance(one, str) else with_its_case(one) for one in readings)
+        own = (one if isinstance(one, str) else one.minding_case(case_matters) for one in readings)
         chosen, is_confirmed = _best_of(own, steps, objection) if prompts.options.checks else (next(own), False)
         prompts.options.note(is_confirmed)
         return chosen if isinstance(chosen, str) else chosen.lines()
@@ -73,20 +69,11 @@ def answer_directly(prompts: Prompts, task: Task, inputs: Mapping[str, str]) -> 
 
 def _wrong_sort(prompts: Prompts, request: str, reading: Reading) -> str | None:
     """Readings go wrong alike, as when each gives the longest word for its length. So this is asked apart from them."""
-    wanted = _word_after_colon(prompts, "wanted", request)
-    given = "text" if reading.plan.result == "list" else reading.plan.result
+    ask = partial(prompts["wanted"].ask, lambda reply: read_first_word(reply.rpartition(":")[2]), request=request)
+    wanted, given = attempt("read", ask).keep().value, "text" if reading.plan.result == "list" else reading.plan.result
     if wanted not in SORTS or wanted == given:
         return None
     return f"it gives {SORTS[given]}, but the request asks for {SORTS[wanted]}"
-
-
-def _minds_case(prompts: Prompts, request: str) -> bool:
-    return _word_after_colon(prompts, "case", ABOUT_CASE.format(request)) == "yes"
-
-
-def _word_after_colon(prompts: Prompts, prompt: str, question: str) -> str | None:
-    ask = partial(prompts[prompt].ask, lambda reply: read_first_word(reply.rpartition(":")[2]), request=question)
-    return attempt("read", ask).keep().value
 
 
 def _readings(prompts: Prompts, request: str, objection: Objection) -> Iterator[Reading | str]:

@@ -32,18 +32,9 @@ class WantedSignature(dspy.Signature):
     sort: str = dspy.OutputField(desc="what the answer is, a colon, and number, verdict or text")
 
 
-class CaseSignature(dspy.Signature):
-    """Do not answer the request. Say whether it tells capital and small letters apart when it compares or sorts them.
-    An order by ASCII or Unicode does. Asking for the answer in capitals does not."""
-
-    request: str = dspy.InputField()
-    verdict: str = dspy.OutputField(desc="what it says of case, a colon, and yes or no")
-
-
 SORTS = {"number": "one number", "verdict": "True or False", "text": "letters or words, or a list"}
 TO_COPY = "Request: {}\n\nWhich text was given in that request, before any change?"
 """Our question comes last: after a request's own instructions, a model follows those."""
-ABOUT_CASE = "Request: {}\n\nDoes that request tell capital and small letters apart?"
 NO_PLAN = "None"
 CASE_MATTERS = "case_matters = True"
 MEND = "{request}\n\n(Your first plan was refused: {error}. Write another.)"

@@ -144,7 +144,8 @@ def _json_in(reply: str) -> object:
     with suppress(ValueError, RecursionError):
         return json.loads(reply, strict=False)
     with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return ast.literal_eval(tree_of(reply))
+        value = ast.literal_eval(tree_of(reply))
+        return value if repr(value) == reply else None  # otherwise Python may have joined two texts for the model
     return None
 
 

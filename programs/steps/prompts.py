@@ -36,7 +36,6 @@ _USUAL: dict[str, tuple[type[dspy.Signature], str, int, int]] = {
     "related": (steps.RelatedSignature, "answer", 32, 1),
     "plan": (requests.PlanSignature, "read", 96, 1),
     "wanted": (requests.WantedSignature, "read", 16, 0),
-    "case": (requests.CaseSignature, "read", 32, 0),
 }
 
 

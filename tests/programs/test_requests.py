@@ -200,19 +200,17 @@ def test_a_plan_that_gives_another_sort_of_answer_is_never_verified(wanted, repl
 
 
 @pytest.mark.parametrize(
-    ("text", "verdict", "answer", "is_asked"),
+    ("wording", "text", "answer"),
     [
-        ("pear, Fig, apple", "yes", "Fig, apple, pear", True),
-        ("pear, Fig, apple", "no", "apple, Fig, pear", True),
-        ("pear, fig, apple", "yes", "apple, fig, pear", False),
+        ("Sort by ASCII value", "pear, Fig, apple", "Fig, apple, pear"),
+        ("Sort by code points", "pear, Fig, apple", "Fig, apple, pear"),
+        ("Sort", "pear, Fig, apple", "apple, Fig, pear"),
+        ("Sort", "pear, Unicode, apple", "apple, pear, Unicode"),
     ],
 )
-def test_whether_case_matters_is_asked_apart_if_the_text_has_capitals(text, verdict, answer, is_asked):
-    model, asked = Able(), []
-    model.plan = lambda question: f'text = "{request_in(question).partition(": ")[2]}"\nsorted(words(text))'
-    model.case = lambda question: asked.append(question) or f"it says so: {verdict}"
-    result, _ = ask(model, f"Sort: {text}")
-    assert (result.answer, result.verified, bool(asked)) == (answer, True, is_asked)
+def test_case_matters_in_an_order_by_codes_even_if_the_reading_forgets_it(wording, text, answer):
+    reading = reading_of(f'text = "{text}"\nsorted(words(text))', f"{wording}: {text}", {})
+    assert reading.answer(ExactSteps()) == answer
 
 
 def test_a_second_copy_with_other_words_is_no_text_for_the_plan():

@@ -15,6 +15,7 @@ from tocad.data.tasks import solved_row
 from tocad.plans.run import run_plan
 from tocad.plans.steps import Steps
 from tocad.plans.values import NoSuchItem
+from tocad.programs.calls.replies import read_json_texts
 
 NONE = "There is none."
 
@@ -61,6 +62,11 @@ def test_a_list_in_which_the_model_skips_an_item_is_numbered_in_halves(plan, ans
     skips = faulty(number=lambda lines: lines.rpartition("\n")[0] if lines.count("\n") > 2 else lines)
     result = predict(tocad.ToCADPlus(), skips, plan, word="splitter")
     assert (result.answer, result.verified) == (answer, True)
+
+
+@pytest.mark.parametrize("reply", ["['lo' 'w', 'bow']", '["lo" "w"]', "['lo' + 'w']"])
+def test_python_joins_no_texts_in_a_list_that_it_reads(reply):
+    assert read_json_texts(reply) is None
 
 
 def test_a_list_in_single_quotes_is_read():

@@ -71,9 +71,6 @@ class Able(Truthful):
                 return f"text = {json.dumps(match[1], ensure_ascii=False)}\n{plan}"
         return "None"
 
-    def case(self, _question):
-        return "unsure"
-
     def wanted(self, _request):
         return "unsure"
 

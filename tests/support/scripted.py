@@ -34,7 +34,7 @@ SKILLS = {
     **{paper.PaperAtomizeSignature: "list_letters", paper.PaperManipulateSignature: "list_edits"},
     **{paper.PaperReconstructSignature: "list_join", paper.PaperTallySignature: "list_tally"},
     **{requests.PlanSignature: "plan", requests.CopyTextSignature: "copy_text", steps.KindSignature: "kind"},
-    **{requests.WantedSignature: "wanted", requests.CaseSignature: "case", steps.LookUpSignature: "look_up"},
+    **{requests.WantedSignature: "wanted", steps.LookUpSignature: "look_up"},
     **{baselines.CoTSignature: "reason", baselines.DirectSignature: "solve"},
 }
 """The method that answers each prompt. So a prompt can be reworded with no change here."""
