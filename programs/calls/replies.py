@@ -114,7 +114,7 @@ def read_numbered(reply: str) -> list[tuple[int, str]] | None:
 
 
 def read_json_text(reply: str) -> str | None:
-    return nfc(text) if isinstance(text := _json_in(reply), str) else None
+    return nfc(text) if isinstance(text := _value_in(reply), str) else None
 
 
 def read_first_json_text(reply: str) -> str | None:
@@ -123,7 +123,7 @@ def read_first_json_text(reply: str) -> str | None:
 
 
 def read_json_texts(reply: str) -> list[str] | None:
-    texts = _json_in(reply)
+    texts = _value_in(reply)
     return list(map(nfc, texts)) if isinstance(texts, list) and all(isinstance(one, str) for one in texts) else None
 
 
@@ -139,7 +139,7 @@ def read_count(reply: str) -> str | None:
     return read_last_step(reply, kind="number")
 
 
-def _json_in(reply: str) -> object:
+def _value_in(reply: str) -> object:
     """Asked for a Python value, a model may also write it as Python does, in single quotes."""
     with suppress(ValueError, RecursionError):
         return json.loads(reply, strict=False)
