@@ -10,7 +10,8 @@ from typing import NamedTuple
 import regex
 
 from tocad.programs.inputs import spaced
-from tocad.signatures.forms import ALTERNATING, OWN_CASE, TWO_CASES
+from tocad.programs.lines import groups_of
+from tocad.signatures.forms import ALTERNATING, OWN_CASE, PAIRS, TWO_CASES
 
 Recase = Callable[[str], str]
 RECASING = "recasing"
@@ -52,6 +53,7 @@ class Casing:
     def to_join(self, letters: Sequence[str]) -> Iterator[View]:
         """Alternating case comes first. No word is written so, and so the model copies instead of correcting."""
         if self.alternates:
+            yield View(PAIRS, "\n".join(map(spaced, groups_of(alternating(letters, 1), 2))), PAIRS)
             for phase, name in enumerate((ALTERNATING, f"{ALTERNATING}, other phase")):
                 yield View(name, spaced(alternating(letters, phase)), ALTERNATING)
         yield View("join", self.write(spaced(letters)), self.own_form)

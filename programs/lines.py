@@ -1,5 +1,6 @@
 """The lists that the model writes: letters, and stage 2's lines."""
 
+from itertools import pairwise
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -14,6 +15,10 @@ def results_in(edits: Edits) -> Letters:
 def is_complete(edits: Edits | None, letters: Letters) -> bool:
     """Whether there is a line for each letter, in order."""
     return edits is not None and [letter for letter, _ in edits] == letters
+
+
+def has_a_double(letters: Letters) -> bool:
+    return any(one == other for one, other in pairwise(letters))
 
 
 def flattened(lists: list[list[T] | None]) -> list[T] | None:

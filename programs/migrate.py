@@ -8,7 +8,7 @@ import dspy
 from tocad.errors import ToCADError
 from tocad.terminal import say
 
-FORMAT = 4
+FORMAT = 5
 State = dict[str, Any]
 
 _OPTIONS = "prompts.options"
@@ -56,7 +56,7 @@ def upgrade_predictor(saved: State, built_in: list[dict[str, str]]) -> State:
     version = state.pop("format", 2)  # formats 1 and 2 had no mark here
     if version > FORMAT:
         raise ToCADError("the program was saved by a later release: upgrade tocad")
-    if version < 3 and "examples" in state:
+    if version < FORMAT and "examples" in state:
         # Earlier formats had no demos for some forms of a question, such as alternating case.
         known = {None, *(demo.get("form") for demo in state["examples"])}
         state["examples"] = [*state["examples"], *(demo for demo in built_in if demo.get("form") not in known)]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import regex
 
 from tocad.errors import ToCADError
-from tocad.plans.parse import Plan, parse
+from tocad.plans.parse import Plan, parse, tree_of
 from tocad.plans.run import run_plan
 from tocad.plans.steps import Steps
 from tocad.plans.values import NoSuchItem
@@ -72,6 +72,12 @@ class Reading:
             return list(map(shape_of, part)) if isinstance(part, list) else part
 
         return repr([self.case_matters, shape_of(self.plan.tree)])
+
+
+def outline_of(expression: str) -> list[str]:
+    """The same for two plans that differ only in their texts and numbers."""
+    parts = ast.walk(tree_of(expression))
+    return [getattr(part, "attr", None) or getattr(part, "id", None) or type(part).__name__ for part in parts]
 
 
 def reading_of(reply: str, request: str, tasks: Mapping[str, Plan], copy_again: Callable[[], str] = str) -> Reading:

@@ -12,9 +12,10 @@ from tocad.plans.values import NoSuchItem
 from tocad.programs.calls.replies import read_first_word
 from tocad.programs.checked import attempt
 from tocad.programs.inputs import task_for
-from tocad.programs.readings import Reading, reading_of, standing_alone
+from tocad.programs.readings import Reading, outline_of, reading_of, standing_alone
 from tocad.programs.running.each import NO_RESULT, Unanswered, apart
 from tocad.programs.running.ledger import note_verdict, recorded
+from tocad.programs.running.request import briefly
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.teaching import callable_tasks
 from tocad.signatures.requests import MEND, NO_PLAN, SORTS, STAND_INS, THINK_FIRST, TO_COPY
@@ -36,6 +37,11 @@ def answer(
     def read() -> list[str] | str:
         nonlocal chosen
         objection = partial(_wrong_sort, prompts, request)
+        usual = _usual_reading(prompts, request, objection) if prompts.options.checks else None
+        if usual:
+            chosen = usual.minding_case(case_matters)
+            prompts.options.note(True)
+            return chosen.lines()
         readings = _readings(prompts, request, objection)
         own = (one if isinstance(one, str) else one.minding_case(case_matters) for one in readings)
         chosen, is_confirmed = _best_of(own, steps, objection) if prompts.options.checks else (next(own), False)
@@ -74,6 +80,17 @@ def _wrong_sort(prompts: Prompts, request: str, reading: Reading) -> str | None:
     if wanted not in SORTS or wanted == given:
         return None
     return f"it gives {SORTS[given]}, but the request asks for {SORTS[wanted]}"
+
+
+def _usual_reading(prompts: Prompts, request: str, objection: Objection) -> Reading | None:
+    """A confirmed reading from the brief demos alone. So few are trusted only for a plan like one of theirs."""
+    shown = [outline_of(demo["plan"].splitlines()[-1]) for demo in prompts["plan"].examples if demo.get("brief")]
+    with briefly():
+        first = _read(prompts, request, request)
+        if isinstance(first, str) or outline_of(first.plan.text) not in shown or objection(first):
+            return None
+        second = _read_with_stand_ins(prompts, request, first)
+    return first if isinstance(second, Reading) and second.meaning() == first.meaning() else None
 
 
 def _readings(prompts: Prompts, request: str, objection: Objection) -> Iterator[Reading | str]:

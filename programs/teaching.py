@@ -32,7 +32,8 @@ def teach(prompts: Prompts, example: Mapping[str, str]) -> None:
         raise ToCADError(f"the task {task} has no plan, so a request cannot ask for it")
     _remember(prompts, task)
     plan = f"text = {in_python(text)}\n{_in_a_plan(task)}({', '.join(arguments)})"
-    prompts["plan"].examples.append({"request": request, "plan": plan})
+    examples = prompts["plan"].examples
+    examples.append({"request": request, "plan": plan, "brief": any(demo.get("brief") for demo in examples)})
 
 
 def callable_tasks(prompts: Prompts) -> dict[str, Plan]:

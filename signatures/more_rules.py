@@ -10,8 +10,8 @@ KINDS = ("letter", "vowel", "consonant", "capital letter", "small letter", "digi
 CASES = ("upper case", "lower case", "the other case")
 TABLE = r"\S+ with \S+(?:, \S+ with \S+)+"
 _ALPHABET = "\n".join(
-    heading + ", ".join(pair.format(letter=letter, place=place) for place, letter in enumerate(ascii_lowercase))
-    for heading, pair in (("To numbers: ", "{letter} = {place}"), ("To letters: ", "{place} = {letter}"))
+    heading + " ".join(pair.format(letter=letter, place=place) for place, letter in enumerate(ascii_lowercase))
+    for heading, pair in (("To numbers: ", "{letter}={place}"), ("To letters: ", "{place}={letter}"))
 )
 
 
@@ -37,9 +37,9 @@ SHIFT = Rule(
             {"O": "V", "T": "A", "t": "a", "o": "v", "s": "z"},
             {
                 "O": "O is capital o, o = 14, 14 + 7 = 21, 21 = v, capital V",
+                "'": "' is not in the alphabet",
                 "T": "T is capital t, t = 19, 19 + 7 = 26, 26 - 26 = 0, 0 = a, capital A",
                 "t": "t = 19, 19 + 7 = 26, 26 - 26 = 0, 0 = a",
-                "'": "' is not in the alphabet",
                 "s": "s = 18, 18 + 7 = 25, 25 = z",
             },
             places="7",
@@ -81,8 +81,8 @@ SHIFT_BACK = Rule(
             {"V": "O", "a": "t", "v": "o", "h": "a"},
             {
                 "V": "V is capital v, v = 21, 21 - 7 = 14, 14 = o, capital O",
-                "a": "a = 0, 0 - 7 = -7, -7 + 26 = 19, 19 = t",
                 "'": "' is not in the alphabet",
+                "a": "a = 0, 0 - 7 = -7, -7 + 26 = 19, 19 = t",
                 "h": "h = 7, 7 - 7 = 0, 0 = a",
             },
             places="7",

@@ -7,11 +7,13 @@ import regex
 
 from tocad.errors import ToCADError
 from tocad.plans.parse import Plan
+from tocad.signatures.demos import Demo
 from tocad.signatures.forms import ANY_LETTER, BECOMES, NOTHING, PICKED, in_cyrillic
 from tocad.signatures.task import KNOWN_TASKS, Kind, Task, placeholders_in
 from tocad.text import checked_input, has_gaps, nfc, visible
 
 _MOST_SINGLE_LETTERS = 6
+_BRIEF_DEMOS = {PICKED: 2, ANY_LETTER: 4}
 _LETTERS = ("target", "new")
 
 
@@ -140,29 +142,27 @@ class Rule(Task):
             if example.form == form
         ]
 
-    def letter_demos(self) -> list[dict[str, str]]:
+    def letter_demos(self) -> list[Demo]:
         """For stage 2 on one letter: one that has been found, or without `picks` any letter."""
         return [
             {
-                "form": form,
-                "task": str(self),
+                **marks,
                 "rule": self.rule.format_map(_inputs_of(example)),
                 "letters": letter,
                 "lines": f"{example.why.get(letter, letter)} -> {result}",
             }
-            for form, example, letter, result in self._single_letters(PICKED if self.picks else ANY_LETTER)
+            for marks, example, letter, result in self._single_letters(PICKED if self.picks else ANY_LETTER)
         ]
 
-    def becomes_demos(self) -> list[dict[str, str]]:
+    def becomes_demos(self) -> list[Demo]:
         """For the check on stage 2."""
         return [
             {
-                "form": form,
-                "task": str(self),
+                **marks,
                 "question": self.with_settings(example.settings).question_about(letter, example.target, example.new),
                 "result": letter + BECOMES + result,
             }
-            for form, example, letter, result in (*self._single_letters(PICKED), *self._single_letters(ANY_LETTER))
+            for marks, example, letter, result in (*self._single_letters(PICKED), *self._single_letters(ANY_LETTER))
         ]
 
     def question_about(self, letter: str, target: str, new: str) -> str:
@@ -173,8 +173,8 @@ class Rule(Task):
     def _filled(self, wording: str, **inputs: str) -> str:
         return wording.format(**inputs, **self.with_settings({}).chosen)
 
-    def _single_letters(self, form: str) -> Iterator[tuple[str, Example, str, str]]:
-        """The form, example, letter and result of each changed letter, and for `ANY_LETTER` of an unchanged one too."""
+    def _single_letters(self, form: str) -> Iterator[tuple[Demo, Example, str, str]]:
+        """Each changed letter, and for `ANY_LETTER` an unchanged one too: its demo's marks, example and result."""
         by_form: dict[str, list[tuple[Example, str, str]]] = {form: [], in_cyrillic(form): []}
         for example in self.examples:
             results = dict(self.results_of(example))
@@ -183,7 +183,9 @@ class Rule(Task):
             own = in_cyrillic(form) if example.form == in_cyrillic(None) else form
             by_form[own] += [(example, one, _line_of(results[one])) for one in shown]
         most = None if any(example.why for example in self.examples) else _MOST_SINGLE_LETTERS
-        return ((own, *demo) for own, demos in by_form.items() for demo in demos[:most])
+        for own, demos in by_form.items():
+            for place, demo in enumerate(demos[:most]):
+                yield {"form": own, "task": str(self), "brief": place < _BRIEF_DEMOS[form]}, *demo
 
     def _solved(self, example: Example) -> dict[str, str]:
         items = [item for _, items in self.results_of(example) for item in items]

@@ -17,7 +17,8 @@ from tocad.programs.calls.markup import spoken_part
 from tocad.programs.inputs import task_for
 from tocad.programs.migrate import FORMAT, upgrade_predictor
 from tocad.programs.running.ledger import note_call
-from tocad.programs.running.request import once, spend_a_call
+from tocad.programs.running.request import is_brief, once, spend_a_call
+from tocad.signatures.demos import Demo
 from tocad.signatures.forms import in_cyrillic
 from tocad.signatures.rule import Rule
 from tocad.signatures.stages import SOLVED_HEADING
@@ -32,6 +33,7 @@ class Predictor(dspy.Predict):
     """Our demos live in `examples`, since optimizers overwrite `demos`. A prompt shows both.
 
     A demo with a `task` key is shown for that task alone, and one with a `form` key for questions in that form.
+    If some of those are `brief`, a first try leaves out the other built-in ones.
     """
 
     adapter_type = CompactAdapter
@@ -55,20 +57,26 @@ class Predictor(dspy.Predict):
         self.options: dict[str, Any] = {}
         """Those of its module. DSPy saves predictors alone, so they are kept here."""
 
-    def forward(self, **inputs: Any) -> dspy.Prediction:
-        # A sample is known by its seed, since each is drawn from a new copy of the LM.
-        sampling = dspy.settings.get("tocad_sampling")
-        key = self, repr(sorted(inputs.items())), repr(sampling) if sampling else dspy.settings.lm
-        return once(key, partial(self._predict, **inputs))
-
-    def _predict(self, *, task: str | None = None, form: str | None = None, notes: str = "", **inputs: Any) -> Any:
-        """`notes` are added to the instructions."""
-        spend_a_call()
+    def forward(self, *, task: str | None = None, form: str | None = None, **inputs: Any) -> dspy.Prediction:
         question = " ".join(str(inputs.get(name, "")) for name in self.signature.input_fields)
         form = self._in_its_script(task, form, question)
+        examples = [demo for demo in self.examples_for(task) if demo.get("form") == form]
+        if is_brief():
+            examples = [demo for demo in examples if demo.get("brief")] or examples
+        # A sample is known by its seed, since each is drawn from a new copy of the LM.
+        sampling = dspy.settings.get("tocad_sampling")
+        asked = repr([task, form, len(examples), sorted(inputs.items())])
+        key = self, asked, repr(sampling) if sampling else dspy.settings.lm
+        return once(key, partial(self._predict, question, task, form, examples, **inputs))
+
+    def _predict(
+        self, question: str, task: str | None, form: str | None, examples: list[Demo], /, notes: str = "", **inputs: Any
+    ) -> Any:
+        """`notes` are added to the instructions."""
+        spend_a_call()
         if sampling := dspy.settings.get("tocad_sampling"):
             inputs["config"] = inputs.get("config", {}) | sampling
-        inputs = self._prompt_for(task, form, notes) | inputs
+        inputs = self._prompt_for(task, form, examples, notes) | inputs
         asked, (*_, field) = question_text(self.signature, inputs), self.signature.output_fields
         try:
             with dspy.settings.get("tocad_slots") or nullcontext():
@@ -133,11 +141,11 @@ class Predictor(dspy.Predict):
         has_own = regex.search(r"\p{Cyrillic}", question) and self.has_demos_in(in_cyrillic(form), task)
         return in_cyrillic(form) if has_own else form
 
-    def _prompt_for(self, task: str | None, form: str | None, notes: str) -> dict[str, Any]:
+    def _prompt_for(self, task: str | None, form: str | None, examples: list[Demo], notes: str) -> dict[str, Any]:
         def fits(demo: Any) -> bool:
             return bool(demo.get("task", task) == task and demo.get("form") == form)
 
-        shown, solved = [demo for demo in self.examples_for(task) if fits(demo)], []
+        shown, solved = list(examples), []
         asks_whole_tasks = "question" in self.signature.input_fields
         for demo in self.demos:
             is_row = is_solved_row(demo)

@@ -39,6 +39,11 @@ def read_bare(reply: str, source: str) -> str | None:
     return read_answer(reply, source)
 
 
+def read_after_pairs(reply: str, source: str) -> str | None:
+    """The word, which stands on the last line."""
+    return read_bare(lines[-1], source) if (lines := _before_note(lines_of(reply))) else None
+
+
 def read_tagged(reply: str, source: str = "") -> str:
     """The paper's rule: from the last `<ans>` to the next `</ans>`, unstripped; or the whole of an untagged reply."""
     if has_marks("<>", source):  # the word itself might hold a tag; one that opens a result follows a space or a line

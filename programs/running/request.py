@@ -68,6 +68,15 @@ def in_pass(name: Pass) -> AbstractContextManager[None]:
     return cast(AbstractContextManager[None], dspy.context(tocad_pass=name))
 
 
+def briefly(is_on: bool = True) -> AbstractContextManager[None]:
+    """Prompts then show only their `brief` demos, if they have any."""
+    return cast(AbstractContextManager[None], dspy.context(tocad_is_brief=is_on))
+
+
+def is_brief() -> bool:
+    return bool(dspy.settings.get("tocad_is_brief"))
+
+
 def on_its_own() -> AbstractContextManager[None]:
     """For a user's module: it is never a draft, and may ask one question several times, as for a vote."""
     return cast(AbstractContextManager[None], dspy.context(tocad_pass="full", tocad_asks_anew=True))

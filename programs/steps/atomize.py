@@ -7,8 +7,9 @@ import dspy
 
 from tocad.programs.casing import casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Route
-from tocad.programs.lines import Letters, flattened
+from tocad.programs.lines import Letters, flattened, has_a_double
 from tocad.programs.running.each import each
+from tocad.programs.running.request import in_pass, is_brief
 from tocad.programs.steps.joining import Joiner, Rebuilt
 from tocad.programs.steps.prompts import OurStage
 from tocad.signatures.forms import OWN_CASE, PARTS, SYLLABLES
@@ -45,6 +46,9 @@ class CheckedAtomize(OurStage):
         """Spellings that agree are no proof: a model misspells some words alike in every form."""
         if not all(map(is_letter, letters)):
             return False
+        if is_brief() and self._is_copied_when_joined(word, letters):
+            with in_pass("draft"):  # the word is at hand to compare with, so the join needs no check of its own
+                return self._rebuild(letters).answer == word
         best, answer = self._rebuild(letters)
         return best.verified and answer == word
 
@@ -60,6 +64,11 @@ class CheckedAtomize(OurStage):
             self.routes(word=word), options.tries.spelling_samples, "second spelling", check, confirm
         )
         return best, best.value and (restore(" ".join(best.value)).split() or best.value)
+
+    def _is_copied_when_joined(self, word: str, letters: Letters) -> bool:
+        """In alternating case, a model does not mend a wrong spelling, but for a letter that is wrongly doubled."""
+        alternates = casing_of(letters, self.prompts.options.without).alternates
+        return alternates and not has_parts(word) and not has_a_double(letters)
 
     def _part_by_part(self, word: str) -> Letters | None:
         def spell(part: str) -> Letters | None:

@@ -3,20 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
-from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 
-from tocad.programs.calls.replies import read_bare
+from tocad.programs.calls.replies import read_after_pairs, read_bare
 from tocad.programs.casing import View, casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Checked, Route, attempt
 from tocad.programs.inputs import spaced
-from tocad.programs.lines import Letters, halves_of
+from tocad.programs.lines import Letters, halves_of, has_a_double
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.steps.verdicts import ask_kind
-from tocad.signatures.forms import ALTERNATING, NOTHING, OWN_CASE, PARTS, PARTS_IN_A_LIST
+from tocad.signatures.forms import ALTERNATING, NOTHING, OWN_CASE, PAIRS, PARTS, PARTS_IN_A_LIST
 from tocad.signatures.steps import in_a_list
 from tocad.text import is_letter, scripts_in
 
@@ -60,7 +59,7 @@ class Joiner:
             return
         casing = casing_of(letters, self._without)
         for view in casing.to_join(letters):
-            is_likeliest = view.form == ALTERNATING or not casing.alternates
+            is_likeliest = view.form in (PAIRS, ALTERNATING) or not casing.alternates
             yield Route(view.name, partial(self._ask, "join", view.text, view.form), sampled=is_likeliest)
         may_halve = self.prompts.options.tries.halves and "halves" not in self._without
         if may_halve and len(letters) > (_LONGEST_HALF if self.is_half else 3):
@@ -75,7 +74,7 @@ class Joiner:
         return self._spells_back(next(casing_of(letters, self._without).to_spell_back(text)), letters)
 
     def confirm(self, text: str, /, letters: Letters) -> bool:
-        if any(one == other for one, other in pairwise(letters)):
+        if has_a_double(letters):
             return False  # a model that miscounts a doubled letter does so in every case, so a second join must agree
         if self._parts_of(letters):
             return self._spelt(text) == letters
@@ -153,4 +152,5 @@ class Joiner:
 
     def _ask(self, prompt: str, text: str, form: str | None) -> str:
         source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
-        return self.prompts[prompt].ask(partial(read_bare, source=source), letters=text, form=form)
+        read = read_after_pairs if form == PAIRS else read_bare
+        return self.prompts[prompt].ask(partial(read, source=source), letters=text, form=form)

@@ -86,7 +86,7 @@ def number(prompts: Prompts, items: list[str], start: int) -> list[tuple[int, st
 
     question = {"start": steps.START.format(start), "items": spaced(items)}
     at_once = partial(prompts["number"].ask, replies.read_numbered, **question)
-    return prompts.options.ask(at_once, holds, by_halves, is_proof=True)
+    return prompts.options.ask(at_once, holds, by_halves, confirm=holds)  # no wrong lines pass it by luck
 
 
 def as_int(reply: object) -> int | None:

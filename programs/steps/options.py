@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from itertools import islice, tee
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from dspy.predict.parameter import Parameter
@@ -12,7 +13,7 @@ from tocad.programs.casing import RECASING
 from tocad.programs.checked import Attempt, Route, attempt, attempts_of, first_verified
 from tocad.programs.running.each import Unanswered
 from tocad.programs.running.ledger import note_verdict
-from tocad.programs.running.request import one_request
+from tocad.programs.running.request import briefly, current_pass, one_request
 from tocad.signatures.rule import Rule
 from tocad.signatures.task import KNOWN_TASKS, Task
 
@@ -77,26 +78,24 @@ class Options(Parameter):
         confirm: Callable[[T], bool] = lambda _value: False,
         vote_for: Callable[[T], str] = repr,
     ) -> Attempt[T]:
-        """`first_verified`, with the routes in their tuned order, and less the parts that are left out."""
-        attempts = attempts_of(self._in_order(routes), samples)
+        """The best attempt, with the routes in their tuned order, and less the parts that are left out."""
+        routes, needs_no_more = self._in_order(routes), "more evidence" in self.without
         if check_name in self.without:
-            return next(attempts).accepted()
-        return first_verified(attempts, check, lambda one: "more evidence" in self.without or confirm(one), vote_for)
+            with briefly(False):  # nothing would tell that more demos are needed
+                return next(attempts_of(routes)).accepted()
+        return _briefly_first(routes, samples, check, lambda one: needs_no_more or confirm(one), vote_for)
 
     def ask(
         self,
         first: Callable[[], T | None],
         check: Callable[[T], bool],
         *others: Callable[[], T | None],
-        is_proof: bool = False,
+        confirm: Callable[[T], bool] = lambda _value: False,
     ) -> T:
-        """A step, or a part of one, that is none of the three stages. Its verdict goes into the ledger.
-
-        `is_proof` is for a check that no wrong value can pass by luck, so that none has to be given twice.
-        """
+        """A step, or a part of one, that is none of the three stages. Its verdict goes into the ledger."""
         if self.checks:
             routes = [Route("first", first), *(Route("other", other, sampled=False) for other in others)]
-            best = first_verified(attempts_of(routes, self.tries.spelling_samples), check, lambda _: is_proof).keep()
+            best = _briefly_first(routes, self.tries.spelling_samples, check, confirm).keep()
         else:
             best = attempt("first", first).keep()
         self.note(best.verified)
@@ -128,3 +127,21 @@ class Options(Parameter):
         routes = list(routes)
         named = sorted((one for one in routes if one.name in order), key=lambda one: order.index(one.name))
         return [named.pop(0) if one.name in order else one for one in routes]
+
+
+def _briefly_first(
+    routes: Iterable[Route[T]],
+    samples: int,
+    check: Callable[[T], bool],
+    confirm: Callable[[T], bool],
+    vote_for: Callable[[T], str] = repr,
+) -> Attempt[T]:
+    """The first route and its check, with few demos. Only if that fails, `first_verified` with all of them."""
+    first_routes, routes = tee(routes)
+    with briefly():
+        first = first_verified(islice(attempts_of(first_routes), 1), check)
+    if first.verified or (first.value is not None and current_pass() != "full"):
+        return first
+    with briefly(False):
+        best = first_verified(attempts_of(routes, samples), check, confirm, vote_for)
+    return first if best.value is None else best

@@ -7,7 +7,7 @@ from tocad.programs.calls.replies import read_either, read_first_word
 from tocad.programs.checked import attempt
 from tocad.programs.running.each import Unanswered, each
 from tocad.programs.running.ledger import note_verdict
-from tocad.programs.running.request import current_pass
+from tocad.programs.running.request import briefly, current_pass
 from tocad.programs.steps.prompts import Prompts
 from tocad.signatures import steps
 from tocad.signatures.forms import KINDS, WORDS
@@ -17,7 +17,10 @@ _TRUE_OR_FALSE = partial(read_either, yes="true", no="false")
 
 
 def find(prompts: Prompts, sought: str, items: list[str]) -> list[str]:
-    found, is_trusted = verdicts_on(prompts, sought, items)
+    with briefly(prompts.options.checks):
+        found, is_trusted = verdicts_on(prompts, sought, items)
+    if not is_trusted and current_pass() == "full":
+        found, is_trusted = verdicts_on(prompts, sought, items)
     prompts.options.note(is_trusted)
     return found
 
