@@ -53,9 +53,8 @@ class Casing:
     def to_join(self, letters: Sequence[str]) -> Iterator[View]:
         """Alternating case comes first. No word is written so, and so the model copies instead of correcting."""
         if self.alternates:
-            yield View(PAIRS, "\n".join(map(spaced, groups_of(alternating(letters, 1), 2))), PAIRS)
-            for phase, name in enumerate((ALTERNATING, f"{ALTERNATING}, other phase")):
-                yield View(name, spaced(alternating(letters, phase)), ALTERNATING)
+            yield View(ALTERNATING, "\n".join(map(spaced, groups_of(alternating(letters, 1), 2))), PAIRS)
+            yield View(f"{ALTERNATING}, other phase", spaced(alternating(letters, 0)), ALTERNATING)
         yield View("join", self.write(spaced(letters)), self.own_form)
 
     def to_spell(self, text: str) -> View | None:

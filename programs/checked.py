@@ -108,12 +108,14 @@ def first_verified(
     check: Callable[[T], bool],
     confirm: Callable[[T], bool] = lambda _value: False,
     vote_for: Callable[[T], str] = repr,
+    doubted: T | None = None,
 ) -> Attempt[T]:
     """The first attempt that passes the check. No value is checked twice.
 
     Each failed check was a chance for a wrong value to slip through. So after one, a value must also be
     confirmed, or be given a second time. If none is, the best is one that passed, or else the most frequent.
     `vote_for` tells which values are one answer. Before a request's full pass, the first readable value stands.
+    `doubted` failed an earlier, briefer check. It may be checked again, and then counts as given twice.
     """
     failed: list[Attempt[T]] = []
     unconfirmed: dict[str, Attempt[T]] = {}
@@ -127,7 +129,8 @@ def first_verified(
             failed.append(tried)
         elif (checked := attempt("check", partial(check, tried.value))).value:
             passed = replace(tried, trace=tried.trace + checked.trace)
-            if not checked_values or attempt("confirm", partial(confirm, tried.value)).value:
+            needs_no_more = tried.value == doubted or (doubted is None and not checked_values)
+            if needs_no_more or attempt("confirm", partial(confirm, tried.value)).value:
                 return passed.accepted()
             unconfirmed[vote_for(tried.value)] = passed
         else:

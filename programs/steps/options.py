@@ -143,5 +143,5 @@ def _briefly_first(
     if first.verified or (first.value is not None and current_pass() != "full"):
         return first
     with briefly(False):
-        best = first_verified(attempts_of(routes, samples), check, confirm, vote_for)
+        best = first_verified(attempts_of(routes, samples), check, confirm, vote_for, first.value)
     return first if best.value is None else best

@@ -91,7 +91,7 @@ def test_a_tool_takes_a_question():
 def test_fine_tuning_gets_the_accepted_calls_as_they_were_sent():
     class Corrects(Truthful):
         def join(self, text):
-            return "OTTER" if text == "o T x T x E r" else super().join(text)
+            return "OTTER" if text == "O t\nX t\nX e\nR" else super().join(text)
 
     optimizer = dspy.BootstrapFinetune(metric=exact_match, adapter=CompactAdapter())
     with dspy.context(lm=(lm := scripted_lm(Corrects()))):

@@ -2,7 +2,7 @@ import dspy
 import pytest
 
 from tests.support.able import Able
-from tests.support.scripted import WITHOUT_PYTHON, Truthful, inputs_for, match_task, scripted_lm
+from tests.support.scripted import WITHOUT_PYTHON, Truthful, inputs_for, match_task, question_of, scripted_lm
 from tocad import (
     Ask,
     Atomize,
@@ -108,10 +108,12 @@ def test_every_demo_is_true():
         (demos_of("look_up"), Able().look_up, "filled"),
     ]:
         for demo in shown:
-            question = next(value for name, value in demo.items() if name != "form")
+            question = question_of(demo)
             if demo.get("form", "").startswith(forms.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
-            assert route(question) == demo[reply]
+            is_in_pairs = demo.get("form", "").startswith(forms.PAIRS)
+            working = question.replace(" ", "") + "\n\n" if is_in_pairs else ""
+            assert working + route(question) == demo[reply]
     for demo in demos_of("cut"):
         assert "".join(demo["parts"].split()) == "".join(
             demo["text"].replace(", ", " " if demo.get("form") == "commas" else ", ").split()

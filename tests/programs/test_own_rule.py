@@ -45,7 +45,7 @@ def test_every_program_runs_it_and_the_model_does_the_work(name, double):
 
 
 @pytest.mark.parametrize(
-    ("program", "shots"), [(tocad.ToCADPlus(), 3), (tocad.ToCAD(shots=2), 2), (tocad.FewShot(), 4)]
+    ("program", "shots"), [(tocad.ToCADPlus(), 2), (tocad.ToCAD(shots=2), 2), (tocad.FewShot(), 4)]
 )
 @pytest.mark.parametrize("word", ["hello", "HeLlo", "молоко"])
 def test_a_program_that_was_built_earlier_shows_its_demos(program, shots, word, double):

@@ -130,7 +130,7 @@ def test_a_row_that_has_no_answer_by_its_plan_is_refused(tasks):
 def test_run_edit_and_optimize(serve, tocad_command):
     flags = [*serve(script=Able()).flags, "--task", f"{FILE}:PALINDROME"]
     shown = tocad_command("edit", "level", *flags, "--explain").out
-    assert '├─ spell "level" -> [l e v e l]  (checked, 3 calls)' in shown
+    assert '├─ spell "level" -> [l e v e l]  (checked, 2 calls)' in shown
     assert "true answer Yes match" in " ".join(shown.split())
     argv = ["--optimizer", "bootstrap", "--program", "tocad-plus", "--limit", 2, "--out", "saved.json"]
     assert tocad_command("optimize", *flags, *argv).status == 0

@@ -29,7 +29,7 @@ def test_the_calls_for_a_clean_word():
     edits = [*(f'"l" and "{x}"' for x in "lheo"), '"l" == "l"', "Delete every l: l", 'Delete every "l" in "l".']
     prediction, seen, _ = run(Truthful())
     assert (prediction.answer, prediction.verified) == ("heo", True)
-    assert in_order(prediction) == ["HELLO = hello", "h E l L o", "HELLO = hElLo", *edits, "h E o", "HEO = hEo"]
+    assert in_order(prediction) == ["HELLO = hello", "H e\nL l\nO", "HELLO = HeLlO", *edits, "H e\nO", "HEO = HeO"]
     assert sorted(questions(seen)) == sorted(in_order(prediction))
     assert in_order(run(Truthful(), recase=False)[0]) == ["hello", "h e l l o", "hello", *edits, "h e o", "heo"]
 
@@ -223,7 +223,7 @@ def test_an_answer_after_a_failed_try_needs_more_evidence():
 def test_a_doubled_letter_that_is_miscounted_both_ways_is_not_verified():
     class Miscounts(Truthful):
         def join(self, text):
-            return {"e E n C e": "eNe", "E e N c E": "eNEc", "E E N C E": "EEENCE"}.get(text) or super().join(text)
+            return {"e E n C e": "eNe", "E e\nN c\nE": "eNEc", "E E N C E": "EEENCE"}.get(text) or super().join(text)
 
         def spell_back(self, text):
             return super().spell_back(text.lower().replace("eee", "ee"))
@@ -274,7 +274,7 @@ def test_every_step_follows_set_lm():
 def test_an_auto_correction_is_retried_and_kept_from_optimizers():
     class Corrects(Truthful):
         def join(self, text):
-            return "HERO" if text == "h E o" else super().join(text)
+            return "HERO" if text == "H e\nO" else super().join(text)
 
     prediction, _, trace = run(Corrects())
     assert (prediction.answer, prediction.route, prediction.verified) == ("heo", "alternating case, other phase", True)
@@ -320,7 +320,7 @@ def test_an_unverified_row_gives_its_best_answer():
     assert (prediction.answer, prediction.verified) == ("heo", False)
 
 
-@pytest.mark.parametrize(("effort", "calls"), [("low", 32), ("medium", 102), ("high", 180)])
+@pytest.mark.parametrize(("effort", "calls"), [("low", 37), ("medium", 115), ("high", 193)])
 def test_effort_bounds_the_retries(effort, calls):
     class NeverTheSame(Truthful):
         tries = 0
@@ -376,7 +376,7 @@ def test_lowering_loses_nothing(items):
 def test_a_mistake_in_a_lowered_word_comes_through():
     class Doubles(Truthful):
         def join(self, text):
-            return super().join(text) + "k" * (text.lower() == "y o k")
+            return super().join(text) + "k" * (text.lower().split() == list("yok"))
 
     assert run(Doubles(), word="York", target="r", effort="low")[0].answer == "Yokk"
 

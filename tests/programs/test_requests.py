@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 import dspy
@@ -31,9 +32,9 @@ def ask(model, question=STRAWBERRY, program=None):
 
 
 def replying(*replies):
-    """With these readings in turn. `{}` stands for the last word of the request."""
+    """With these readings in turn, and the same one for the same question. `{}` is the last word of the request."""
     model, left = Able(), list(replies)
-    model.plan = lambda question: left.pop(0).replace("{}", request_in(question).split()[-1].rstrip("?"))
+    model.plan = cache(lambda question: left.pop(0).replace("{}", request_in(question).split()[-1].rstrip("?")))
     return model
 
 
@@ -127,7 +128,7 @@ def test_the_second_reading_cannot_see_the_text():
 )
 def test_a_reading_is_verified_by_another_that_means_the_same(replies, answer, verified):
     result, readings = ask(replying(*replies), "Not s: how many r's are in strawberry?")
-    assert (result.answer, result.verified, len(readings)) == (answer, verified, len(replies))
+    assert (result.answer, result.verified, len(set(readings))) == (answer, verified, len(replies))
 
 
 REFUSED = {
@@ -151,7 +152,7 @@ def test_a_refused_plan_is_asked_for_once_more_with_the_error(reply, error):
     tocad.Task("mine", question="{word}?", plan="len(word)")  # which was not offered
     result, readings = ask(replying(reply, counting("r"), counting("r")))
     assert (result.answer, result.verified) == ("3", True)
-    assert error in readings[1]
+    assert any(error in reading for reading in readings)
     result, readings = ask(replying(reply, reply), program=tocad.ToCAD())
     assert (result.answer, result.verified, result.understood, len(readings)) == ("my own answer", False, [], 2)
     assert error in result.reason

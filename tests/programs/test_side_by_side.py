@@ -60,7 +60,7 @@ def test_the_checks_of_all_three_stages_are_made_at_once():
     everyone = threading.Barrier(3, timeout=20)
 
     def script(turns):
-        if turns[-1]["content"] in ("h E l L o", '"l" == "l"', "HEO = hEo"):
+        if turns[-1]["content"] in ("H e\nL l\nO", '"l" == "l"', "HEO = HeO"):
             everyone.wait()
         return Able()(turns)
 

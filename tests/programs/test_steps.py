@@ -118,7 +118,7 @@ def test_the_ledger_has_each_steps_inputs_output_verdict_and_calls():
         result = tocad.ToCADPlus()(word="hey", task="deletion", target="e")
     spelt, _, joined = result.ledger
     assert (spelt["step"], spelt["inputs"], spelt["output"], spelt["held"]) == ("spell", ["hey"], list("hey"), True)
-    assert joined["calls"] == [["h Y", "hY"], ["HY = hY", "h Y"]]
+    assert joined["calls"] == [["H y", "Hy"], ["HY = Hy", "H y"]]
     asked = sorted(turns[-1]["content"] for turns in lm.engine.backend.seen)
     assert sorted(question for step in result.ledger for question, _ in step["calls"]) == asked
     assert "HEY" not in repr(result)

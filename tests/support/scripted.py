@@ -54,8 +54,14 @@ _BY_FORM = {
     "one_line": {"commas": "one_line_with_commas", "tokens": "join_words"},
     "evaluate": {"": "equal", "words": "equal", "kinds": "test_kind", "sums": "compute", "texts": "concatenate"},
 }
+
+
+def question_of(demo):
+    return next(text for name, text in demo.items() if name not in ("form", "brief"))
+
+
 _FORM_OF_DEMO = {
-    (prompt, next(text for name, text in demo.items() if name != "form")): demo.get("form", "").partition(",")[0]
+    (prompt, question_of(demo)): demo.get("form", "").partition(",")[0]
     for prompt in _BY_FORM
     for demo in demos_of(prompt)
 }
@@ -155,6 +161,7 @@ class Truthful:
         return json.dumps(gap.join(pieces))
 
     def join(self, text):
+        """It leaves out the working that the demos show for letters in pairs."""
         return self.joined(items_of(text)) or '""'
 
     def glue(self, text):
