@@ -9,10 +9,8 @@ from tocad.signatures.vowels import KINDS_BY_TABLE, vowel_rule
 KINDS = ("letter", "vowel", "consonant", "capital letter", "small letter", "digit", "punctuation mark")
 CASES = ("upper case", "lower case", "the other case")
 TABLE = r"\S+ with \S+(?:, \S+ with \S+)+"
-_ALPHABET = "\n".join(
-    heading + " ".join(pair.format(letter=letter, place=place) for place, letter in enumerate(ascii_lowercase))
-    for heading, pair in (("To numbers: ", "{letter}={place}"), ("To letters: ", "{place}={letter}"))
-)
+# A model knows a letter's place, but not the letter at a place. It copies that only if the space before it is the same.
+_ALPHABET = "To letters: " + ", ".join(f"{place} = {letter}" for place, letter in enumerate(ascii_lowercase, 1))
 
 
 def _example(word: str, becomes: dict[str, str], why: dict[str, str], new: str = "", **settings: str) -> Example:
@@ -29,18 +27,18 @@ SHIFT = Rule(
         _example(
             "zebra",
             {"z": "c", "e": "h", "b": "e", "r": "u", "a": "d"},
-            {"z": "z = 25, 25 + 3 = 28, 28 - 26 = 2, 2 = c", "e": "e = 4, 4 + 3 = 7, 7 = h"},
+            {"z": "z = 26, 26 + 3 = 29, 29 - 26 = 3, 3 = c", "e": "e = 5, 5 + 3 = 8, 8 = h"},
             places="3",
         ),
         _example(
             "OTto's",
             {"O": "V", "T": "A", "t": "a", "o": "v", "s": "z"},
             {
-                "O": "O is capital o, o = 14, 14 + 7 = 21, 21 = v, capital V",
+                "T": "T is capital t, t = 20, 20 + 7 = 27, 27 - 26 = 1, 1 = a, capital A",
                 "'": "' is not in the alphabet",
-                "T": "T is capital t, t = 19, 19 + 7 = 26, 26 - 26 = 0, 0 = a, capital A",
-                "t": "t = 19, 19 + 7 = 26, 26 - 26 = 0, 0 = a",
-                "s": "s = 18, 18 + 7 = 25, 25 = z",
+                "O": "O is capital o, o = 15, 15 + 7 = 22, 22 = v, capital V",
+                "t": "t = 20, 20 + 7 = 27, 27 - 26 = 1, 1 = a",
+                "s": "s = 19, 19 + 7 = 26, 26 = z",
             },
             places="7",
         ),
@@ -49,15 +47,15 @@ SHIFT = Rule(
             {"K": "E", "i": "c", "w": "q"},
             {
                 "7": "7 is not in the alphabet",
-                "K": "K is capital k, k = 10, 10 + 20 = 30, 30 - 26 = 4, 4 = e, capital E",
-                "w": "w = 22, 22 + 20 = 42, 42 - 26 = 16, 16 = q",
+                "K": "K is capital k, k = 11, 11 + 20 = 31, 31 - 26 = 5, 5 = e, capital E",
+                "w": "w = 23, 23 + 20 = 43, 43 - 26 = 17, 17 = q",
             },
             places="20",
         ),
         _example(
             "hello",
             {"h": "p", "e": "m", "l": "t", "o": "w"},
-            {"h": "h = 7, 7 + 60 = 67, 67 - 52 = 15, 15 = p"},
+            {"h": "h = 8, 8 + 60 = 68, 68 - 52 = 16, 16 = p"},
             places="60",
         ),
     ],
@@ -73,17 +71,17 @@ SHIFT_BACK = Rule(
         _example(
             "cheud",
             {"c": "z", "h": "e", "e": "b", "u": "r", "d": "a"},
-            {"c": "c = 2, 2 - 3 = -1, -1 + 26 = 25, 25 = z", "h": "h = 7, 7 - 3 = 4, 4 = e"},
+            {"c": "c = 3, 3 - 3 = 0, 0 + 26 = 26, 26 = z", "u": "u = 21, 21 - 3 = 18, 18 = r"},
             places="3",
         ),
         _example(
             "Vaav'h",
             {"V": "O", "a": "t", "v": "o", "h": "a"},
             {
-                "V": "V is capital v, v = 21, 21 - 7 = 14, 14 = o, capital O",
+                "V": "V is capital v, v = 22, 22 - 7 = 15, 15 = o, capital O",
                 "'": "' is not in the alphabet",
-                "a": "a = 0, 0 - 7 = -7, -7 + 26 = 19, 19 = t",
-                "h": "h = 7, 7 - 7 = 0, 0 = a",
+                "a": "a = 1, 1 - 7 = -6, -6 + 26 = 20, 20 = t",
+                "h": "h = 8, 8 - 7 = 1, 1 = a",
             },
             places="7",
         ),
@@ -92,15 +90,15 @@ SHIFT_BACK = Rule(
             {"E": "K", "c": "i", "q": "w"},
             {
                 "7": "7 is not in the alphabet",
-                "E": "E is capital e, e = 4, 4 - 20 = -16, -16 + 26 = 10, 10 = k, capital K",
-                "q": "q = 16, 16 - 20 = -4, -4 + 26 = 22, 22 = w",
+                "E": "E is capital e, e = 5, 5 - 20 = -15, -15 + 26 = 11, 11 = k, capital K",
+                "q": "q = 17, 17 - 20 = -3, -3 + 26 = 23, 23 = w",
             },
             places="20",
         ),
         _example(
             "pmttw",
             {"p": "h", "m": "e", "t": "l", "w": "o"},
-            {"p": "p = 15, 15 - 60 = -45, -45 + 52 = 7, 7 = h"},
+            {"p": "p = 16, 16 - 60 = -44, -44 + 52 = 8, 8 = h"},
             places="60",
         ),
     ],
