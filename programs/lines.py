@@ -1,6 +1,6 @@
 """The lists that the model writes: letters, and stage 2's lines."""
 
-from itertools import pairwise
+from itertools import groupby
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -17,8 +17,9 @@ def is_complete(edits: Edits | None, letters: Letters) -> bool:
     return edits is not None and [letter for letter, _ in edits] == letters
 
 
-def has_a_double(letters: Letters) -> bool:
-    return any(one == other for one, other in pairwise(letters))
+def longest_run(letters: Letters) -> int:
+    """The most times that one item comes in a row."""
+    return max((len(list(run)) for _, run in groupby(letters)), default=0)
 
 
 def flattened(lists: list[list[T] | None]) -> list[T] | None:

@@ -1,4 +1,4 @@
-"""`tocad-plus` on a few dev rows of every kind of task: python -m scripts.dev_set [MODEL] [FOLDER]
+"""`tocad-plus` in int8 on a few dev rows of every kind of task: python -m scripts.dev_set [MODEL] [FOLDER]
 
 Run it before and after any change to a prompt. Replies are cached, so only the questions that changed take time.
 The rows in `dev_rows.jsonl` are generated from dev words or model-written, and none is a test row.
@@ -51,7 +51,7 @@ def line_of(kind: str, records: list[Record], rounds: dict[str, int]) -> list[st
 def main(model: str = DEFAULT_MODEL, folder: str = "runs/dev-set") -> None:
     rows = list(map(json.loads, ROWS.read_text("utf-8").splitlines()))
     kinds = [row.pop("group") for row in rows]
-    checked, lm = tocad.load_dataset(rows)["test"].to_list(), tocad.load_lm(model, cache=True)
+    checked, lm = tocad.load_dataset(rows)["test"].to_list(), tocad.load_lm(model, dtype="int8", cache=True)
     tocad.evaluate("tocad-plus", rows, lm=lm, out=folder)
     run = read_run(Path(folder))
     records = [record for row in checked if (record := run.records.get("tocad-plus", row_id(row), 0))]

@@ -7,7 +7,7 @@ import dspy
 
 from tocad.programs.casing import casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Route
-from tocad.programs.lines import Letters, flattened, has_a_double
+from tocad.programs.lines import Letters, flattened, longest_run
 from tocad.programs.running.each import each
 from tocad.programs.running.request import in_pass, is_brief
 from tocad.programs.steps.joining import Joiner, Rebuilt
@@ -68,7 +68,7 @@ class CheckedAtomize(OurStage):
     def _is_copied_when_joined(self, word: str, letters: Letters) -> bool:
         """In alternating case, a model does not mend a wrong spelling, but for a letter that is wrongly doubled."""
         alternates = casing_of(letters, self.prompts.options.without).alternates
-        return alternates and not has_parts(word) and not has_a_double(letters)
+        return alternates and not has_parts(word) and longest_run(letters) < 2
 
     def _part_by_part(self, word: str) -> Letters | None:
         def spell(part: str) -> Letters | None:

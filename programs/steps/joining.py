@@ -11,7 +11,7 @@ from tocad.programs.calls.replies import read_after_pairs, read_bare
 from tocad.programs.casing import View, casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Checked, Route, attempt
 from tocad.programs.inputs import spaced
-from tocad.programs.lines import Letters, halves_of, has_a_double
+from tocad.programs.lines import Letters, halves_of, longest_run
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.steps.verdicts import ask_kind
@@ -21,6 +21,7 @@ from tocad.text import is_letter, scripts_in
 
 _LONGEST_HALF = 12  # letters; a longer one is halved again
 _EASILY_SPELT = 5  # letters
+_LONGEST_RUN = 3  # of one letter
 _KINDS = {"small": "a", "caseless": "a", "capital": "A", "digit": "0"}
 
 
@@ -58,6 +59,11 @@ class Joiner:
             yield Route("parts, one at a time", partial(self._glue_from_the_end, parts), sampled=False)
             return
         casing = casing_of(letters, self._without)
+        if longest_run(letters) > _LONGEST_RUN:
+            # A model that miscounts such a run also does as it spells back, so a retry would pass only by luck.
+            view = next(casing.to_join(letters))
+            yield Route(view.name, partial(self._ask, "join", view.text, view.form), sampled=False)
+            return
         for view in casing.to_join(letters):
             is_likeliest = view.form in (PAIRS, ALTERNATING) or not casing.alternates
             yield Route(view.name, partial(self._ask, "join", view.text, view.form), sampled=is_likeliest)
@@ -74,7 +80,7 @@ class Joiner:
         return self._spells_back(next(casing_of(letters, self._without).to_spell_back(text)), letters)
 
     def confirm(self, text: str, /, letters: Letters) -> bool:
-        if has_a_double(letters):
+        if longest_run(letters) > 1:
             return False  # a model that miscounts a doubled letter does so in every case, so a second join must agree
         if self._parts_of(letters):
             return self._spelt(text) == letters

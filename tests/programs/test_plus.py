@@ -387,3 +387,17 @@ def test_only_letters_in_both_cases_are_edited_after_demos_in_both():
         return next(turns[-3]["content"] for turns in seen if "every" in turns[-1]["content"])
 
     assert (last_demo("hello"), last_demo("heLlo")) == ("Delete every m: k i w i", "Delete every E: z E b e")
+
+
+def test_a_long_run_of_one_letter_is_not_tried_until_two_miscounts_cancel_out():
+    class Miscounts(Truthful):
+        def spell_back(self, text):
+            return super().spell_back("ssssa" if text.lower() == "sssa" else text)
+
+        def joined(self, items):
+            text = super().joined(items)
+            return {"SsSsA": "SsA", "sSsSa": "sSsA", "SSSSA": "SSSA"}.get(text, text)
+
+    assert run(Truthful(), word="sslssa")[0].verified
+    prediction, _, _ = run(Miscounts(), word="sslssa")
+    assert (prediction.answer, prediction.verified) == ("ssa", False)
