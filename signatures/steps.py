@@ -49,7 +49,7 @@ class PiecesSignature(dspy.Signature):
 
 
 class SameSignature(dspy.Signature):
-    """Say same or different. Case counts."""
+    """Say whether the two strings are exactly the same. Case counts."""
 
     pair: str = dspy.InputField()
     verdict: str = dspy.OutputField(desc="same or different")

@@ -18,8 +18,9 @@ _TRUE_OR_FALSE = partial(read_either, yes="true", no="false")
 
 def find(prompts: Prompts, sought: str, items: list[str]) -> list[str]:
     with briefly(prompts.options.checks):
-        found, is_trusted = verdicts_on(prompts, sought, items)
-    if not is_trusted and current_pass() == "full":
+        first = attempt("find", partial(verdicts_on, prompts, sought, items)).keep().value
+    found, is_trusted = first or ([], False)
+    if first is None or (not is_trusted and current_pass() == "full"):
         found, is_trusted = verdicts_on(prompts, sought, items)
     prompts.options.note(is_trusted)
     return found

@@ -57,3 +57,17 @@ def test_tuned_demos_are_shown_on_a_first_try():
     program.prompts["spell"].demos = [dspy.Example(word="OAK = oak", letters=["o", "a", "k"], form="two cases")]
     after = ask(program, Truthful(), **HELP)[1]
     assert sum(map(sum, after.values())) == sum(map(sum, before.values())) + 1
+
+
+def test_a_verdict_that_cannot_be_read_is_asked_again_with_more_demos():
+    class Rambles(Able):
+        has_rambled = False
+
+        def same(self, question):
+            if self.has_rambled:
+                return super().same(question)
+            self.has_rambled = True
+            return "Well, that depends."
+
+    prediction, _ = ask(ToCADPlus(), Rambles(), task="contains_char", word="help", target="l")
+    assert (prediction.answer, prediction.verified) == ("Yes", True)
