@@ -19,7 +19,13 @@ def estimate(tocad_command, *argv):
 
 @pytest.mark.parametrize(
     ("folder", "program"),
-    [("cute-fs4", "fs4"), ("cute-tocad", "tocad"), ("cot", "cot"), ("baselines", "direct")],
+    [
+        ("cute-fs4", "fs4"),
+        ("cute-cost", "tocad-plus"),
+        ("cute-tocad", "tocad"),
+        ("cot", "cot"),
+        ("baselines", "direct"),
+    ],
 )
 def test_it_is_near_what_the_published_runs_spent(tocad_command, folder, program):
     results = [one for one in tocad.load_run(ROOT / "results" / folder).summary["results"] if one["program"] == program]
