@@ -42,7 +42,7 @@ class Predictor(dspy.Predict):
         self,
         signature: Any,
         label: str,
-        examples: Iterable[dict[str, str]],
+        examples: Iterable[Demo],
         reply_limit: Callable[[int], int],
         task_demos: Callable[[Task], list[dict[str, str]]] | None = None,
     ) -> None:
