@@ -61,7 +61,8 @@ def serving(command, ready_at, **environment):
 def run_tocad_plus(tocad, port):
     Path("rows.csv").write_text("word,task,target\nox,deletion,x\n")
     flags = ["--model", "openai/small", "--base-url", f"http://127.0.0.1:{port}/v1"]
-    flags += ["--effort", "low"]  # so small a model's samples ramble for minutes, until Ollama gives up on one
+    # So small a model rambles, and Ollama aborts a reply once a token has come 30 times in a row.
+    flags += ["--effort", "low", "--max-tokens", 28]
     result = tocad("run", "--program", "tocad-plus", "--data", "rows.csv", *flags, "--out", "run", "--json")
     assert result.status == 0, result.err
     summary, (row,) = json.loads(result.out), saved_rows("run")
