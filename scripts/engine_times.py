@@ -60,7 +60,7 @@ def start(checkout: str) -> dict[str, float]:
 
 
 def first(checkout: str) -> dict[str, float]:
-    command = [sys.executable, "-P", "-m", "tocad", "ask", "Delete every e in sentence"]
+    command = [sys.executable, "-P", "-m", "tocad", "ask", 'Remove every t from "statute".']
     with tempfile.TemporaryDirectory() as cache:
         Path(cache, "weights").symlink_to(cache_folder() / "weights")
         began = time.perf_counter()
