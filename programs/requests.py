@@ -37,14 +37,14 @@ def answer(
     def read() -> list[str] | str:
         nonlocal chosen
         objection = partial(_wrong_sort, prompts, request)
-        usual = _usual_reading(prompts, request, objection) if prompts.options.checks else None
-        if usual:
-            chosen = usual.minding_case(case_matters)
-            prompts.options.note(True)
-            return chosen.lines()
         readings = _readings(prompts, request, objection)
         own = (one if isinstance(one, str) else one.minding_case(case_matters) for one in readings)
-        chosen, is_confirmed = _best_of(own, steps, objection) if prompts.options.checks else (next(own), False)
+        if not prompts.options.checks:
+            chosen, is_confirmed = next(own), False
+        elif usual := _usual_reading(prompts, request, objection):
+            chosen, is_confirmed = usual.minding_case(case_matters), True
+        else:
+            chosen, is_confirmed = _best_of(own, steps, objection)
         prompts.options.note(is_confirmed)
         return chosen if isinstance(chosen, str) else chosen.lines()
 

@@ -59,14 +59,13 @@ class Joiner:
             yield Route("parts, one at a time", partial(self._glue_from_the_end, parts), sampled=False)
             return
         casing = casing_of(letters, self._without)
-        if longest_run(letters) > _LONGEST_RUN:
-            # A model that miscounts such a run also does as it spells back, so a retry would pass only by luck.
-            view = next(casing.to_join(letters))
-            yield Route(view.name, partial(self._ask, "join", view.text, view.form), sampled=False)
-            return
+        # A model that miscounts a long run also does as it spells back, so a retry would pass only by luck.
+        may_retry = longest_run(letters) <= _LONGEST_RUN
         for view in casing.to_join(letters):
             is_likeliest = view.form in (PAIRS, ALTERNATING) or not casing.alternates
-            yield Route(view.name, partial(self._ask, "join", view.text, view.form), sampled=is_likeliest)
+            yield Route(view.name, partial(self._ask, "join", view.text, view.form), sampled=is_likeliest and may_retry)
+            if not may_retry:
+                return
         may_halve = self.prompts.options.tries.halves and "halves" not in self._without
         if may_halve and len(letters) > (_LONGEST_HALF if self.is_half else 3):
             halves, form = cache(partial(self._halves, letters)), ALTERNATING if casing.alternates else None
