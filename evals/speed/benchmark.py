@@ -5,7 +5,7 @@ import logging
 import multiprocessing
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -85,8 +85,9 @@ def measure(settings: BenchSettings) -> dict[str, Any]:
         trials.append((one, trial, rows, peak if one.dtype else None))
     ours = trials[0][1]
     results = [_result(*trial, ours.outcome.replies, backend.checkpoint.parameters) for trial in trials]
+    our_speed = min(results[0]["rows_per_second"], results[-1]["rows_per_second"])
     for result in results:
-        result["ours_is_faster_by"] = results[0]["rows_per_second"] / result["rows_per_second"]
+        result["ours_is_faster_by"] = our_speed / result["rows_per_second"]
     busy = ours.details["full"]["seconds"] + ours.details["nearly_empty"]["seconds"]
     return {
         "model": settings.model,
@@ -121,7 +122,8 @@ def _contenders(settings: BenchSettings, dtype: str) -> list[_Contender]:
         lm = build_lm(ModelSettings(OPENAI + model, base_url=url, timeout=3600, concurrency=calls))
         name = f"server {shown_url(url)}, {calls} at once" if len(settings.base_url) > 1 else "server"
         found.append(_Contender(name, None, partial(contenders.server, lm), settings.limit))
-    return found
+    # A shared machine may slow down meanwhile, which must not count for us.
+    return [*found, replace(found[0], name="tocad, again")] if found[1:] else found
 
 
 def _items(settings: BenchSettings, limit: int) -> list[Item]:

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tocad.evals.speed import benchmark
+
 pytestmark = pytest.mark.slow
 
 
@@ -25,9 +27,23 @@ def test_in_float32_the_engines_write_the_same_text(bench):
 def test_each_engine_is_scored_on_its_own_replies(bench, serve):
     servers = ["--base-url", serve().url, serve().url, "--concurrency", 1, 4]
     done = bench("--program", "tocad-plus", "--dtype", "int8", "--against", "single", *servers, "--json")
-    ours, single, *served = json.loads(done.out)["engines"]
+    ours, single, *served, _ = json.loads(done.out)["engines"]
     assert (ours["dtype"], single["dtype"] in ("float32", "bfloat16")) == ("int8", True)
     assert [engine["accuracy"] for engine in (ours, single, *served)] == [0, 0, 1, 1]
+
+
+def test_a_machine_that_slows_down_does_not_flatter_us(bench, serve, monkeypatch):
+    seconds, run = iter([1.0, 6.0, 3.0]), benchmark._run
+
+    def timed(*arguments):
+        trial, *rest = run(*arguments)
+        trial.outcome.seconds = next(seconds)
+        return trial, *rest
+
+    monkeypatch.setattr(benchmark, "_run", timed)
+    report = json.loads(bench("--program", "fs4", "--against", "--base-url", serve().url, "--json").out)
+    ratios = {engine["engine"]: engine["ours_is_faster_by"] for engine in report["engines"]}
+    assert ratios == pytest.approx({"tocad": 1 / 3, "server": 2, "tocad, again": 1})
 
 
 def test_the_table_splits_the_time(bench):
