@@ -20,7 +20,6 @@ PARTS = (
     "halves",
     "samples",
     "spell-back",
-    "one by one",
     TWO_CASES,
     ALTERNATING,
 )
