@@ -11,7 +11,9 @@ import regex
 
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import groups_of
-from tocad.signatures.forms import ALTERNATING, OWN_CASE, PAIRS, TWO_CASES
+from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, OWN_CASE, PAIRS, TWO_CASES
+from tocad.signatures.steps import in_a_list, in_python
+from tocad.text import script_of
 
 Recase = Callable[[str], str]
 RECASING = "recasing"
@@ -34,6 +36,8 @@ class Casing:
     alternates: bool
     in_capitals: bool
     in_two_cases: bool
+    is_caseless: bool
+    """Its script has no case, so it is set out in several ways instead."""
 
     def write(self, text: str) -> str:
         return text.upper() if self.in_capitals else text
@@ -52,26 +56,43 @@ class Casing:
 
     def to_join(self, letters: Sequence[str]) -> Iterator[View]:
         """Alternating case comes first. No word is written so, and so the model copies instead of correcting."""
+        if self.is_caseless:
+            yield View(IN_PYTHON, in_a_list(list(letters)), IN_PYTHON)
+            yield View(PAIRS, "\n".join(map("|".join, groups_of(list(letters), 2))), PAIRS)
+            yield View(LINES, "\n".join(letters), LINES)
+            return
         if self.alternates:
             yield View(ALTERNATING, "\n".join(map(spaced, groups_of(alternating(letters, 1), 2))), PAIRS)
             yield View(f"{ALTERNATING}, other phase", spaced(alternating(letters, 0)), ALTERNATING)
         yield View("join", self.write(spaced(letters)), self.own_form)
 
-    def to_spell(self, text: str) -> View | None:
+    def to_spell(self, text: str) -> Iterator[View]:
+        if self.is_caseless:
+            yield View(LINES, text, LINES)
+            yield View(IN_PYTHON, f"list({in_python(text)})", IN_PYTHON)
+        elif both := self._with_other_case(text):
+            yield both
+        yield View("spell", text, None)
+
+    def to_spell_back(self, text: str) -> Iterator[View]:
+        """The first view has a joined text in the case in which the model wrote it. The others have other pieces."""
+        if self.is_caseless and text:
+            yield from self.to_spell(text)
+            return
+        as_written = View("as written", spaced([text] if text else []), self.own_form)
+        yield (self._with_other_case(text) if self.alternates else None) or as_written
+        swapped = self._with_other_case(text.swapcase())
+        if self.alternates and swapped and text.swapcase().lower() == text.lower():
+            yield swapped
+        if self.in_capitals and text != text.upper():
+            yield View("capitals", text.upper(), None)
+
+    def _with_other_case(self, text: str) -> View | None:
         """The text in another case and then as it is, if it has another."""
         other = next((other for other in (text.upper(), text.lower()) if other != text), None)
         if self.own_form or not (self.in_two_cases and other):
             return None
         return View(TWO_CASES, f"{other} = {text}", TWO_CASES)
-
-    def to_spell_back(self, text: str) -> Iterator[View]:
-        """The first view has a joined text in the case in which the model wrote it. The others have other pieces."""
-        as_written = View("as written", spaced([text] if text else []), self.own_form)
-        yield (self.to_spell(text) if self.alternates else None) or as_written
-        if self.alternates and (swapped := self.to_spell(text.swapcase())) and text.swapcase().lower() == text.lower():
-            yield swapped
-        if self.in_capitals and text != text.upper():
-            yield View("capitals", text.upper(), None)
 
 
 def casing_of(items: Sequence[str], without: Collection[str] = ()) -> Casing:
@@ -84,6 +105,7 @@ def casing_of(items: Sequence[str], without: Collection[str] = ()) -> Casing:
         # Capitals have shorter tokens, and look less like a misspelt word. Only ASCII surely survives the round trip.
         in_capitals=recases and is_lower and text.isascii(),
         in_two_cases=recases and TWO_CASES not in without,
+        is_caseless=text.lower() == text.upper() and script_of(text) is not None,
     )
 
 

@@ -1,7 +1,11 @@
 """The lists that the model writes: letters, and stage 2's lines."""
 
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TypeVar
+
+from tocad.programs.running.each import each
+from tocad.text import is_letter
 
 T = TypeVar("T")
 Letters = list[str]
@@ -25,6 +29,13 @@ def longest_run(letters: Letters) -> int:
 def flattened(lists: list[list[T] | None]) -> list[T] | None:
     """None if any list is, since a reply was unreadable."""
     return None if None in lists else [item for items in lists for item in items or ()]
+
+
+def letters_of_all(pieces: Sequence[str], spell: Callable[[str], Letters | None]) -> Letters | None:
+    """The pieces are the model's. One that is a single letter needs no spelling."""
+    longer = [piece for piece in pieces if not is_letter(piece)]
+    spelt = dict(zip(longer, each(spell, longer), strict=True))
+    return flattened([spelt.get(piece, [piece]) for piece in pieces])
 
 
 def groups_of(items: list[T], size: int) -> list[list[T]]:

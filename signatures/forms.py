@@ -9,6 +9,8 @@ ALTERNATING = "alternating case"
 """`h E l L o`"""
 PAIRS = "in pairs"
 """`H e`, `L l` and `O`, a line each. The model joins each pair, and then has only to copy the tokens that it wrote."""
+LINES = "a line each"
+"""For a script without case. After a space, many of its letters would be other tokens than they are in a word."""
 OWN_CASE = "own case"
 """`getRow7`, whose capitals would be lost in any other case."""
 PARTS = "parts"
@@ -37,5 +39,9 @@ IN_PYTHON = "in Python"
 """The same question as a Python expression."""
 
 
-def in_cyrillic(form: str | None) -> str:
-    return f"{form}, in Cyrillic" if form else "in Cyrillic"
+def in_script(form: str | None, script: str) -> str:
+    return f"{form}, in {script}" if form else f"in {script}"
+
+
+IN_CYRILLIC = in_script(None, "Cyrillic")
+"""The one other script in which rules have examples."""

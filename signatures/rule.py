@@ -8,7 +8,7 @@ import regex
 from tocad.errors import ToCADError
 from tocad.plans.parse import Plan
 from tocad.signatures.demos import Demo
-from tocad.signatures.forms import ANY_LETTER, BECOMES, NOTHING, PICKED, in_cyrillic
+from tocad.signatures.forms import ANY_LETTER, BECOMES, IN_CYRILLIC, NOTHING, PICKED, in_script
 from tocad.signatures.task import KNOWN_TASKS, Kind, Task, placeholders_in
 from tocad.text import checked_input, has_gaps, nfc, visible
 
@@ -175,12 +175,12 @@ class Rule(Task):
 
     def _single_letters(self, form: str) -> Iterator[tuple[Demo, Example, str, str]]:
         """Each changed letter, and for `ANY_LETTER` an unchanged one too: its demo's marks, example and result."""
-        by_form: dict[str, list[tuple[Example, str, str]]] = {form: [], in_cyrillic(form): []}
+        by_form: dict[str, list[tuple[Example, str, str]]] = {form: [], in_script(form, "Cyrillic"): []}
         for example in self.examples:
             results = dict(self.results_of(example))
             left_alone = [one for one in results if one not in example.becomes and form == ANY_LETTER]
             shown = list(example.why) or [*(one for one in results if one in example.becomes), *left_alone[:1]]
-            own = in_cyrillic(form) if example.form == in_cyrillic(None) else form
+            own = in_script(form, "Cyrillic") if example.form == IN_CYRILLIC else form
             by_form[own] += [(example, one, _line_of(results[one])) for one in shown]
         most = None if any(example.why for example in self.examples) else _MOST_SINGLE_LETTERS
         for own, demos in by_form.items():

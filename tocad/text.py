@@ -1,6 +1,7 @@
 """What counts as a letter and as a word. Checks only: nothing here takes a word apart for a program."""
 
 import unicodedata
+from itertools import pairwise
 
 import regex
 
@@ -10,6 +11,12 @@ MAX_LETTERS = 100
 MAX_TEXT = 10_000
 SAME_CASE, ANY_CASE = "case-sensitive", "case-insensitive"
 SPACE = "␣"
+SCRIPTS = {
+    **{"Arabic": "ar", "Bengali": "bn", "Cyrillic": "ru", "Devanagari": "hi", "Ethiopic": "am", "Greek": "el"},
+    **{"Hangul": "ko", "Hebrew": "he", "Tamil": "ta", "Katakana": "ja", "Hiragana": "ja", "Han": "zh"},
+}
+"""Those beside Latin that have demos, and the language of these. Han is last, since Japanese has it too."""
+_LETTER_OF = {script: regex.compile(rf"\p{{{script}}}") for script in ("Latin", *SCRIPTS)}
 _MAX_CODE_POINTS = 32 * MAX_LETTERS
 _WORD = regex.compile(rf"\X{{1,{MAX_LETTERS}}}")
 _LETTER = regex.compile(r"\X")
@@ -30,6 +37,11 @@ def nfc(text: str) -> str:
 
 def is_letter(text: str) -> bool:
     return bool(_LETTER.fullmatch(text))
+
+
+def are_whole_letters(items: list[str]) -> bool:
+    """A model may also cut too finely, as between `ल` and its vowel sign `े`."""
+    return all(map(is_letter, items)) and not any(is_letter(first + second) for first, second in pairwise(items))
 
 
 def has_gaps(text: str) -> bool:
@@ -68,8 +80,12 @@ def plain_number(text: str, source: str = "") -> str:
 
 
 def scripts_in(text: str) -> set[str]:
-    """Of those that have letters which look alike."""
-    return {script for script in ("Latin", "Cyrillic", "Greek") if regex.search(rf"\p{{{script}}}", text)}
+    return {script for script, letter in _LETTER_OF.items() if letter.search(text)}
+
+
+def script_of(text: str) -> str | None:
+    """The first of `SCRIPTS` that it has."""
+    return None if text.isascii() else next((one for one in SCRIPTS if _LETTER_OF[one].search(text)), None)
 
 
 def checked_word(word: object) -> str:

@@ -8,7 +8,6 @@ from math import inf
 from typing import Any, TypeVar
 
 import dspy
-import regex
 from dspy.utils.exceptions import AdapterParseError
 
 from tocad.programs.calls.adapter import CompactAdapter, as_text, as_value, question_text, unreadable
@@ -19,11 +18,12 @@ from tocad.programs.migrate import FORMAT, upgrade_predictor
 from tocad.programs.running.ledger import note_call
 from tocad.programs.running.request import is_brief, once, spend_a_call
 from tocad.signatures.demos import Demo
-from tocad.signatures.forms import in_cyrillic
+from tocad.signatures.forms import in_script
 from tocad.signatures.rule import Rule
 from tocad.signatures.stages import SOLVED_HEADING
 from tocad.signatures.task import Task
 from tocad.signatures.tasks import KNOWN_TASKS, worded_as
+from tocad.text import script_of
 from tocad.threads import in_thread
 
 T = TypeVar("T")
@@ -138,8 +138,8 @@ class Predictor(dspy.Predict):
         return super().load_state(state | {"options": self.options | state.get("options", {})}, **options)
 
     def _in_its_script(self, task: str | None, form: str | None, question: str) -> str | None:
-        has_own = regex.search(r"\p{Cyrillic}", question) and self.has_demos_in(in_cyrillic(form), task)
-        return in_cyrillic(form) if has_own else form
+        script = script_of(question)
+        return in_script(form, script) if script and self.has_demos_in(in_script(form, script), task) else form
 
     def _prompt_for(self, task: str | None, form: str | None, examples: list[Demo], notes: str) -> dict[str, Any]:
         def fits(demo: Any) -> bool:

@@ -1,19 +1,18 @@
 """The step `spell`: a spelling holds if the model rebuilds the word from it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import dspy
 
 from tocad.programs.casing import casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Route
-from tocad.programs.lines import Letters, flattened, longest_run
-from tocad.programs.running.each import each
+from tocad.programs.lines import Letters, letters_of_all, longest_run
 from tocad.programs.running.request import in_pass, is_brief
-from tocad.programs.steps.joining import Joiner, Rebuilt
+from tocad.programs.steps.joining import Joiner, Rebuilt, in_scripts_of
 from tocad.programs.steps.prompts import OurStage
-from tocad.signatures.forms import OWN_CASE, PARTS, SYLLABLES
-from tocad.text import checked_word, is_letter
+from tocad.signatures.forms import LINES, OWN_CASE, PARTS, SYLLABLES
+from tocad.text import are_whole_letters, checked_word
 
 
 class CheckedAtomize(OurStage):
@@ -34,17 +33,16 @@ class CheckedAtomize(OurStage):
         if casing.own_form or has_parts(word):
             yield Route("spell in its own case", partial(self._spell, word, OWN_CASE))
             return
-        if view := casing.to_spell(word):
-            yield Route(view.name, partial(self._spell, view.text, view.form))
-        yield Route("spell", partial(self._spell, word), sampled=view is None)
+        for place, view in enumerate(casing.to_spell(word)):
+            yield Route(view.name, partial(self._spell, view.text, view.form), sampled=place == 0)
         respell, text = self.prompts["spell_back"], casing.write(word)
         yield Route("respell", lambda: list(map(casing.read, respell(text=text).letters)), sampled=False)
-        if SYLLABLES not in without:
+        if SYLLABLES not in without and not casing.is_caseless:
             yield Route(SYLLABLES, partial(self._syllable_by_syllable, word), sampled=False)
 
     def check(self, letters: Letters, /, word: str) -> bool:
         """Spellings that agree are no proof: a model misspells some words alike in every form."""
-        if not all(map(is_letter, letters)):
+        if not are_whole_letters(letters):
             return False
         if is_brief() and self._is_copied_when_joined(word, letters):
             with in_pass("draft"):  # the word is at hand to compare with, so the join needs no check of its own
@@ -60,9 +58,8 @@ class CheckedAtomize(OurStage):
         options = self.prompts.options
         (word,), restore = lowered_name([word], options.without)
         check, confirm = partial(self.check, word=word), partial(self.confirm, word=word)
-        best = options.best_of(
-            self.routes(word=word), options.tries.spelling_samples, "second spelling", check, confirm
-        )
+        routes = in_scripts_of(word, self.routes(word=word))
+        best = options.best_of(routes, options.tries.spelling_samples, "second spelling", check, confirm)
         return best, best.value and (restore(" ".join(best.value)).split() or best.value)
 
     def _is_copied_when_joined(self, word: str, letters: Letters) -> bool:
@@ -74,16 +71,16 @@ class CheckedAtomize(OurStage):
         def spell(part: str) -> Letters | None:
             return self._atomize(part)[1] if len(part) < len(word) else self._spell(part, OWN_CASE)
 
-        return _letters_of_all(Joiner(self.prompts).cut(word), spell)
+        return letters_of_all(Joiner(self.prompts).cut(word), spell)
 
     def _syllable_by_syllable(self, word: str) -> Letters | None:
         """A model misspells some words in every case, and yet copies their syllables and spells those."""
 
         def spell(syllable: str) -> Letters | None:
-            view = casing_of([syllable], self.prompts.options.without).to_spell(syllable)
-            return self._spell(view.text, view.form) if view else self._spell(syllable)
+            view = next(casing_of([syllable], self.prompts.options.without).to_spell(syllable))
+            return self._spell(view.text, view.form)
 
-        return _letters_of_all(self.prompts["cut"].ask(str.split, text=word, form=SYLLABLES), spell)
+        return letters_of_all(self.prompts["cut"].ask(str.split, text=word, form=SYLLABLES), spell)
 
     def _rebuild(self, letters: Letters) -> Rebuilt:
         return Joiner(self.prompts).rebuild(letters, self.prompts.options.tries.piece_samples)
@@ -91,11 +88,8 @@ class CheckedAtomize(OurStage):
     def _spell(self, word: str, form: str | None = None) -> Letters | None:
         """An item that the model left unsplit, such as `Ch`, is spelt in its turn."""
         spell = self.prompts["spell"]
-        return _letters_of_all(spell(word=word, form=form).letters, lambda item: spell(word=item).letters)
 
+        def spell_item(item: str) -> Letters:
+            return list(spell(word=item, form=LINES if casing_of([item]).is_caseless else None).letters)
 
-def _letters_of_all(pieces: Sequence[str], spell: Callable[[str], Letters | None]) -> Letters | None:
-    """The pieces are the model's. One that is a single letter needs no spelling."""
-    longer = [piece for piece in pieces if not is_letter(piece)]
-    spelt = dict(zip(longer, each(spell, longer), strict=True))
-    return flattened([spelt.get(piece, [piece]) for piece in pieces])
+        return letters_of_all(spell(word=word, form=form).letters, spell_item)

@@ -1,9 +1,9 @@
 """The step `join`: from letters to a string that the model spells back as those letters."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import regex
 
@@ -11,13 +11,15 @@ from tocad.programs.calls.replies import read_after_pairs, read_bare
 from tocad.programs.casing import View, casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Checked, Route, attempt
 from tocad.programs.inputs import spaced
-from tocad.programs.lines import Letters, halves_of, longest_run
+from tocad.programs.lines import Letters, halves_of, letters_of_all, longest_run
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.steps.verdicts import ask_kind
-from tocad.signatures.forms import ALTERNATING, NOTHING, OWN_CASE, PAIRS, PARTS, PARTS_IN_A_LIST
+from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, NOTHING, OWN_CASE, PAIRS, PARTS, PARTS_IN_A_LIST
 from tocad.signatures.steps import in_a_list
 from tocad.text import is_letter, scripts_in
+
+Written = TypeVar("Written", bound=Sequence[str])
 
 _LONGEST_HALF = 12  # letters; a longer one is halved again
 _EASILY_SPELT = 5  # letters
@@ -46,7 +48,8 @@ class Joiner:
         ways, (letters, restore) = stage or self, lowered_name(letters, self._without)
         read = str if self._parts_of(letters) else casing_of(letters, self._without).read_joined
         check, confirm = partial(ways.check, letters=letters), partial(ways.confirm, letters=letters)
-        best = self.prompts.options.best_of(ways.routes(letters=letters), samples, "spell-back", check, confirm, read)
+        routes = in_scripts_of(spaced(letters), ways.routes(letters=letters))
+        best = self.prompts.options.best_of(routes, samples, "spell-back", check, confirm, read)
         return Rebuilt(best, None if best.value is None else restore(read(best.value)))
 
     def routes(self, letters: Letters) -> Iterator[Route[str]]:
@@ -69,22 +72,25 @@ class Joiner:
         may_halve = self.prompts.options.tries.halves and "halves" not in self._without
         if may_halve and len(letters) > (_LONGEST_HALF if self.is_half else 3):
             halves, form = cache(partial(self._halves, letters)), ALTERNATING if casing.alternates else None
-            yield Route("halves", partial(self._glue, halves, " ".join, form))
+            way = (in_a_list, IN_PYTHON) if casing.is_caseless else (" ".join, form)
+            yield Route("halves", partial(self._glue, halves, *way))
 
     def check(self, text: str, /, letters: Letters) -> bool:
-        if not scripts_in(text) <= scripts_in(spaced(letters)):
-            return False  # a model spells a Latin e in a Russian word back as the Cyrillic one that it looks like
         if groups := self._parts_of(letters):
             return self._cuts_back(text, groups, letters)
-        return self._spells_back(next(casing_of(letters, self._without).to_spell_back(text)), letters)
+        casing = casing_of(letters, self._without)
+        first, *others = casing.to_spell_back(text)
+        # Without case, no one view is spelt well enough to judge alone.
+        return any(self._spells_back(view, letters) for view in (first, *(others if casing.is_caseless else ())))
 
     def confirm(self, text: str, /, letters: Letters) -> bool:
         if longest_run(letters) > 1:
             return False  # a model that miscounts a doubled letter does so in every case, so a second join must agree
         if self._parts_of(letters):
             return self._spelt(text) == letters
-        _, *others = casing_of(letters, self._without).to_spell_back(text)
-        return any(self._spells_back(view, letters) for view in others)
+        casing = casing_of(letters, self._without)
+        _, *others = casing.to_spell_back(text)
+        return not casing.is_caseless and any(self._spells_back(view, letters) for view in others)
 
     def cut(self, text: str) -> list[str]:
         return self.prompts["cut"].ask(str.split, text=spaced([text] if text else []))
@@ -109,8 +115,11 @@ class Joiner:
         return _KINDS.get(verdict.keep().value or "", ".")
 
     def _spells_back(self, view: View, letters: Letters) -> bool:
-        spelt = self.prompts["spell_back"](text=view.text, form=view.form).letters
-        return list(map(casing_of(letters, self._without).read_joined, spelt)) == letters
+        spell, casing = self.prompts["spell_back"], casing_of(letters, self._without)
+        spelt = spell(text=view.text, form=view.form).letters
+        if casing.is_caseless:  # a common pair of such letters is one token, which a model leaves whole
+            spelt = letters_of_all(spelt, lambda item: spell(text=item, form=LINES).letters) or []
+        return list(map(casing.read_joined, spelt)) == letters
 
     def _cuts_back(self, text: str, groups: list[Letters], letters: Letters) -> bool:
         """Each part holds by itself, and the model finds the same parts, or their letters, in the text."""
@@ -159,3 +168,13 @@ class Joiner:
         source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
         read = read_after_pairs if form == PAIRS else read_bare
         return self.prompts[prompt].ask(partial(read, source=source), letters=text, form=form)
+
+
+def in_scripts_of(text: str, routes: Iterable[Route[Written]]) -> Iterator[Route[Written]]:
+    """A transliteration is no result, not even the likeliest. Nor would a spell-back find a Latin e in Russian."""
+
+    def ask(route: Route[Written]) -> Written | None:
+        value = route.ask()
+        return value if scripts_in(" ".join(value or "")) <= scripts_in(text) else None
+
+    return (replace(route, ask=partial(ask, route)) for route in routes)

@@ -46,8 +46,6 @@ class CheckedManipulate(OurStage):
         if "verdicts" not in without:
             yield Route("verdicts", partial(self._by_verdicts, letters, rule, named))
         yield Route("together", partial(self._lines, letters, rule, named))
-        if "one by one" not in without:
-            yield Route("one by one", lambda: each(lambda one: self._lines([one], rule, named)[0], letters))
 
     def check(self, edits: Edits, /, letters: Letters, task: str, **named: str) -> bool:
         """The very letters that were found have changed, each into what the model says that it becomes."""
@@ -63,7 +61,8 @@ class CheckedManipulate(OurStage):
             if picked is None or {letter for letter, _ in edits} != set(picked):
                 return False
         form = ANY_LETTER if "verdicts" in self.prompts.options.without else PICKED
-        return all(each(lambda line: self._becomes(line[0], rule, named, form) == line[1], edits))
+        # Both lists are the model's. In a script without spaces, it may leave out those between the results.
+        return all(each(lambda line: "".join(self._becomes(line[0], rule, named, form)) == "".join(line[1]), edits))
 
     def confirm(self, edits: Edits, /, letters: Letters, task: str, **named: str) -> bool:
         """The changed letters change alike when they are asked by themselves."""

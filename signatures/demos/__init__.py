@@ -9,16 +9,24 @@ from importlib.resources import files
 from typing import Any
 
 Demo = dict[str, Any]
+_SCRIPTS = "scripts.toml"
 
 
 def demos_of(prompt: str) -> list[Demo]:
-    return [dict(demo) for demo in all_demos()[prompt]]
+    return [dict(demo) for demo in (*all_demos()[prompt], *_demos_in(_SCRIPTS).get(prompt, ()))]
 
 
 @cache
 def all_demos() -> dict[str, list[Demo]]:
-    texts = (file.read_text("utf-8") for file in files(__name__).iterdir() if file.name.endswith(".toml"))
-    return {name: list(map(_with_lines, demos)) for text in texts for name, demos in tomllib.loads(text).items()}
+    """The written ones, without those for other scripts."""
+    names = (file.name for file in files(__name__).iterdir() if file.name.endswith(".toml"))
+    return {prompt: demos for name in names if name != _SCRIPTS for prompt, demos in _demos_in(name).items()}
+
+
+@cache
+def _demos_in(name: str) -> dict[str, list[Demo]]:
+    lists = tomllib.loads(files(__name__).joinpath(name).read_text("utf-8"))
+    return {prompt: list(map(_with_lines, demos)) for prompt, demos in lists.items()}
 
 
 def _with_lines(demo: Demo) -> Demo:

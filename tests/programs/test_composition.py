@@ -19,6 +19,7 @@ from tocad.programs.registry import build_program
 from tocad.signatures import forms
 from tocad.signatures.demos import demos_of
 from tocad.signatures.tasks import KNOWN_TASKS, LETTER_TASKS
+from tocad.text import script_of
 
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
 
@@ -108,7 +109,8 @@ def test_every_demo_is_true():
         (demos_of("look_up"), Able().look_up, "filled"),
     ]:
         for demo in shown:
-            question = question_of(demo)
+            if script_of(question := question_of(demo)) not in (None, "Cyrillic") and "form" in demo:
+                continue  # generated: see test_scripts.py
             if demo.get("form", "").startswith(forms.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
             is_in_pairs = demo.get("form", "").startswith(forms.PAIRS)

@@ -14,18 +14,19 @@ STAGES = {
     "manipulate": (tocad.CheckedManipulate, (None, "near", None)),
     "reconstruct": (tocad.CheckedReconstruct, (None, None, "near")),
 }
-JOINS = ["alternating case", "alternating case, other phase", "halves"]
-SAMPLED_SPELLINGS = ["spell in its own case", "two cases"]
+JOINS = ["alternating case", "alternating case, other phase", "in Python", "in pairs", "a line each", "halves"]
+SAMPLED_SPELLINGS = ["spell in its own case", "two cases", "a line each"]
 ROUTES = {
     "atomize": {
         "part by part",
         "spell",
         "respell",
+        "in Python",
         "syllables",
         *SAMPLED_SPELLINGS,
         *(f"{name}, sampled" for name in SAMPLED_SPELLINGS),
     },
-    "manipulate": {"verdicts", "together", "one by one"},
+    "manipulate": {"verdicts", "together"},
     "reconstruct": {
         *JOINS,
         *(f"{name}, sampled" for name in JOINS),

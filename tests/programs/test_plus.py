@@ -232,7 +232,7 @@ def test_a_doubled_letter_that_is_miscounted_both_ways_is_not_verified():
     assert (prediction.answer, prediction.verified) == ("eence", True)
 
 
-def test_a_latin_look_alike_in_a_cyrillic_word_is_not_verified():
+def test_a_latin_look_alike_in_a_cyrillic_word_is_no_answer():
     class LooksAlike(Truthful):
         def joined(self, items):
             text = super().joined(items)
@@ -242,7 +242,7 @@ def test_a_latin_look_alike_in_a_cyrillic_word_is_not_verified():
             return super().spell_back(text.lower().replace("e", "е"))
 
     prediction, _, _ = run(LooksAlike(), word="река", target="к")
-    assert (prediction.answer, prediction.verified) == ("рeа", False)
+    assert (prediction.answer, prediction.verified) == (None, False)
 
 
 def test_a_doubled_mark_found_after_a_failed_try_must_be_given_twice():

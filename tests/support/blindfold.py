@@ -10,6 +10,7 @@ import dspy
 
 from tests.support.scripted import Truthful, inputs_for, scripted_lm
 from tocad.programs.inputs import question_for
+from tocad.text import script_of
 
 
 class Case(NamedTuple):
@@ -24,6 +25,7 @@ CASES = {
     "name": Case("Shelley"),
     "mixed case": Case("yellowMills-7"),
     "Cyrillic": Case("колокол", "л", "е"),
+    "caseless": Case("你好我好吗", "好", "很"),
     "absent target": Case(target="q"),
 }
 
@@ -49,6 +51,11 @@ class Script(Truthful):
     def is_the_word(self, text):
         """Or its first part, where it has several."""
         return text.lower() in (self.case.word.lower(), self.cut(self.case.word).split()[0].lower())
+
+    @property
+    def odd_letter(self):
+        """One in the word's script, since a reply in another is no answer at all."""
+        return {"Cyrillic": "ж", "Han": "山"}.get(script_of(self.case.word), "z")
 
     def as_cased(self, letter, like):
         """A baseline may show the word and its target in capitals."""
@@ -84,7 +91,7 @@ class WrongAlike(Script):
         text = "".join(items)
         if self.joining == "near" and text.lower() == self.whole:
             return text + text[-1]
-        return "zzz" if self.joining == "far" else text
+        return self.odd_letter * 3 if self.joining == "far" else text
 
     def counted(self, items):
         return {None: len(items), "near": len(items) + 1, "far": 77}[self.joining]
@@ -138,7 +145,7 @@ class JoinsAnotherWayEachTime(Script):
 
     def joined(self, items):
         self.tries += 1
-        return "".join(items) + "x" * self.tries
+        return "".join(items) + self.odd_letter * self.tries
 
     def counted(self, items):
         self.tries += 1

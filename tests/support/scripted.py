@@ -115,7 +115,8 @@ class Truthful:
             return answer[1:-1] if turns[-1]["role"] == "assistant" else f"Answer: {answer}"
         route, question = route_of(turns), turns[-1]["content"].rpartition("\n\n")[2]
         if route in ("spell", "spell_back"):
-            question = question.rpartition(" ")[2]  # it may be shown in two cases
+            question = question.rpartition(" ")[2]  # it may be shown in two cases, or in Python
+            question = json.loads(question[5:-1]) if question.startswith('list("') else question
         if route in ("solve", "reason"):
             question = re.sub(r'^The word is "\S+"\. ', "", question)
         return getattr(self, route, self.propose)(question)
@@ -162,7 +163,9 @@ class Truthful:
 
     def join(self, text):
         """It leaves out the working that the demos show for letters in pairs."""
-        return self.joined(items_of(text)) or '""'
+        if text.startswith('"".join(["'):
+            return self.glue(text)
+        return self.joined(items_of(text if text.isascii() else text.replace("|", " "))) or '""'
 
     def glue(self, text):
         is_a_list = text.startswith('"".join(["')

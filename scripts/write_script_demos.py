@@ -1,0 +1,84 @@
+"""Writes the demos for words in other scripts than Latin: python -m scripts.write_script_demos
+
+They are edits of train words, in each form in which `casing.py` would show such a word. A script that has demos in
+`words.toml` keeps those.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import cycle, pairwise
+from pathlib import Path
+from random import Random
+
+from tocad.data.letters import letters_of
+from tocad.data.tasks import PAPER_TASKS, draw_row
+from tocad.data.words import alphabet_of, split_words
+from tocad.programs.casing import casing_of
+from tocad.programs.lines import halves_of
+from tocad.signatures.demos import all_demos
+from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, PAIRS, in_script
+from tocad.signatures.steps import in_a_list, in_python
+from tocad.text import SCRIPTS, script_of
+
+FILE = Path(__file__).parent.parent / "signatures" / "demos" / "scripts.toml"
+_HEADING = """\
+# Written by scripts/write_script_demos.py: change that, not this.
+# The words are from wordfreq (Robyn Speer; CC BY-SA 4.0), except the Amharic ones, which are model-written.
+"""
+_AMHARIC = ["ኢትዮጵያ", "ተማሪ", "መጽሐፍ", "ትምህርት", "ጓደኛ", "ቤተሰብ", "ገበያ", "መንገድ", "ሆስፒታል", "አውሮፕላን"]
+_WORDS_PER_SCRIPT, _PAIRS_PER_SCRIPT = 6, 4
+
+Demo = dict[str, str]
+
+
+def edits_in(script: str) -> Iterator[tuple[list[str], list[str]]]:
+    """The letters of a word, and those of an edit of it. A pair of letters stands for both."""
+    language = SCRIPTS[script]
+    words = _AMHARIC if language == "am" else split_words(language, 0)["train"]
+    words = [word for word in words if script_of(word) == script]
+    alphabet = alphabet_of(language, words)
+    # A common pair of letters is one token, which a model leaves whole unless it is shown otherwise.
+    pairs = Counter(pair for word in words for pair in pairwise(letters_of(word)) if script_of("".join(pair)) == script)
+    common = [list(pair) for pair, _ in pairs.most_common(_PAIRS_PER_SCRIPT)]
+    for word, task in zip(Random(0).sample(words, _WORDS_PER_SCRIPT), cycle(PAPER_TASKS)):
+        edited = draw_row(word, task, 0, alphabet)["answer"]
+        yield letters_of(word), letters_of(edited if script_of(edited) == script else word)
+        if common:
+            yield common[-1], common.pop()
+
+
+def spelt(letters: list[str], form: str | None) -> str:
+    return in_python(letters) if form == IN_PYTHON else ("\n" if form == LINES else " ").join(letters)
+
+
+def demos_for(letters: list[str], edited: list[str]) -> Iterator[tuple[str, str | None, Demo]]:
+    """Each with its prompt and its form."""
+    for view in casing_of(letters).to_spell("".join(letters)):
+        yield "atomize_in_other_forms", view.form, {"word": view.text, "letters": spelt(letters, view.form)}
+    casing, joined = casing_of(edited), "".join(edited)
+    for view in casing.to_join(edited):
+        bare = view.text.replace(" ", "").replace("|", "")
+        whole = joined if casing.is_caseless else bare.replace("\n", "")
+        yield "join", view.form, {"letters": view.text, "joined": f"{bare}\n\n{whole}" if view.form == PAIRS else whole}
+        if view.form == ALTERNATING:
+            joined = whole
+    for view in {view.form: view for view in casing.to_spell_back(joined)}.values():
+        yield "spell_back", view.form, {"text": view.text, "letters": spelt(edited, view.form)}
+    if casing.is_caseless and edited[1:]:
+        yield "glue", IN_PYTHON, {"letters": in_a_list(list(map("".join, halves_of(edited)))), "joined": joined}
+
+
+def text_of_file() -> str:
+    lines: dict[str, list[str]] = {}
+    written = {demo.get("form") for demo in all_demos()["join"]}
+    for script in (one for one in SCRIPTS if in_script(PAIRS, one) not in written):
+        demos = [demo for edit in edits_in(script) for demo in demos_for(*edit)]
+        for prompt, form, demo in sorted(demos, key=lambda one: one[1] or ""):
+            values = {"form": in_script(form, script)} | demo
+            line = ", ".join(f"{name} = {in_python(value)}" for name, value in values.items())
+            lines.setdefault(prompt, []).append(f"  {{ {line} }},\n")
+    return _HEADING + "".join(f"\n{prompt} = [\n{''.join(its)}]\n" for prompt, its in lines.items())
+
+
+if __name__ == "__main__":
+    FILE.write_text(text_of_file(), "utf-8")
