@@ -12,8 +12,18 @@ MAX_TEXT = 10_000
 SAME_CASE, ANY_CASE = "case-sensitive", "case-insensitive"
 SPACE = "␣"
 SCRIPTS = {
-    **{"Arabic": "ar", "Bengali": "bn", "Cyrillic": "ru", "Devanagari": "hi", "Ethiopic": "am", "Greek": "el"},
-    **{"Hangul": "ko", "Hebrew": "he", "Tamil": "ta", "Katakana": "ja", "Hiragana": "ja", "Han": "zh"},
+    "Arabic": "ar",
+    "Bengali": "bn",
+    "Cyrillic": "ru",
+    "Devanagari": "hi",
+    "Ethiopic": "am",
+    "Greek": "el",
+    "Hangul": "ko",
+    "Hebrew": "he",
+    "Tamil": "ta",
+    "Katakana": "ja",
+    "Hiragana": "ja",
+    "Han": "zh",
 }
 """Those beside Latin that have demos, and the language of these. Han is last, since Japanese has it too."""
 _LETTER_OF = {script: regex.compile(rf"\p{{{script}}}") for script in ("Latin", *SCRIPTS)}
