@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from tocad.signatures.demos import all_demos
+from tocad.signatures.demos import written_demos
 from tocad.signatures.more_rules import MORE_RULES
 from tocad.signatures.tasks import BUILT_IN_TASKS, KNOWN_TASKS, RULES
 
@@ -22,7 +22,7 @@ def _words() -> Iterator[str]:
     yield from (example.word for rule in (*RULES, *MORE_RULES) for example in rule.examples)
     solved = (demo for task in BUILT_IN_TASKS for demo in KNOWN_TASKS[task].solved)
     yield from (demo.get(name, "") for demo in solved for name in ("word", "first", "second"))
-    for step, demos in all_demos().items():
+    for step, demos in written_demos().items():
         for demo in demos if step not in _ABOUT_SENTENCES else ():
             yield from ("".join(demo.get(name, "").split()) for name in ("letters", "items"))
             yield from regex.findall(r"[:,] (\w+)", demo.get("words", ""))

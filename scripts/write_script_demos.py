@@ -15,7 +15,7 @@ from tocad.data.tasks import PAPER_TASKS, draw_row
 from tocad.data.words import alphabet_of, split_words
 from tocad.programs.casing import casing_of
 from tocad.programs.lines import halves_of
-from tocad.signatures.demos import all_demos
+from tocad.signatures.demos import Demo, written_demos
 from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, PAIRS, in_script
 from tocad.signatures.steps import in_a_list, in_python
 from tocad.text import SCRIPTS, script_of
@@ -27,8 +27,6 @@ _HEADING = """\
 """
 _AMHARIC = ["ኢትዮጵያ", "ተማሪ", "መጽሐፍ", "ትምህርት", "ጓደኛ", "ቤተሰብ", "ገበያ", "መንገድ", "ሆስፒታል", "አውሮፕላን"]
 _WORDS_PER_SCRIPT, _PAIRS_PER_SCRIPT = 6, 4
-
-Demo = dict[str, str]
 
 
 def edits_in(script: str) -> Iterator[tuple[list[str], list[str]]]:
@@ -44,7 +42,8 @@ def edits_in(script: str) -> Iterator[tuple[list[str], list[str]]]:
         edited = draw_row(word, task, 0, alphabet)["answer"]
         yield letters_of(word), letters_of(edited if script_of(edited) == script else word)
         if common:
-            yield common[-1], common.pop()
+            pair = common.pop()
+            yield pair, pair
 
 
 def spelt(letters: list[str], form: str | None) -> str:
@@ -70,7 +69,7 @@ def demos_for(letters: list[str], edited: list[str]) -> Iterator[tuple[str, str 
 
 def text_of_file() -> str:
     lines: dict[str, list[str]] = {}
-    written = {demo.get("form") for demo in all_demos()["join"]}
+    written = {demo.get("form") for demo in written_demos()["join"]}
     for script in (one for one in SCRIPTS if in_script(PAIRS, one) not in written):
         demos = [demo for edit in edits_in(script) for demo in demos_for(*edit)]
         for prompt, form, demo in sorted(demos, key=lambda one: one[1] or ""):

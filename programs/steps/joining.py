@@ -79,9 +79,10 @@ class Joiner:
         if groups := self._parts_of(letters):
             return self._cuts_back(text, groups, letters)
         casing = casing_of(letters, self._without)
-        first, *others = casing.to_spell_back(text)
-        # Without case, no one view is spelt well enough to judge alone.
-        return any(self._spells_back(view, letters) for view in (first, *(others if casing.is_caseless else ())))
+        views = casing.to_spell_back(text)
+        if casing.is_caseless:  # no one view is spelt well enough to judge alone
+            return any(self._spells_back(view, letters) for view in views)
+        return self._spells_back(next(views), letters)
 
     def confirm(self, text: str, /, letters: Letters) -> bool:
         if longest_run(letters) > 1:
@@ -89,8 +90,10 @@ class Joiner:
         if self._parts_of(letters):
             return self._spelt(text) == letters
         casing = casing_of(letters, self._without)
+        if casing.is_caseless:
+            return False  # its check may have used any view, so none is left for a second one
         _, *others = casing.to_spell_back(text)
-        return not casing.is_caseless and any(self._spells_back(view, letters) for view in others)
+        return any(self._spells_back(view, letters) for view in others)
 
     def cut(self, text: str) -> list[str]:
         return self.prompts["cut"].ask(str.split, text=spaced([text] if text else []))

@@ -9,18 +9,18 @@ from importlib.resources import files
 from typing import Any
 
 Demo = dict[str, Any]
-_SCRIPTS = "scripts.toml"
+_GENERATED = "scripts.toml"
 
 
 def demos_of(prompt: str) -> list[Demo]:
-    return [dict(demo) for demo in (*all_demos()[prompt], *_demos_in(_SCRIPTS).get(prompt, ()))]
+    return [dict(demo) for demo in (*written_demos()[prompt], *_demos_in(_GENERATED).get(prompt, ()))]
 
 
 @cache
-def all_demos() -> dict[str, list[Demo]]:
-    """The written ones, without those for other scripts."""
+def written_demos() -> dict[str, list[Demo]]:
+    """Without the generated ones, whose words stay in their train split."""
     names = (file.name for file in files(__name__).iterdir() if file.name.endswith(".toml"))
-    return {prompt: demos for name in names if name != _SCRIPTS for prompt, demos in _demos_in(name).items()}
+    return {prompt: demos for name in names if name != _GENERATED for prompt, demos in _demos_in(name).items()}
 
 
 @cache

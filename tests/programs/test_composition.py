@@ -17,9 +17,8 @@ from tocad import (
 )
 from tocad.programs.registry import build_program
 from tocad.signatures import forms
-from tocad.signatures.demos import demos_of
+from tocad.signatures.demos import demos_of, written_demos
 from tocad.signatures.tasks import KNOWN_TASKS, LETTER_TASKS
-from tocad.text import script_of
 
 HELLO = {"word": "hello", "task": "insertion", "target": "e", "new": "a"}
 
@@ -95,22 +94,22 @@ def test_bad_input_never_reaches_the_model(name, change):
 
 
 def test_every_demo_is_true():
-    truth = Truthful()
+    """The generated ones are in test_scripts.py."""
+    truth, written = Truthful(), written_demos()
     for shown, route, reply in [
-        (demos_of("atomize") + demos_of("atomize_in_other_forms"), truth.spell, "letters"),
-        (demos_of("spell_back"), truth.spell_back, "letters"),
+        (demos_of("atomize") + written["atomize_in_other_forms"], truth.spell, "letters"),
+        (written["spell_back"], truth.spell_back, "letters"),
         (demos_of("reconstruct"), truth.steps, "steps"),
         (demos_of("tally"), truth.tally, "steps"),
         (demos_of("count"), truth.count, "count"),
-        (demos_of("join"), truth.join, "joined"),
-        (demos_of("glue"), truth.glue, "joined"),
+        (written["join"], truth.join, "joined"),
+        (written["glue"], truth.glue, "joined"),
         (demos_of("same"), truth.same, "verdict"),
         (demos_of("kind"), truth.kind, "kind"),
         (demos_of("look_up"), Able().look_up, "filled"),
     ]:
         for demo in shown:
-            if script_of(question := question_of(demo)) not in (None, "Cyrillic") and "form" in demo:
-                continue  # generated: see test_scripts.py
+            question = question_of(demo)
             if demo.get("form", "").startswith(forms.TWO_CASES):  # a misspelt text is spelt back in lower case
                 question = question.rpartition(" ")[2].lower() if "text" in demo else question.rpartition(" ")[2]
             is_in_pairs = demo.get("form", "").startswith(forms.PAIRS)

@@ -10,7 +10,7 @@ from tocad import ToCADPlus
 from tocad.data.letters import letters_of
 from tocad.data.words import split_words
 from tocad.programs.calls.replies import read_letters
-from tocad.signatures.demos import all_demos, demos_of
+from tocad.signatures.demos import demos_of, written_demos
 from tocad.text import SCRIPTS, are_whole_letters, script_of, scripts_in
 
 WORDS = "مدرسة কলকাতা молоко किताबें ትምህርት βιβλίο 도서관 מחברת வணக்கம் カメラ 食べる 牵着手"
@@ -65,14 +65,14 @@ def test_a_pair_that_is_left_whole_is_spelt_in_its_turn():
 
 def test_a_program_saved_without_them_gains_the_demos():
     saved, program = ToCADPlus().dump_state(), ToCADPlus()
-    saved["prompts.join"] |= {"format": 5, "examples": all_demos()["join"]}
+    saved["prompts.join"] |= {"format": 5, "examples": written_demos()["join"]}
     program.load_state(saved)
     assert program.prompts.join.examples == demos_of("join")
 
 
 @pytest.mark.parametrize("prompt", ["atomize_in_other_forms", "spell_back", "join", "glue"])
 def test_the_generated_demos_are_true(prompt):
-    generated = demos_of(prompt)[len(all_demos()[prompt]) :]
+    generated = demos_of(prompt)[len(written_demos()[prompt]) :]
     assert generated
     for demo in generated:
         asked = regex.sub(r"[\p{ASCII}]", "", question_of(demo).rpartition(" = ")[2])
