@@ -12,9 +12,9 @@ import psutil
 from dspy import lm15
 
 from tocad import __version__
-from tocad.data.tasks import solved_row
+from tocad.data.tasks import Row, solved_row
 from tocad.evals.checkup.findings import Check, Findings
-from tocad.evals.checkup.trust import trust
+from tocad.evals.checkup.trust import rows_to_try, trust
 from tocad.evals.harness.entry import entries_for
 from tocad.evals.harness.scoring import score_in_memory
 from tocad.extras import versions_of
@@ -32,14 +32,15 @@ _SERVER_REMEDY = "Check --model, --base-url and --api-key-env; --extra-body '{\"
 _LOCAL_REMEDY = "If that names no remedy, try another --dtype, or serve the model and use --base-url."
 
 
-def examine(settings: ModelSettings, token_budget: int | None, rows: int) -> Findings:
+def examine(settings: ModelSettings, token_budget: int | None, rows: int, words: str | None = None) -> Findings:
     """A check that raises ends the examination, since the later ones rest on it."""
+    dev_rows = rows_to_try(rows, words) if rows else []
     findings, name = Findings({"name": settings.name}, _system()), "model"
     try:
         lm = build_lm(replace(settings, cache=False))  # a cached reply would prove nothing
         lm.num_retries, lm.engine.budget = 1, Budget(tokens=token_budget)
         findings.model = model_record(lm)
-        for name, check in _checks_for(settings, rows).items():  # noqa: B007 (the handler reads it)
+        for name, check in _checks_for(settings, dev_rows, words).items():  # noqa: B007 (the handler reads it)
             findings.checks.append(check(lm))
     except Exception as error:  # whatever it is, the report is what the user came for
         remedy = _SERVER_REMEDY if settings.is_remote else _LOCAL_REMEDY
@@ -47,10 +48,10 @@ def examine(settings: ModelSettings, token_budget: int | None, rows: int) -> Fin
     return findings
 
 
-def _checks_for(settings: ModelSettings, rows: int) -> dict[str, Callable[[Any], Check]]:
+def _checks_for(settings: ModelSettings, dev_rows: list[Row], words: str | None) -> dict[str, Callable[[Any], Check]]:
     common: dict[str, Callable[[Any], Check]] = {"speed": _speed, "stages": _stages}
-    if rows:
-        common["verified"] = partial(trust, rows=rows)
+    if dev_rows:
+        common["verified"] = partial(trust, dev_rows=dev_rows, words=words)
     if settings.is_remote:
         return {"server": _server, **common}
 

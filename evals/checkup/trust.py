@@ -3,6 +3,7 @@
 from itertools import cycle, islice
 from typing import Any
 
+from tocad.data.letters import letters_of
 from tocad.data.load import load_sample
 from tocad.data.tasks import PAPER_TASKS, Row
 from tocad.evals.analysis.statistics import share
@@ -14,28 +15,32 @@ from tocad.evals.harness.scoring import score_in_memory
 _SOURCES = ("frequent", "absent", "frequent", "identifiers")
 
 
-def trust(lm: Any, rows: int) -> Check:
-    records, _ = score_in_memory(entries_for("tocad-plus", PAPER_TASKS), _dev_rows(rows), lm)
+def trust(lm: Any, dev_rows: list[Row], words: str | None) -> Check:
+    records, _ = score_in_memory(entries_for("tocad-plus", PAPER_TASKS), dev_rows, lm)
+    rows, spelt = len(records), sum(one["stages"].get("letters") == letters_of(one["word"]) for one in records)
     verified = [record for record in records if record["verified"]]
     false = [record for record in verified if not record["correct"]]
     right, trusted = sum(bool(record["correct"]) for record in records), len(verified) - len(false)
     found = f"tocad-plus got {right} of {rows} rows right and verified {len(verified)}"
     if verified:
         found += f", of which {trusted} were right: {share(trusted, len(verified))}"
+    if words:
+        found += f"; it spelt {spelt} of the {rows} {words} words right"
     remedy = None
-    if false:
+    if words and 2 * spelt < rows:
+        remedy = f"This model cannot spell {words} words, and every edit starts from that. Use another model for them."
+    elif false:
         example = "{task} on {word} gave {answer}".format_map(false[0])
         remedy = f"Do not rely on `verified` with this model: {example}. A larger --rows shows how often."
     elif 2 * len(verified) < rows:
         remedy = "Few answers are verified. Try `tocad optimize --program tocad-plus --optimizer routes`."
-    details = {"rows": rows, "right": right, "verified": len(verified), "verified_and_right": trusted}
+    details = {"rows": rows, "spelt": spelt, "right": right, "verified": len(verified), "verified_and_right": trusted}
     return Check("verified", "warning" if remedy else "ok", found, remedy, details)
 
 
-def _dev_rows(count: int) -> list[Row]:
-    pools = {
-        source: load_sample(None, count, tasks=PAPER_TASKS, words=source, split="dev")[0] for source in set(_SOURCES)
-    }
-    turns = islice(zip(cycle(_SOURCES), cycle(PAPER_TASKS)), count)
+def rows_to_try(count: int, words: str | None) -> list[Row]:
+    sources = (words,) if words else _SOURCES
+    pools = {one: load_sample(None, count, tasks=PAPER_TASKS, words=one, split="dev")[0] for one in set(sources)}
+    turns = islice(zip(cycle(sources), cycle(PAPER_TASKS)), count)
     # Each row has a word of its own, since rows that share one would share its errors.
     return [[row for row in pools[source] if row["task"] == task][place] for place, (source, task) in enumerate(turns)]

@@ -72,3 +72,25 @@ def test_it_says_how_far_verified_holds(serve, tocad):
     fooled = checks(tocad("doctor", *serve(script=AlsoTakesE()).flags, "--json"))["verified"]
     assert (fooled["status"], "Do not rely" in fooled["remedy"]) == ("warning", True)
     assert "verified" not in checks(tocad("doctor", *serve(script=AlsoChats()).flags, "--json", "--rows", 0))
+
+
+def test_it_says_when_a_model_cannot_spell_a_language(serve, tocad):
+    class SpellsOnlyLatin(AlsoChats):
+        def letters(self, word):
+            return list(word) if word.isascii() else [word[0]]
+
+    def found(script):
+        return checks(tocad("doctor", *serve(script=script).flags, "--json", "--words", "ko", "--rows", 4))["verified"]
+
+    sound, weak = found(AlsoChats()), found(SpellsOnlyLatin())
+    assert (sound["status"], sound["found"].endswith("it spelt 4 of the 4 ko words right")) == ("ok", True)
+    assert (weak["status"], weak["remedy"].startswith("This model cannot spell ko words")) == ("warning", True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "error"),
+    [(["--words", "klingon"], "unknown word source"), (["--words", "ko", "--rows", 0], "needs rows")],
+)
+def test_words_that_cannot_be_tried_are_refused_before_any_call(serve, tocad, flags, error):
+    result = tocad("doctor", *(server := serve(script=AlsoChats())).flags, *flags)
+    assert (result.status, error in result.err, server.bodies) == (1, True, [])
