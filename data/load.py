@@ -13,7 +13,7 @@ from typing import Any
 import datasets
 import pandas
 
-from tocad.data.benchmarks import chardc, cute, execute, harder
+from tocad.data.benchmarks import NAMES, PROSE, chardc, cute, execute, harder
 from tocad.data.files import typed
 from tocad.data.files.account import account_of, refuse_ignored_task
 from tocad.data.files.columns import TOP_ROWS, Columns
@@ -188,7 +188,7 @@ def _task_names(tasks: Sequence[str] | None, data: Data, words: str) -> list[str
         return list(dict.fromkeys(map(task_named, names))) or None
     if is_generated(data):
         return [name for name in BUILT_IN_TASKS if _can_be_generated(name, words)]
-    if not isinstance(data, str | os.PathLike):
+    if not isinstance(data, str | os.PathLike) or str(data).lower() == PROSE:
         return None
     if str(data).lower() in cute.NAMES:
         return cute.tasks_of(str(data).lower())
@@ -201,7 +201,7 @@ def _harder_set(data: Data) -> str | None:
 
 
 def _harder_files(data: Data) -> dict[str, Path]:
-    is_a_path = isinstance(data, str | os.PathLike) and data and str(data).lower() not in (*cute.NAMES, *harder.SETS)
+    is_a_path = isinstance(data, str | os.PathLike) and data and str(data).lower() not in NAMES
     return harder.files_in(Path(str(data)).expanduser()) if is_a_path else {}
 
 
@@ -256,8 +256,10 @@ def _read(
                 f"data must be a datasets.Dataset, a DataFrame, a list of dicts or a path, not a {type(data).__name__}"
             )
         return _table(source, partial(typed.mapping_records, source, enumerate(data), unit="row"), columns, tasks)
-    path = Path(data).expanduser()
-    if (name := str(data).lower()) in cute.NAMES:
+    path, name = Path(data).expanduser(), str(data).lower()
+    if name == PROSE:
+        return _table(PROSE, partial(read_records, Path(__file__).with_name("prose.csv")), columns, tasks, quietly=True)
+    if name in cute.NAMES:
         files = {task: cute.downloaded_file(task, name) for task in tasks or PAPER_TASKS}
     elif path.is_dir():
         files = {task: cute.file_in(path, task) for task in tasks or PAPER_TASKS}
@@ -293,7 +295,7 @@ def _dataset_in(data: Data) -> Any:
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, datasets.Dataset | datasets.DatasetDict) else None
     path = Path(data).expanduser()
-    if str(data).lower() not in cute.NAMES and _is_saved_dataset(path):
+    if str(data).lower() not in NAMES and _is_saved_dataset(path):
         return typed.saved_dataset(path)
     # A mistyped path should fail as one, and not be sent to the Hub.
     could_be_a_path = path.parent.exists() or path.suffix.lower() in _FILE_ENDINGS

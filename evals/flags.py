@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tocad.command import output_kept_clean
-from tocad.data.benchmarks import harder
+from tocad.data.benchmarks import NAMES, harder
 from tocad.data.splits import HELD_OUT
 from tocad.data.tasks import ALL_TASKS, task_named
 from tocad.errors import DoubtfulScore, ToCADError
@@ -155,7 +155,7 @@ def add_source_flags(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("data")
     add_task_flag(group)
     add = group.add_argument
-    benchmarks = ", ".join(["cute", "cute-random", *harder.SETS])
+    benchmarks = ", ".join(NAMES)
     add("--data", metavar="NAME|PATH", help=f"{benchmarks}, a file, a folder or a Hub id (default: generated)")
     add(
         "--columns",
