@@ -111,7 +111,7 @@ def _candidates(source: str, seed: int) -> Iterator[str]:
         if len(word) >= shortest and spelling.fullmatch(word):
             letters = letters_of(word)
             if shortest <= len(letters) <= MAX_LETTERS and (source != "repeated" or len(set(letters)) < len(letters)):
-                yield nfc(word)
+                yield regex.sub("σ$", "ς", nfc(word))  # wordfreq folds Greek's final sigma
 
 
 def _by_most_of_a_letter() -> Iterator[str]:

@@ -42,6 +42,7 @@ def _ask(args: argparse.Namespace) -> None:
 
     from tocad.evals.editing.walkthrough import describe_ledger
     from tocad.evals.harness.scoring import score_in_memory
+    from tocad.programs.running.ledger import Ledger
 
     with output_kept_clean():
         (record,), _ = score_in_memory([entry := _entry_for(args)], [row], *flags.chosen_lms(args))
@@ -52,16 +53,19 @@ def _ask(args: argparse.Namespace) -> None:
             raise ToCADError(f"--max-calls {args.max_calls} was spent before there was any answer: raise it")
         raise ToCADError(f"the model gave no answer: its reply was {record['status'].replace('_', ' ')}")
     understood, reason = record["stages"].get("understood", []), record["stages"].get("reason")
+    in_doubt = [] if reason else Ledger(record.get("ledger", [])).in_doubt()
     if args.json:
         shown: dict[str, Any] = {"answer": record["answer"], "understood": understood, "reason": reason}
-        shown |= {"verified": record["verified"]} | ({"ledger": record.get("ledger", [])} if args.explain else {})
+        shown |= {"verified": record["verified"], "in_doubt": in_doubt}
+        shown |= {"ledger": record.get("ledger", [])} if args.explain else {}
         print(json.dumps(shown, indent=2))
         return
     verdict = ("verified" if record["verified"] else "not verified") + (", uses Python" if entry.uses_python else "")
     lines = [["" if place else "understood", line] for place, line in enumerate(understood)]
     lines += [["no plan", f"{reason}; so the model answered directly"]] if reason else []
     answer = record["answer"] or '""'
-    print(aligned([*lines, ["answer", f"{answer}  ({verdict})"]]))
+    lines += [["answer", f"{answer}  ({verdict})"]]
+    print(aligned([*lines, *(["" if place else "in doubt", text] for place, text in enumerate(in_doubt))]))
 
 
 def _entry_for(args: argparse.Namespace) -> "Entry":

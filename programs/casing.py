@@ -11,7 +11,7 @@ import regex
 
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import groups_of
-from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, OWN_CASE, PAIRS, TWO_CASES
+from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, OWN_CASE, PAIRS, TWO_CASES, WITH_MARKS
 from tocad.signatures.steps import in_a_list, in_python
 from tocad.text import script_of
 
@@ -92,7 +92,7 @@ class Casing:
         other = next((other for other in (text.upper(), text.lower()) if other != text), None)
         if self.own_form or not (self.in_two_cases and other):
             return None
-        return View(TWO_CASES, f"{other} = {text}", TWO_CASES)
+        return View(TWO_CASES, f"{other} = {text}", WITH_MARKS if has_parts(text.lower()) else TWO_CASES)
 
 
 def casing_of(items: Sequence[str], without: Collection[str] = ()) -> Casing:
@@ -110,21 +110,21 @@ def casing_of(items: Sequence[str], without: Collection[str] = ()) -> Casing:
 
 
 def lowered_name(items: Sequence[str], without: Collection[str] = ()) -> tuple[list[str], Recase]:
-    """A name or an acronym, such as York or NASA, in lower case, and what gives a reply its capitals back.
+    """A word such as `York`, `(Yes,` or `MAX_LEN` in lower case, and what gives a reply its capitals back.
 
     Anything else stays as it is.
     """
     text = spaced(items)
-    if (
-        RECASING not in without
-        and ALTERNATING not in without
-        and text != text.lower()
-        and text.replace(" ", "").isalpha()
-    ):
-        for back in (str.upper, str.capitalize):
+    if RECASING not in without and ALTERNATING not in without and text != text.lower():
+        for back in (str.upper, _capitalized):
             if back(text.lower()) == text:
                 return [item.lower() for item in items], back
     return list(items), str
+
+
+def _capitalized(text: str) -> str:
+    """Also after an opening quote or bracket."""
+    return regex.sub(r"\w.*", lambda rest: rest[0].capitalize(), text)
 
 
 def has_parts(word: str) -> bool:

@@ -8,7 +8,7 @@ import dspy
 from tocad.errors import ToCADError
 from tocad.terminal import say
 
-FORMAT = 6
+FORMAT = 7
 State = dict[str, Any]
 
 _OPTIONS = "prompts.options"

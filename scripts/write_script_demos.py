@@ -26,15 +26,25 @@ _HEADING = """\
 # The words are from wordfreq (Robyn Speer; CC BY-SA 4.0), except the Amharic ones, which are model-written.
 """
 _AMHARIC = ["ኢትዮጵያ", "ተማሪ", "መጽሐፍ", "ትምህርት", "ጓደኛ", "ቤተሰብ", "ገበያ", "መንገድ", "ሆስፒታል", "አውሮፕላን"]
-_WORDS_PER_SCRIPT, _PAIRS_PER_SCRIPT = 6, 4
+_WORDS_PER_SCRIPT, _PAIRS_PER_SCRIPT, _ROWS_PER_SCRIPT = 6, 4, 4
+
+
+def words_in(script: str) -> list[str]:
+    words = _AMHARIC if SCRIPTS[script] == "am" else split_words(SCRIPTS[script], 0)["train"]
+    return [word for word in words if script_of(word) == script]
+
+
+def rows_in(script: str) -> Iterator[str]:
+    """A word, a target and a new letter, from which stage 2's rules make their examples."""
+    words = words_in(script)
+    for word in Random(1).sample(words, _ROWS_PER_SCRIPT):
+        yield "{word} {target} {new}".format_map(draw_row(word, "substitution", 0, alphabet_of(SCRIPTS[script], words)))
 
 
 def edits_in(script: str) -> Iterator[tuple[list[str], list[str]]]:
     """The letters of a word, and those of an edit of it. A pair of letters stands for both."""
-    language = SCRIPTS[script]
-    words = _AMHARIC if language == "am" else split_words(language, 0)["train"]
-    words = [word for word in words if script_of(word) == script]
-    alphabet = alphabet_of(language, words)
+    words = words_in(script)
+    alphabet = alphabet_of(SCRIPTS[script], words)
     # A common pair of letters is one token, which a model leaves whole unless it is shown otherwise.
     pairs = Counter(pair for word in words for pair in pairwise(letters_of(word)) if script_of("".join(pair)) == script)
     common = [list(pair) for pair, _ in pairs.most_common(_PAIRS_PER_SCRIPT)]
@@ -72,6 +82,7 @@ def text_of_file() -> str:
     written = {demo.get("form") for demo in written_demos()["join"]}
     for script in (one for one in SCRIPTS if in_script(PAIRS, one) not in written):
         demos = [demo for edit in edits_in(script) for demo in demos_for(*edit)]
+        demos += [("edits", None, {"edits": ", ".join(rows_in(script))})]
         for prompt, form, demo in sorted(demos, key=lambda one: one[1] or ""):
             values = {"form": in_script(form, script)} | demo
             line = ", ".join(f"{name} = {in_python(value)}" for name, value in values.items())

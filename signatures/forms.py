@@ -5,6 +5,8 @@ BECOMES = " becomes "  # between an item and its results
 
 TWO_CASES = "two cases"
 """`HELLO = hello`"""
+WITH_MARKS = "two cases, with marks"
+"""`(IT'S, = (it's,`"""
 ALTERNATING = "alternating case"
 """`h E l L o`"""
 PAIRS = "in pairs"
@@ -41,7 +43,3 @@ IN_PYTHON = "in Python"
 
 def in_script(form: str | None, script: str) -> str:
     return f"{form}, in {script}" if form else f"in {script}"
-
-
-IN_CYRILLIC = in_script(None, "Cyrillic")
-"""The one other script in which rules have examples."""

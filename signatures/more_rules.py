@@ -10,7 +10,7 @@ KINDS = ("letter", "vowel", "consonant", "capital letter", "small letter", "digi
 CASES = ("upper case", "lower case", "the other case")
 TABLE = r"\S+ with \S+(?:, \S+ with \S+)+"
 # A model knows a letter's place, but not the letter at a place. It copies that only if the space before it is the same.
-_ALPHABET = "To letters: " + ", ".join(f"{place} = {letter}" for place, letter in enumerate(ascii_lowercase, 1))
+_ALPHABET = "To letters: " + " ".join(f"{place} = {letter}" for place, letter in enumerate(ascii_lowercase, 1))
 
 
 def _example(word: str, becomes: dict[str, str], why: dict[str, str], new: str = "", **settings: str) -> Example:
@@ -27,35 +27,37 @@ SHIFT = Rule(
         _example(
             "zebra",
             {"z": "c", "e": "h", "b": "e", "r": "u", "a": "d"},
-            {"z": "z = 26, 26 + 3 = 29, 29 - 26 = 3, 3 = c", "e": "e = 5, 5 + 3 = 8, 8 = h"},
+            {"z": "small z = 26, 26 + 3 = 29, 29 - 26 = 3, 3 = c", "e": "small e = 5, 5 + 3 = 8, 8 = h"},
             places="3",
         ),
         _example(
-            "OTto's",
+            "OTto’s",
             {"O": "V", "T": "A", "t": "a", "o": "v", "s": "z"},
             {
-                "T": "T is capital t, t = 20, 20 + 7 = 27, 27 - 26 = 1, 1 = a, capital A",
-                "'": "' is not in the alphabet",
-                "O": "O is capital o, o = 15, 15 + 7 = 22, 22 = v, capital V",
-                "t": "t = 20, 20 + 7 = 27, 27 - 26 = 1, 1 = a",
-                "s": "s = 19, 19 + 7 = 26, 26 = z",
+                "T": "capital t = 20, 20 + 7 = 27, 27 - 26 = 1, 1 = a, capital",
+                "’": "’ is no letter",
+                "O": "capital o = 15, 15 + 7 = 22, 22 = v, capital",
+                "t": "small t = 20, 20 + 7 = 27, 27 - 26 = 1, 1 = a",
+                "s": "small s = 19, 19 + 7 = 26, 26 = z",
             },
             places="7",
         ),
         _example(
-            "Kiwi7",
+            "‘Kiwi'7",
             {"K": "E", "i": "c", "w": "q"},
             {
-                "7": "7 is not in the alphabet",
-                "K": "K is capital k, k = 11, 11 + 20 = 31, 31 - 26 = 5, 5 = e, capital E",
-                "w": "w = 23, 23 + 20 = 43, 43 - 26 = 17, 17 = q",
+                "7": "7 is no letter",
+                "‘": "‘ is no letter",
+                "'": "' is no letter",
+                "K": "capital k = 11, 11 + 20 = 31, 31 - 26 = 5, 5 = e, capital",
+                "w": "small w = 23, 23 + 20 = 43, 43 - 26 = 17, 17 = q",
             },
             places="20",
         ),
         _example(
             "hello",
             {"h": "p", "e": "m", "l": "t", "o": "w"},
-            {"h": "h = 8, 8 + 60 = 68, 68 - 52 = 16, 16 = p"},
+            {"h": "small h = 8, 8 + 60 = 68, 68 - 52 = 16, 16 = p"},
             places="60",
         ),
     ],
@@ -71,34 +73,36 @@ SHIFT_BACK = Rule(
         _example(
             "cheud",
             {"c": "z", "h": "e", "e": "b", "u": "r", "d": "a"},
-            {"c": "c = 3, 3 - 3 = 0, 0 + 26 = 26, 26 = z", "u": "u = 21, 21 - 3 = 18, 18 = r"},
+            {"c": "small c = 3, 3 - 3 = 0, 0 + 26 = 26, 26 = z", "u": "small u = 21, 21 - 3 = 18, 18 = r"},
             places="3",
         ),
         _example(
-            "Vaav'h",
+            "Vaav’h",
             {"V": "O", "a": "t", "v": "o", "h": "a"},
             {
-                "V": "V is capital v, v = 22, 22 - 7 = 15, 15 = o, capital O",
-                "'": "' is not in the alphabet",
-                "a": "a = 1, 1 - 7 = -6, -6 + 26 = 20, 20 = t",
-                "h": "h = 8, 8 - 7 = 1, 1 = a",
+                "V": "capital v = 22, 22 - 7 = 15, 15 = o, capital",
+                "’": "’ is no letter",
+                "a": "small a = 1, 1 - 7 = -6, -6 + 26 = 20, 20 = t",
+                "h": "small h = 8, 8 - 7 = 1, 1 = a",
             },
             places="7",
         ),
         _example(
-            "Ecqc7",
+            "‘Ecqc'7",
             {"E": "K", "c": "i", "q": "w"},
             {
-                "7": "7 is not in the alphabet",
-                "E": "E is capital e, e = 5, 5 - 20 = -15, -15 + 26 = 11, 11 = k, capital K",
-                "q": "q = 17, 17 - 20 = -3, -3 + 26 = 23, 23 = w",
+                "7": "7 is no letter",
+                "‘": "‘ is no letter",
+                "'": "' is no letter",
+                "E": "capital e = 5, 5 - 20 = -15, -15 + 26 = 11, 11 = k, capital",
+                "q": "small q = 17, 17 - 20 = -3, -3 + 26 = 23, 23 = w",
             },
             places="20",
         ),
         _example(
             "pmttw",
             {"p": "h", "m": "e", "t": "l", "w": "o"},
-            {"p": "p = 16, 16 - 60 = -44, -44 + 52 = 8, 8 = h"},
+            {"p": "small p = 16, 16 - 60 = -44, -44 + 52 = 8, 8 = h"},
             places="60",
         ),
     ],

@@ -8,9 +8,9 @@ import regex
 from tocad.errors import ToCADError
 from tocad.plans.parse import Plan
 from tocad.signatures.demos import Demo
-from tocad.signatures.forms import ANY_LETTER, BECOMES, IN_CYRILLIC, NOTHING, PICKED, in_script
+from tocad.signatures.forms import ANY_LETTER, BECOMES, NOTHING, PICKED, in_script
 from tocad.signatures.task import KNOWN_TASKS, Kind, Task, placeholders_in
-from tocad.text import checked_input, has_gaps, nfc, visible
+from tocad.text import checked_input, has_gaps, nfc, script_of, visible
 
 _MOST_SINGLE_LETTERS = 6
 _BRIEF_DEMOS = {PICKED: 2, ANY_LETTER: 4}
@@ -175,13 +175,14 @@ class Rule(Task):
 
     def _single_letters(self, form: str) -> Iterator[tuple[Demo, Example, str, str]]:
         """Each changed letter, and for `ANY_LETTER` an unchanged one too: its demo's marks, example and result."""
-        by_form: dict[str, list[tuple[Example, str, str]]] = {form: [], in_script(form, "Cyrillic"): []}
+        by_form: dict[str, list[tuple[Example, str, str]]] = {}
         for example in self.examples:
             results = dict(self.results_of(example))
             left_alone = [one for one in results if one not in example.becomes and form == ANY_LETTER]
             shown = list(example.why) or [*(one for one in results if one in example.becomes), *left_alone[:1]]
-            own = in_script(form, "Cyrillic") if example.form == IN_CYRILLIC else form
-            by_form[own] += [(example, one, _line_of(results[one])) for one in shown]
+            script = example.form and script_of(example.word)
+            its_demos = by_form.setdefault(in_script(form, script) if script else form, [])
+            its_demos += [(example, one, _line_of(results[one])) for one in shown]
         most = None if any(example.why for example in self.examples) else _MOST_SINGLE_LETTERS
         for own, demos in by_form.items():
             for place, demo in enumerate(demos[:most]):

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping
 
-from tocad.signatures.forms import IN_CYRILLIC, OWN_CASE
+from tocad.signatures.demos import demos_of
+from tocad.signatures.forms import OWN_CASE
 from tocad.signatures.rule import Example, Rule
 
 # For each form: a word, a target and a new letter. Some targets are absent on purpose.
 _EDITS = {
     None: "pepper p a, walrus r l, Otto o k, kiwi m x",
     OWN_CASE: "PepErP7 P x, wAl-a22 a K, M # j, Ot+T9 + b, Ki.kI5 5 ?, zEbe E 4",
-    IN_CYRILLIC: "перчинкам п ы, моржовый о д, ц щ а, шишечку ш б, ль л ё, зефирный н х, свистят в э, югаю ю г",
+    **{demo["form"]: demo["edits"] for demo in demos_of("edits")},
 }
 _PAPERS_WORDS = ("alphabet", "hello", "zebra", "tongue")
 

@@ -11,7 +11,8 @@ from tocad.terminal import printable
 
 T = TypeVar("T")
 Node = dict[str, Any]
-"""A step has `step`, `inputs`, `output`, `held`, `route` and `calls`. A group has `for` and `steps`."""
+"""A step has `step`, `inputs`, `output`, `held`, `route`, `calls` and maybe `in_doubt`.
+A group has `for` and `steps`."""
 
 _VERDICTS = {True: "checked", False: "CHECK FAILED", None: "not checked"}
 
@@ -22,6 +23,10 @@ class Ledger(list[Node]):
     def steps(self) -> Iterator[Node]:
         for node in self:
             yield from Ledger(node["steps"]).steps() if "steps" in node else [node]
+
+    def in_doubt(self) -> list[str]:
+        """The words or lines on which a check failed."""
+        return list(dict.fromkeys(_doubts_in(self, None)))
 
     def __repr__(self) -> str:
         return f"<{sum(1 for _ in self.steps())} steps>"
@@ -52,6 +57,11 @@ def note_verdict(held: bool | None, route: str | None = None) -> None:
     _add(("verdict", held, route))
 
 
+def note_doubt(line: str) -> None:
+    """The check failed on this line of the step's text."""
+    _add(("doubt", line, None))
+
+
 def recorded(step: str, inputs: Sequence[object], work: Callable[[], T]) -> T:
     """The step holds if each of its parts did. One that needed no model leaves no entry."""
     branch = apart(work)
@@ -66,6 +76,8 @@ def recorded(step: str, inputs: Sequence[object], work: Callable[[], T]) -> T:
         "route": next((route for kind, _, route in reversed(notes) if kind == "verdict"), None),
         "calls": [list(call) for kind, *call in notes if kind == "call"],
     }
+    if doubts := [line for kind, line, _ in notes if kind == "doubt"]:
+        node["in_doubt"] = doubts
     branch.entries = [node] if notes or branch.error else []
     branch.merge()
     return branch.result()
@@ -81,6 +93,15 @@ def grouped(heading: str, work: Callable[[], T]) -> T:
 def _add(entry: object) -> None:
     if (entries := dspy.settings.get("tocad_ledger")) is not None:
         entries.append(entry)
+
+
+def _doubts_in(nodes: Sequence[Node], heading: str | None) -> Iterator[str]:
+    for node in nodes:
+        if "steps" in node:
+            yield from _doubts_in(node["steps"], node["for"])
+        elif node["held"] is False:
+            texts = (one for one in (heading, node["inputs"][0], node["output"]) if isinstance(one, str))
+            yield from node.get("in_doubt") or [next(texts, _shown(node["inputs"][0]))]
 
 
 def _lines_of(nodes: Sequence[Node], indent: str) -> Iterator[str]:

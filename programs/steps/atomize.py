@@ -28,6 +28,9 @@ class CheckedAtomize(OurStage):
     def routes(self, word: str) -> Iterator[Route[Letters]]:
         without = self.prompts.options.without
         casing = casing_of([word], without)
+        if has_parts(word) and casing.alternates:
+            view = next(casing.to_spell(word))
+            yield Route(view.name, partial(self._spell, view.text, view.form))
         if has_parts(word) and PARTS not in without:
             yield Route("part by part", partial(self._part_by_part, word), sampled=False)
         if casing.own_form or has_parts(word):
@@ -44,7 +47,7 @@ class CheckedAtomize(OurStage):
         """Spellings that agree are no proof: a model misspells some words alike in every form."""
         if not are_whole_letters(letters):
             return False
-        if is_brief() and self._is_copied_when_joined(word, letters):
+        if is_brief() and self._is_copied_when_joined(letters):
             with in_pass("draft"):  # the word is at hand to compare with, so the join needs no check of its own
                 return self._rebuild(letters).answer == word
         best, answer = self._rebuild(letters)
@@ -62,10 +65,10 @@ class CheckedAtomize(OurStage):
         best = options.best_of(routes, options.tries.spelling_samples, "second spelling", check, confirm)
         return best, best.value and (restore(" ".join(best.value)).split() or best.value)
 
-    def _is_copied_when_joined(self, word: str, letters: Letters) -> bool:
+    def _is_copied_when_joined(self, letters: Letters) -> bool:
         """In alternating case, a model does not mend a wrong spelling, but for a letter that is wrongly doubled."""
         alternates = casing_of(letters, self.prompts.options.without).alternates
-        return alternates and not has_parts(word) and longest_run(letters) < 2
+        return alternates and longest_run(letters) < 2
 
     def _part_by_part(self, word: str) -> Letters | None:
         def spell(part: str) -> Letters | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import regex
 
 from tocad.programs.calls.replies import read_after_pairs, read_bare
-from tocad.programs.casing import View, casing_of, has_parts, lowered_name
+from tocad.programs.casing import Casing, View, casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Checked, Route, attempt
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import Letters, halves_of, letters_of_all, longest_run
@@ -33,6 +33,10 @@ class Rebuilt(NamedTuple):
     answer: str | None
     """In the letters' own case."""
 
+    def to_glue(self, whole: Casing) -> str:
+        """If the whole is going to be lowered, a piece may stay in the case in which it was joined."""
+        return (self.best.value if whole.joins_in_another_case else self.answer) or ""
+
 
 @dataclass(frozen=True)
 class Joiner:
@@ -46,22 +50,22 @@ class Joiner:
     def rebuild(self, letters: Sequence[str], samples: int, stage: Checked | None = None) -> Rebuilt:
         """A stage's routes and checks, which a user may have extended, stand for those here."""
         ways, (letters, restore) = stage or self, lowered_name(letters, self._without)
-        read = str if self._parts_of(letters) else casing_of(letters, self._without).read_joined
+        read = casing_of(letters, self._without).read_joined
         check, confirm = partial(ways.check, letters=letters), partial(ways.confirm, letters=letters)
         routes = in_scripts_of(spaced(letters), ways.routes(letters=letters))
         best = self.prompts.options.best_of(routes, samples, "spell-back", check, confirm, read)
         return Rebuilt(best, None if best.value is None else restore(read(best.value)))
 
     def routes(self, letters: Letters) -> Iterator[Route[str]]:
+        casing = casing_of(letters, self._without)
         if groups := self._parts_of(letters):
             # None is sampled: most samples are wrong here, and each is a chance to pass the check by luck.
-            parts = partial(self._texts_of, groups)
+            parts = partial(self._texts_of, groups, casing)
             yield Route(PARTS, partial(self._glue, parts, "\n".join, PARTS), sampled=False)
             yield Route(PARTS_IN_A_LIST, partial(self._glue, parts, in_a_list, PARTS_IN_A_LIST), sampled=False)
             yield Route(OWN_CASE, partial(self._ask, "join", spaced(letters), OWN_CASE), sampled=False)
             yield Route("parts, one at a time", partial(self._glue_from_the_end, parts), sampled=False)
             return
-        casing = casing_of(letters, self._without)
         # A model that miscounts a long run also does as it spells back, so a retry would pass only by luck.
         may_retry = longest_run(letters) <= _LONGEST_RUN
         for view in casing.to_join(letters):
@@ -71,15 +75,15 @@ class Joiner:
                 return
         may_halve = self.prompts.options.tries.halves and "halves" not in self._without
         if may_halve and len(letters) > (_LONGEST_HALF if self.is_half else 3):
-            halves, form = cache(partial(self._halves, letters)), ALTERNATING if casing.alternates else None
+            halves, form = cache(partial(self._halves, letters, casing)), ALTERNATING if casing.alternates else None
             way = (in_a_list, IN_PYTHON) if casing.is_caseless else (" ".join, form)
             yield Route("halves", partial(self._glue, halves, *way))
 
     def check(self, text: str, /, letters: Letters) -> bool:
-        if groups := self._parts_of(letters):
-            return self._cuts_back(text, groups, letters)
         casing = casing_of(letters, self._without)
         views = casing.to_spell_back(text)
+        if groups := self._parts_of(letters):
+            return self._spells_back(next(views), letters) or self._cuts_back(casing.read_joined(text), groups, letters)
         if casing.is_caseless:  # no one view is spelt well enough to judge alone
             return any(self._spells_back(view, letters) for view in views)
         return self._spells_back(next(views), letters)
@@ -87,9 +91,10 @@ class Joiner:
     def confirm(self, text: str, /, letters: Letters) -> bool:
         if longest_run(letters) > 1:
             return False  # a model that miscounts a doubled letter does so in every case, so a second join must agree
-        if self._parts_of(letters):
-            return self._spelt(text) == letters
         casing = casing_of(letters, self._without)
+        if groups := self._parts_of(letters):  # both of its checks must then hold
+            spells_back = self._spells_back(next(casing.to_spell_back(text)), letters)
+            return spells_back and self._cuts_back(casing.read_joined(text), groups, letters)
         if casing.is_caseless:
             return False  # its check may have used any view, so none is left for a second one
         _, *others = casing.to_spell_back(text)
@@ -149,14 +154,12 @@ class Joiner:
             return self.rebuild(letters, self.prompts.options.tries.piece_samples)
         return Rebuilt(Attempt(PARTS, letters[0], [], verified=True), letters[0])  # one item needs no joining
 
-    def _texts_of(self, groups: list[Letters]) -> list[str]:
-        return [part.answer or "" for part in each(self._rebuild_part, groups)]
+    def _texts_of(self, groups: list[Letters], casing: Casing) -> list[str]:
+        return [part.to_glue(casing) for part in each(self._rebuild_part, groups)]
 
-    def _halves(self, letters: Letters) -> list[str]:
+    def _halves(self, letters: Letters, casing: Casing) -> list[str]:
         rebuild = partial(replace(self, is_half=True).rebuild, samples=self.prompts.options.tries.piece_samples)
-        # If the glued answer is going to be lowered, the halves may stay in the case in which they were joined.
-        as_joined = casing_of(letters, self._without).joins_in_another_case
-        return [(half.best.value if as_joined else half.answer) or "" for half in each(rebuild, halves_of(letters))]
+        return [half.to_glue(casing) for half in each(rebuild, halves_of(letters))]
 
     def _glue(self, pieces: Callable[[], list[str]], write: Callable[[list[str]], str], form: str | None) -> str | None:
         return self._ask("glue", write(texts), form) if all(texts := pieces()) else None

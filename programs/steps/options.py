@@ -12,7 +12,7 @@ from tocad.errors import ToCADError
 from tocad.programs.casing import RECASING
 from tocad.programs.checked import Attempt, Route, attempt, attempts_of, first_verified
 from tocad.programs.running.each import Unanswered
-from tocad.programs.running.ledger import note_verdict
+from tocad.programs.running.ledger import note_doubt, note_verdict
 from tocad.programs.running.request import briefly, current_pass, one_request
 from tocad.signatures.rule import Rule
 from tocad.signatures.task import KNOWN_TASKS, Task
@@ -91,20 +91,27 @@ class Options(Parameter):
         check: Callable[[T], bool],
         *others: Callable[[], T | None],
         confirm: Callable[[T], bool] = lambda _value: False,
+        sampled: bool = True,
+        about: str | None = None,
     ) -> T:
-        """A step, or a part of one, that is none of the three stages. Its verdict goes into the ledger."""
+        """A step that is none of the three stages, or the part of one that is `about` a line.
+
+        Its verdict goes into the ledger. `sampled` is as for the first `Route`.
+        """
         if self.checks:
-            routes = [Route("first", first), *(Route("other", other, sampled=False) for other in others)]
+            routes = [Route("first", first, sampled), *(Route("other", other, sampled=False) for other in others)]
             best = _briefly_first(routes, self.tries.spelling_samples, check, confirm).keep()
         else:
             best = attempt("first", first).keep()
-        self.note(best.verified)
+        self.note(best.verified, about)
         if best.value is None:
             raise Unanswered("no reply could be read")
         return best.value
 
-    def note(self, held: bool) -> None:
+    def note(self, held: bool, about: str | None = None) -> None:
         note_verdict(held if self.checks else None)
+        if about and self.checks and not held:
+            note_doubt(about)
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
         taught = {name: task.parts() for name, task in self.taught.items()}

@@ -14,7 +14,6 @@ from tocad.programs.stages import MAX_SHOTS, atomize_predictor, manipulate_predi
 from tocad.programs.steps.options import EffortName, Options
 from tocad.signatures import requests, steps
 from tocad.signatures.demos import demos_of
-from tocad.signatures.forms import IN_CYRILLIC, OWN_CASE
 from tocad.signatures.rule import Rule
 from tocad.signatures.tasks import RULES
 
@@ -48,7 +47,8 @@ def _spell() -> Predictor:
 def _edit() -> Predictor:
     predictor = manipulate_predictor(MAX_SHOTS, lambda rule: [*rule.edit_demos(), *rule.letter_demos()])
     for rule in RULES:
-        predictor.examples += [*rule.edit_demos(OWN_CASE), *rule.edit_demos(IN_CYRILLIC), *rule.letter_demos()]
+        forms = dict.fromkeys(example.form for example in rule.examples if example.form)
+        predictor.examples += [*(demo for form in forms for demo in rule.edit_demos(form)), *rule.letter_demos()]
     return predictor
 
 

@@ -9,6 +9,7 @@ from tocad.plans.steps import Unit
 from tocad.programs.calls import replies
 from tocad.programs.calls.markup import lines_of
 from tocad.programs.casing import has_parts
+from tocad.programs.checked import attempt
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import groups_of, halves_of
 from tocad.programs.running.each import each
@@ -19,6 +20,7 @@ from tocad.text import has_entries, has_gaps
 
 Words = list[str]
 _LONGEST_LINE, _MOST_WORDS = 400, 64  # characters and words; more is taken in pieces
+_LONGEST_PIECE, _WORDS_IN_A_PIECE = 160, 16  # a long text has many chances to go wrong, so its pieces are short
 _ODD_SPACING = re.compile(r"[^\S ]|  |^ | $")
 
 
@@ -39,8 +41,11 @@ def write(prompts: Prompts, pieces: list[str], unit: Unit) -> str:
         return _line(prompts, pieces[::2], ", ")
     # Words with single spaces between them make a line. Any other gap is glued to the lines beside it.
     lines: list[Words] = []
+    is_one_line = len(pieces) < 2 * _MOST_WORDS and set(pieces[1::2]) == {" "}
+    most = _MOST_WORDS if is_one_line else _WORDS_IN_A_PIECE
     for piece in pieces:
-        if lines[1:] and lines[-1] == [" "] and not (has_gaps(piece) or has_gaps(lines[-2][-1])):
+        has_room = lines[1:] and lines[-1] == [" "] and len(lines[-2]) < most
+        if has_room and not (has_gaps(piece) or has_gaps(lines[-2][-1])):
             lines.pop()
             lines[-1].append(piece)
         else:
@@ -48,14 +53,19 @@ def write(prompts: Prompts, pieces: list[str], unit: Unit) -> str:
     return _glued(prompts, each(lambda words: _line(prompts, words, " "), lines))
 
 
-def _lines_and_gaps(prompts: Prompts, text: str) -> list[str]:
+def _lines_and_gaps(prompts: Prompts, text: str, longest: int = _LONGEST_LINE) -> list[str]:
     """A long text, or one with line breaks or other odd spacing, is first cut into plain lines."""
-    if text.isspace() or not has_gaps(text) or (len(text) <= _LONGEST_LINE and not _ODD_SPACING.search(text)):
+    if text.isspace() or not has_gaps(text) or (len(text) <= longest and not _ODD_SPACING.search(text)):
         return [text]
-    pieces = prompts.options.ask(partial(_cut_at_gaps, prompts, text), lambda cut: _added(prompts, cut) == text)
+
+    def holds(cut: list[str]) -> bool:
+        return cut == [text] or any(way(prompts, cut) == text for way in (_added, _from_a_list))
+
+    pieces = prompts.options.ask(partial(_cut_at_gaps, prompts, text), holds, about=text)
     if not pieces or max(map(len, pieces)) >= len(text):
         return [text]  # its words may still be listed
-    return [piece for smaller in each(partial(_lines_and_gaps, prompts), pieces) for piece in smaller]
+    cut_again = partial(_lines_and_gaps, prompts, longest=_LONGEST_PIECE)
+    return [piece for smaller in each(cut_again, pieces) for piece in smaller]
 
 
 def _words(prompts: Prompts, line: str, gap: str) -> Words:
@@ -65,7 +75,8 @@ def _words(prompts: Prompts, line: str, gap: str) -> Words:
     def holds(words: Words) -> bool:
         return any(way(prompts, words, gap) == line for way in (_join, _from_a_list))
 
-    return prompts.options.ask(partial(_list, prompts, line, gap), holds, partial(_split_in_python, prompts, line, gap))
+    first, other = (partial(way, prompts, line, gap) for way in (_list, _split_in_python))
+    return prompts.options.ask(first, holds, other, about=line)
 
 
 def _line(prompts: Prompts, words: Words, gap: str) -> str:
@@ -89,18 +100,25 @@ def _line(prompts: Prompts, words: Words, gap: str) -> str:
             return True
         return _split_in_python(prompts, text, gap) == words
 
-    return prompts.options.ask(partial(_join, prompts, words, gap), holds, *other_ways)
+    return prompts.options.ask(partial(_join, prompts, words, gap), holds, *other_ways, about=gap.join(words))
 
 
 def _glued(prompts: Prompts, pieces: list[str]) -> str:
-    """A sum of texts comes first: in a list, a model takes two spaces for one. Either that or a cut must agree."""
+    """A sum of texts comes first: in a list, a model takes two spaces for one.
+
+    A model drops the same quote in each way to glue, so only a reading of the text can check it.
+    """
     if len(pieces) == 1:
         return pieces[0]
 
     def holds(text: str) -> bool:
-        return _from_a_list(prompts, pieces) == text or _cut_at_gaps(prompts, text) == pieces
+        cuts = partial(_cut_at_gaps, prompts, text), lambda: _with_gaps(_split_in_python(prompts, text, " "), " ")
+        # It may be cut at other places. Both lists are the model's, and neither is an answer.
+        return any("".join(attempt("", cut).keep().value or ()) == "".join(pieces) for cut in cuts)
 
-    return prompts.options.ask(partial(_added, prompts, pieces), holds)
+    first, other = (partial(way, prompts, pieces) for way in (_added, _from_a_list))
+    is_short = sum(map(len, pieces)) <= _LONGEST_LINE  # no sample of a long text is free of errors
+    return prompts.options.ask(first, holds, other, confirm=lambda _text: True, sampled=is_short)
 
 
 def _are_its_tokens(prompts: Prompts, text: str, tokens: Words) -> bool:
@@ -145,7 +163,11 @@ def _from_a_list(prompts: Prompts, pieces: list[str], gap: str = "") -> str:
 
 
 def _added(prompts: Prompts, pieces: list[str]) -> str:
-    return _evaluated(prompts, " + ".join(map(in_python, pieces)))
+    """Single spaces between lines open the next line, whose first word then has the tokens that it will have."""
+    terms: list[str] = []
+    for piece in pieces:
+        terms.append(terms.pop() + piece if terms[1:] and terms[-1] == " " else piece)
+    return _evaluated(prompts, " + ".join(map(in_python, terms)))
 
 
 def _evaluated(prompts: Prompts, expression: str) -> str:

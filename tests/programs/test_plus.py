@@ -41,36 +41,29 @@ def test_an_absent_target_is_verified_in_no_more_calls(task):
     assert len(seen) <= len(run(Truthful(), task=task)[1])
 
 
-def test_each_stage_shows_a_cyrillic_word_cyrillic_demos():
-    prediction, seen, _ = run(Truthful(), word="молоко", target="о")
-    assert (prediction.answer, prediction.verified) == ("млк", True)
-    for turns in (turns for turns in seen if route_of(turns) not in ("same", "equal")):
-        demo_replies = "".join(turn["content"] for turn in turns if turn["role"] == "assistant")
-        assert demo_replies and not re.search("[a-zA-Z]", demo_replies.replace("becomes", ""))
-
-
 @pytest.mark.parametrize(
     ("word", "target", "parts"),
     [
         ("McLel", "l", "Mc Le"),
         ("__getHTTPRows2", "s", "_ _ get HTTP Row 2"),
         ("v1.20.3-rc", "r", "v 1 . 20 . 3 - c"),
-        ("o'clock", "k", "o ' cloc"),
+        ("o'clock", "k", "o ' ClOc"),
     ],
 )
 def test_a_name_from_code_is_rebuilt_part_by_part(word, target, parts):
     prediction, _, _ = run(Truthful(), word=word, target=target)
     assert (prediction.answer, prediction.verified, prediction.route) == (word.replace(target, ""), True, "parts")
-    assert in_order(prediction)[-2:] == ["\n".join(parts.split()), prediction.answer]
+    assert in_order(prediction)[-2] == "\n".join(parts.split())
 
 
-def test_a_part_that_is_not_verified_leaves_the_whole_unverified():
+@pytest.mark.parametrize(("misspelt", "verified"), [(["ro"], True), (["get_ro"], True), (["ro", "get_ro"], False)])
+def test_a_name_holds_if_it_is_spelt_back_whole_or_part_by_part(misspelt, verified):
     class CannotSpellBack(Truthful):
         def spell_back(self, text):
-            return "x x" if text.lower() == "ro" else super().spell_back(text)
+            return "x x" if text.lower() in misspelt else super().spell_back(text)
 
     prediction, _, _ = run(CannotSpellBack(), word="get_row", target="w")
-    assert (prediction.answer, prediction.verified) == ("get_ro", False)
+    assert (prediction.answer, prediction.verified) == ("get_ro", verified)
 
 
 def test_a_model_may_cut_a_text_otherwise_than_it_was_glued():

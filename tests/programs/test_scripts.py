@@ -22,14 +22,15 @@ def delete_the_second(script, word):
 
 
 @pytest.mark.parametrize(("word", "script"), list(zip(WORDS.split(), SCRIPTS, strict=True)))
-def test_a_word_is_spelt_and_joined_after_demos_in_its_script(word, script):
+def test_each_stage_takes_a_word_after_demos_in_its_script(word, script):
     prediction, seen = delete_the_second(Truthful(), word)
     letters = letters_of(word)
     assert (prediction.answer, prediction.verified) == ("".join(one for one in letters if one != letters[1]), True)
-    spelt_or_joined = [turns for turns in seen if route_of(turns) in ("spell", "join", "spell_back")]
-    assert script_of(word) == script and len(spelt_or_joined) >= 3
-    for turns in spelt_or_joined:
-        shown = scripts_in("".join(turn["content"] for turn in turns if turn["role"] == "assistant"))
+    writing = [turns for turns in seen if route_of(turns) not in ("same", "equal")]
+    assert script_of(word) == script and len(writing) >= 5
+    for turns in writing:
+        replies = "".join(turn["content"] for turn in turns if turn["role"] == "assistant")
+        shown = scripts_in(replies.replace("becomes", ""))
         assert script_of(turns[-1]["content"]) in shown and "Latin" not in shown
 
 
@@ -63,6 +64,11 @@ def test_a_pair_that_is_left_whole_is_spelt_in_its_turn():
     assert (prediction.answer, prediction.verified) == ("种主义", True)
 
 
+def test_greek_words_end_as_they_are_written():
+    words = split_words("el", 0)["test"]
+    assert "της" in words and not any(word.endswith("σ") for word in words)
+
+
 def test_a_program_saved_without_them_gains_the_demos():
     saved, program = ToCADPlus().dump_state(), ToCADPlus()
     saved["prompts.join"] |= {"format": 5, "examples": written_demos()["join"]}
@@ -88,5 +94,6 @@ def test_the_generated_demos_are_up_to_date_and_have_no_test_or_dev_word():
     """If not: python -m scripts.write_script_demos"""
     assert write_script_demos.FILE.read_text("utf-8") == write_script_demos.text_of_file()
     shown = {demo["word"] for demo in demos_of("atomize_in_other_forms")}
+    shown |= {edit.split()[0] for demo in demos_of("edits")[1:] for edit in demo["edits"].split(", ")}
     for language in set(SCRIPTS.values()) - {"am"}:
         assert not shown & {word for split in ("test", "dev") for word in split_words(language, 0)[split]}

@@ -182,7 +182,7 @@ def test_a_names_letters_are_grouped_by_the_models_verdicts():
     def joined(model):
         with dspy.context(lm=(lm := scripted_lm(model))):
             assert tocad.CheckedReconstruct()(letters=list("get_id2")).answer == "get_id2"
-        return [turns[-1]["content"] for turns in lm.engine.backend.seen]
+        return [turns[-1]["content"].lower() for turns in lm.engine.backend.seen]
 
     assert "get\n_\nid\n2" in joined(Able())
     takes_d_for_a_digit = Able()

@@ -54,7 +54,7 @@ class Able(Truthful):
         if not (asked := re.fullmatch(r'(".*")\.split\("(,? )"\)', expression)):
             return super().concatenate(expression)
         listed = self.list_words if asked[2] == " " else self.list_words_with_commas
-        return json.dumps(listed(json.loads(asked[1])).splitlines())
+        return json.dumps(listed(json.loads(asked[1])).splitlines(), ensure_ascii=False)
 
     def one_line(self, words):
         return " ".join(words.split())

@@ -159,7 +159,7 @@ class Truthful:
     def concatenate(self, expression):
         pieces = list(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression)))
         gap = pieces.pop(0) if expression.endswith("])") else ""
-        return json.dumps(gap.join(pieces))
+        return json.dumps(gap.join(pieces), ensure_ascii=False)
 
     def join(self, text):
         """It leaves out the working that the demos show for letters in pairs."""

@@ -1,0 +1,50 @@
+"""Prose: its marks and gaps come back, and a failure stays where it happened."""
+
+import json
+
+import dspy
+import pytest
+
+import tocad
+from tests.support.able import Able, faulty, planning
+from tests.support.scripted import scripted_lm
+
+PROSE = "‘Is it 42?’ said Rat--and sat.\n\n(Mole’s “boat”,  a SMALL one, lay\tbelow.) "
+
+
+def delete_a(script, text):
+    with dspy.context(lm=(lm := scripted_lm(script))):
+        return tocad.ToCADPlus()(sentence=text, task="deletion", target="a"), lm.engine.backend.seen
+
+
+def test_digits_quotes_brackets_dashes_and_gaps_come_back_as_they_were():
+    prediction, _ = delete_a(Able(), PROSE)
+    assert (prediction.answer, prediction.verified) == (PROSE.replace("a", ""), True)
+    assert prediction.ledger.in_doubt() == []
+
+
+class MisspellsBoat(Able):
+    def letters(self, word):
+        return list("bot") if word.lower() == "boat" else super().letters(word)
+
+
+def test_only_the_word_that_failed_is_tried_again_and_in_doubt():
+    text = "Rat had a small boat at last"
+    (_, first_tries), (prediction, seen) = delete_a(Able(), text), delete_a(MisspellsBoat(), text)
+    assert not prediction.verified and prediction.ledger.in_doubt() == ["boat"]
+    retried = {turns[-1]["content"].lower() for turns in seen if turns not in first_tries}
+    assert retried and not any(word in question for word in ("rat", "had", "small", "last") for question in retried)
+
+
+def test_only_the_line_that_failed_is_in_doubt():
+    prediction, _ = delete_a(faulty(list_words=lambda words: words.replace("box", "bow")), "one two\nthe box")
+    assert "the box" in prediction.ledger.in_doubt() and "one two" not in prediction.ledger.in_doubt()
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_ask_says_which_words_are_in_doubt(serve, tocad_command, as_json):
+    question = 'Delete every "a" in "small boat".'
+    script = planning({'Delete every "a" in "(.*)"[.]': 'text.replace("a", "")'})
+    script.letters = MisspellsBoat().letters
+    out = tocad_command("ask", question, *["--json"] * as_json, *serve(script=script).flags).out
+    assert json.loads(out)["in_doubt"] == ["boat"] if as_json else out.split()[-3:] == ["in", "doubt", "boat"]
