@@ -87,12 +87,20 @@ class Casing:
         if self.in_capitals and text != text.upper():
             yield View("capitals", text.upper(), None)
 
+    def to_cut(self, text: str) -> View:
+        """A name such as `innerHTML` is one token, whose parts a model sees only in another case."""
+        both = self._in_two_cases(text)
+        return View(TWO_CASES, both, TWO_CASES) if both else View("as written", spaced([text] if text else []), None)
+
     def _with_other_case(self, text: str) -> View | None:
+        if self.own_form or not (both := self._in_two_cases(text)):
+            return None
+        return View(TWO_CASES, both, WITH_MARKS if has_parts(text.lower()) else TWO_CASES)
+
+    def _in_two_cases(self, text: str) -> str | None:
         """The text in another case and then as it is, if it has another."""
         other = next((other for other in (text.upper(), text.lower()) if other != text), None)
-        if self.own_form or not (self.in_two_cases and other):
-            return None
-        return View(TWO_CASES, f"{other} = {text}", WITH_MARKS if has_parts(text.lower()) else TWO_CASES)
+        return f"{other} = {text}" if self.in_two_cases and other else None
 
 
 def casing_of(items: Sequence[str], without: Collection[str] = ()) -> Casing:
@@ -124,7 +132,7 @@ def lowered_name(items: Sequence[str], without: Collection[str] = ()) -> tuple[l
 
 def _capitalized(text: str) -> str:
     """Also after an opening quote or bracket."""
-    return regex.sub(r"\w.*", lambda rest: rest[0].capitalize(), text)
+    return str(regex.sub(r"\w.*", lambda rest: rest[0].capitalize(), text))
 
 
 def has_parts(word: str) -> bool:

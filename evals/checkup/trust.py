@@ -5,7 +5,7 @@ from typing import Any
 
 from tocad.data.letters import letters_of
 from tocad.data.load import load_sample
-from tocad.data.tasks import PAPER_TASKS, Row
+from tocad.data.tasks import PAPER_TASKS, Row, subject_of
 from tocad.evals.analysis.statistics import share
 from tocad.evals.checkup.findings import Check
 from tocad.evals.harness.entry import entries_for
@@ -17,7 +17,7 @@ _SOURCES = ("frequent", "absent", "frequent", "identifiers")
 
 def trust(lm: Any, dev_rows: list[Row], words: str | None) -> Check:
     records, _ = score_in_memory(entries_for("tocad-plus", PAPER_TASKS), dev_rows, lm)
-    rows, spelt = len(records), sum(one["stages"].get("letters") == letters_of(one["word"]) for one in records)
+    rows, spelt = len(records), sum(one["stages"].get("letters") == letters_of(subject_of(one)) for one in records)
     verified = [record for record in records if record["verified"]]
     false = [record for record in verified if not record["correct"]]
     right, trusted = sum(bool(record["correct"]) for record in records), len(verified) - len(false)

@@ -44,6 +44,12 @@ def read_after_pairs(reply: str, source: str) -> str | None:
     return read_bare(lines[-1], source) if (lines := _before_note(lines_of(reply))) else None
 
 
+def read_last_sum(reply: str, source: str) -> str | None:
+    """The string after the last `=`, or one that stands alone. The question had quotes, so it may have them too."""
+    sums = re.findall(r' = ("(?:[^"\\]|\\.)*+")$', "\n".join(_before_note(lines_of(reply))), re.MULTILINE)
+    return read_json_text(sums[-1] if sums else reply) or read_bare(reply, source)
+
+
 def read_tagged(reply: str, source: str = "") -> str:
     """The paper's rule: from the last `<ans>` to the next `</ans>`, unstripped; or the whole of an untagged reply."""
     if has_marks("<>", source):  # the word itself might hold a tag; one that opens a result follows a space or a line

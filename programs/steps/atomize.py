@@ -1,17 +1,18 @@
 """The step `spell`: a spelling holds if the model rebuilds the word from it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import dspy
 
-from tocad.programs.casing import casing_of, has_parts, lowered_name
+from tocad.programs.casing import View, casing_of, has_parts, lowered_name
 from tocad.programs.checked import Attempt, Route
 from tocad.programs.lines import Letters, letters_of_all, longest_run
 from tocad.programs.running.request import in_pass, is_brief
 from tocad.programs.steps.joining import Joiner, Rebuilt, in_scripts_of
 from tocad.programs.steps.prompts import OurStage
-from tocad.signatures.forms import LINES, OWN_CASE, PARTS, SYLLABLES
+from tocad.signatures.forms import OWN_CASE, PART_BY_PART, PARTS, SYLLABLES
 from tocad.text import are_whole_letters, checked_word
 
 
@@ -30,23 +31,31 @@ class CheckedAtomize(OurStage):
         casing = casing_of([word], without)
         if has_parts(word) and casing.alternates:
             view = next(casing.to_spell(word))
-            yield Route(view.name, partial(self._spell, view.text, view.form))
+            yield Route(view.name, partial(self._spell, word, view), sampled=False)
         if has_parts(word) and PARTS not in without:
-            yield Route("part by part", partial(self._part_by_part, word), sampled=False)
+            yield Route(PART_BY_PART, partial(self._part_by_part, word))
         if casing.own_form or has_parts(word):
-            yield Route("spell in its own case", partial(self._spell, word, OWN_CASE))
+            yield Route("spell in its own case", partial(self._spell_in_its_case, word), sampled=False)
             return
         for place, view in enumerate(casing.to_spell(word)):
-            yield Route(view.name, partial(self._spell, view.text, view.form), sampled=place == 0)
+            yield Route(view.name, partial(self._spell, word, view), sampled=place == 0 or casing.is_caseless)
         respell, text = self.prompts["spell_back"], casing.write(word)
         yield Route("respell", lambda: list(map(casing.read, respell(text=text).letters)), sampled=False)
         if SYLLABLES not in without and not casing.is_caseless:
             yield Route(SYLLABLES, partial(self._syllable_by_syllable, word), sampled=False)
 
     def check(self, letters: Letters, /, word: str) -> bool:
-        """Spellings that agree are no proof: a model misspells some words alike in every form."""
+        """Spellings that agree are no proof: a model misspells some words alike in every form.
+
+        A name or a caseless word that is hard to spell is as hard to spell back, so two joins stand in for that.
+        """
+        joins_twice = partial(Joiner(self.prompts).joins_as, word, letters, times=2)
+        if casing_of([word]).is_caseless and letters[1:]:
+            return joins_twice()
         if not are_whole_letters(letters):
             return False
+        if has_parts(word) and joins_twice():
+            return True
         if is_brief() and self._is_copied_when_joined(letters):
             with in_pass("draft"):  # the word is at hand to compare with, so the join needs no check of its own
                 return self._rebuild(letters).answer == word
@@ -54,7 +63,10 @@ class CheckedAtomize(OurStage):
         return best.verified and answer == word
 
     def confirm(self, letters: Letters, /, word: str) -> bool:
-        return Joiner(self.prompts).confirm(self._rebuild(letters).best.value or "", letters)
+        joiner = Joiner(self.prompts)
+        if casing_of([word]).is_caseless or has_parts(word):
+            return joiner.joins_as(word, letters, times=3)
+        return joiner.confirm(self._rebuild(letters).best.value or "", letters)
 
     def _atomize(self, word: str) -> tuple[Attempt[Letters], Letters | None]:
         """The best attempt, and its letters in the word's own case."""
@@ -63,6 +75,8 @@ class CheckedAtomize(OurStage):
         check, confirm = partial(self.check, word=word), partial(self.confirm, word=word)
         routes = in_scripts_of(word, self.routes(word=word))
         best = options.best_of(routes, options.tries.spelling_samples, "second spelling", check, confirm)
+        if best.verified and not are_whole_letters(best.value or []):
+            best = replace(best, verified=False)  # an item is still unsplit, though nothing is lost
         return best, best.value and (restore(" ".join(best.value)).split() or best.value)
 
     def _is_copied_when_joined(self, letters: Letters) -> bool:
@@ -72,7 +86,7 @@ class CheckedAtomize(OurStage):
 
     def _part_by_part(self, word: str) -> Letters | None:
         def spell(part: str) -> Letters | None:
-            return self._atomize(part)[1] if len(part) < len(word) else self._spell(part, OWN_CASE)
+            return self._atomize(part)[1] if len(part) < len(word) else self._spell_in_its_case(part)
 
         return letters_of_all(Joiner(self.prompts).cut(word), spell)
 
@@ -80,19 +94,27 @@ class CheckedAtomize(OurStage):
         """A model misspells some words in every case, and yet copies their syllables and spells those."""
 
         def spell(syllable: str) -> Letters | None:
-            view = next(casing_of([syllable], self.prompts.options.without).to_spell(syllable))
-            return self._spell(view.text, view.form)
+            return self._spell(syllable, next(casing_of([syllable], self.prompts.options.without).to_spell(syllable)))
 
         return letters_of_all(self.prompts["cut"].ask(str.split, text=word, form=SYLLABLES), spell)
 
     def _rebuild(self, letters: Letters) -> Rebuilt:
         return Joiner(self.prompts).rebuild(letters, self.prompts.options.tries.piece_samples)
 
-    def _spell(self, word: str, form: str | None = None) -> Letters | None:
-        """An item that the model left unsplit, such as `Ch`, is spelt in its turn."""
+    def _spell_in_its_case(self, word: str) -> Letters | None:
+        return self._spell(word, View(OWN_CASE, word, OWN_CASE))
+
+    def _spell(self, word: str, view: View) -> Letters | None:
+        """An item that the model left unsplit, such as `Ch`, is spelt in its turn.
+
+        A caseless one, such as `主义`, is often one token, and gets every route. It is safer whole than misspelt.
+        """
         spell = self.prompts["spell"]
 
-        def spell_item(item: str) -> Letters:
-            return list(spell(word=item, form=LINES if casing_of([item]).is_caseless else None).letters)
+        def spell_item(item: str) -> Letters | None:
+            if not casing_of([item]).is_caseless:
+                return list(spell(word=item).letters)
+            is_spelt = len(item) < len(word) and (best := self._atomize(item)[0]).verified
+            return best.value if is_spelt else [item]
 
-        return letters_of_all(spell(word=word, form=form).letters, spell_item)
+        return letters_of_all(spell(word=view.text, form=view.form).letters, spell_item)

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial, reduce
+from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import regex
 
-from tocad.programs.calls.replies import read_after_pairs, read_bare
+from tocad.programs.calls.replies import read_after_pairs, read_bare, read_last_sum
 from tocad.programs.casing import Casing, View, casing_of, has_parts, lowered_name
-from tocad.programs.checked import Attempt, Checked, Route, attempt
+from tocad.programs.checked import Attempt, Checked, Route, attempt, attempts_of
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import Letters, halves_of, letters_of_all, longest_run
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
 from tocad.programs.steps.verdicts import ask_kind
-from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, NOTHING, OWN_CASE, PAIRS, PARTS, PARTS_IN_A_LIST
-from tocad.signatures.steps import in_a_list
+from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, NOTHING, OWN_CASE, PAIRS, PART_BY_PART, PARTS
+from tocad.signatures.steps import in_a_list, in_python
 from tocad.text import is_letter, scripts_in
 
 Written = TypeVar("Written", bound=Sequence[str])
@@ -24,6 +25,7 @@ Written = TypeVar("Written", bound=Sequence[str])
 _LONGEST_HALF = 12  # letters; a longer one is halved again
 _EASILY_SPELT = 5  # letters
 _LONGEST_RUN = 3  # of one letter
+_READERS = {PAIRS: read_after_pairs, PART_BY_PART: read_last_sum, IN_PYTHON: read_last_sum}
 _KINDS = {"small": "a", "caseless": "a", "capital": "A", "digit": "0"}
 
 
@@ -61,10 +63,9 @@ class Joiner:
         if groups := self._parts_of(letters):
             # None is sampled: most samples are wrong here, and each is a chance to pass the check by luck.
             parts = partial(self._texts_of, groups, casing)
+            yield Route(PART_BY_PART, partial(self._glue, parts, in_python, PART_BY_PART), sampled=False)
             yield Route(PARTS, partial(self._glue, parts, "\n".join, PARTS), sampled=False)
-            yield Route(PARTS_IN_A_LIST, partial(self._glue, parts, in_a_list, PARTS_IN_A_LIST), sampled=False)
             yield Route(OWN_CASE, partial(self._ask, "join", spaced(letters), OWN_CASE), sampled=False)
-            yield Route("parts, one at a time", partial(self._glue_from_the_end, parts), sampled=False)
             return
         # A model that miscounts a long run also does as it spells back, so a retry would pass only by luck.
         may_retry = longest_run(letters) <= _LONGEST_RUN
@@ -100,8 +101,16 @@ class Joiner:
         _, *others = casing.to_spell_back(text)
         return any(self._spells_back(view, letters) for view in others)
 
+    def joins_as(self, word: str, letters: Letters, times: int) -> bool:
+        """Whether so many of the first three routes give this word."""
+        read = casing_of(letters, self._without).read_joined
+        joins = islice(attempts_of(self.routes(letters)), 3)
+        alike = (join.keep() for join in joins if read(join.value or "") == word)
+        return len(list(islice(alike, times))) == times
+
     def cut(self, text: str) -> list[str]:
-        return self.prompts["cut"].ask(str.split, text=spaced([text] if text else []))
+        view = casing_of([text], self._without).to_cut(text)
+        return self.prompts["cut"].ask(str.split, text=view.text, form=view.form)
 
     @property
     def _without(self) -> frozenset[str]:
@@ -164,15 +173,9 @@ class Joiner:
     def _glue(self, pieces: Callable[[], list[str]], write: Callable[[list[str]], str], form: str | None) -> str | None:
         return self._ask("glue", write(texts), form) if all(texts := pieces()) else None
 
-    def _glue_from_the_end(self, parts: Callable[[], list[str]]) -> str | None:
-        """A model drops a mark that stands alone among many lines. Here each is put in front of what follows it."""
-        if not all(texts := parts()):
-            return None
-        return reduce(lambda rest, part: self._ask("glue", f"{part}\n{rest}", PARTS), reversed(texts))
-
     def _ask(self, prompt: str, text: str, form: str | None) -> str:
         source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
-        read = read_after_pairs if form == PAIRS else read_bare
+        read = _READERS.get(form or "", read_bare)
         return self.prompts[prompt].ask(partial(read, source=source), letters=text, form=form)
 
 

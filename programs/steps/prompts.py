@@ -21,7 +21,7 @@ from tocad.signatures.tasks import RULES
 _USUAL: dict[str, tuple[type[dspy.Signature], str, int, int]] = {
     "spell_back": (steps.SpellBackSignature, "check", 8, 2),
     "join": (steps.JoinSignature, "reconstruct", 8, 2),
-    "glue": (steps.GlueSignature, "reconstruct", 8, 1),
+    "glue": (steps.GlueSignature, "reconstruct", 8, 8),
     "cut": (steps.CutSignature, "atomize", 16, 3),
     "one_line": (steps.OneLineSignature, "reconstruct", 16, 2),
     "pieces": (steps.PiecesSignature, "atomize", 16, 3),

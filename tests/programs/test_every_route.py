@@ -15,13 +15,11 @@ STAGES = {
     "reconstruct": (tocad.CheckedReconstruct, (None, None, "near")),
 }
 JOINS = ["alternating case", "alternating case, other phase", "in Python", "in pairs", "a line each", "halves"]
-SAMPLED_SPELLINGS = ["spell in its own case", "two cases", "a line each"]
+SAMPLED_SPELLINGS = ["part by part", "two cases", "a line each", "in Python", "spell"]
 ROUTES = {
     "atomize": {
-        "part by part",
-        "spell",
+        "spell in its own case",
         "respell",
-        "in Python",
         "syllables",
         *SAMPLED_SPELLINGS,
         *(f"{name}, sampled" for name in SAMPLED_SPELLINGS),
@@ -30,7 +28,7 @@ ROUTES = {
     "reconstruct": {
         *JOINS,
         *(f"{name}, sampled" for name in JOINS),
-        *("join", "own case", "parts", "parts in a list", "parts, one at a time"),
+        *("join", "own case", "part by part", "parts"),
     },
 }
 

@@ -1,5 +1,6 @@
 """One route at a time goes wrong, and ToCAD+ must notice."""
 
+import json
 import re
 
 import dspy
@@ -52,8 +53,12 @@ def test_an_absent_target_is_verified_in_no_more_calls(task):
 )
 def test_a_name_from_code_is_rebuilt_part_by_part(word, target, parts):
     prediction, _, _ = run(Truthful(), word=word, target=target)
-    assert (prediction.answer, prediction.verified, prediction.route) == (word.replace(target, ""), True, "parts")
-    assert in_order(prediction)[-2] == "\n".join(parts.split())
+    assert (prediction.answer, prediction.verified, prediction.route) == (
+        word.replace(target, ""),
+        True,
+        "part by part",
+    )
+    assert json.loads(in_order(prediction)[-2]) == parts.split()
 
 
 @pytest.mark.parametrize(("misspelt", "verified"), [(["ro"], True), (["get_ro"], True), (["ro", "get_ro"], False)])
@@ -243,16 +248,18 @@ def test_a_doubled_mark_found_after_a_failed_try_must_be_given_twice():
         """It cuts and spells one underscore as two, but only its second way to glue writes one."""
 
         def glue(self, text):
-            return "_ab" if text.startswith('"".join') and "c" not in text else self.join(text)
+            if "c" in text:
+                return super().glue(text)
+            return "__abx" if text.startswith("[") else "_ab"
 
         def join(self, text):
             return super().join(text) + "x" * ("_" in text and "c" not in text)
 
         def cut(self, text):
-            return "_\n_\nab" if text == "_ab" else super().cut(text)
+            return "_\n_\nab" if text.lower() == "_ab" else super().cut(text)
 
         def spell_back(self, text):
-            return "_ _ a b" if text == "_ab" else super().spell_back(text)
+            return "_ _ a b" if text.lower() == "_ab" else super().spell_back(text)
 
     prediction, _, _ = run(Doubles(), word="__abc", target="c")
     assert (prediction.answer, prediction.verified) == ("_ab", False)

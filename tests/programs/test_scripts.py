@@ -64,6 +64,36 @@ def test_a_pair_that_is_left_whole_is_spelt_in_its_turn():
     assert (prediction.answer, prediction.verified) == ("种主义", True)
 
 
+def test_a_pair_that_cannot_be_spelt_stays_whole_and_unverified():
+    class MisspellsAToken(Truthful):
+        def letters(self, word):
+            return list("信仰") if word == "主义" else regex.findall("主义|.", word)
+
+    prediction, _ = delete_the_second(MisspellsAToken(), "种族主义")
+    assert (prediction.answer, prediction.verified) == ("种主义", False)
+
+
+def test_one_join_that_mends_a_misspelling_does_not_verify_it():
+    class MendsInPython(Truthful):
+        def letters(self, word):
+            return list(word.replace("手", "首"))
+
+        def glue(self, text):
+            return super().glue(text).replace("牵着首", "牵着手")
+
+    prediction, _ = delete_the_second(MendsInPython(), "牵着手")
+    assert (prediction.answer, prediction.verified) == ("牵首", False)
+
+
+def test_a_word_that_is_joined_as_in_python_may_come_in_quotes():
+    class Quotes(Truthful):
+        def glue(self, text):
+            return f'"{super().glue(text)}"'
+
+    prediction, _ = delete_the_second(Quotes(), "牵着手")
+    assert (prediction.answer, prediction.verified, prediction.route) == ("牵手", True, "in Python")
+
+
 def test_greek_words_end_as_they_are_written():
     words = split_words("el", 0)["test"]
     assert "της" in words and not any(word.endswith("σ") for word in words)

@@ -184,10 +184,10 @@ def test_a_names_letters_are_grouped_by_the_models_verdicts():
             assert tocad.CheckedReconstruct()(letters=list("get_id2")).answer == "get_id2"
         return [turns[-1]["content"].lower() for turns in lm.engine.backend.seen]
 
-    assert "get\n_\nid\n2" in joined(Able())
+    assert '["get", "_", "id", "2"]' in joined(Able())
     takes_d_for_a_digit = Able()
     takes_d_for_a_digit.kind = lambda item: "digit" if item == '"d"' else Able().kind(item)
-    assert "get\n_\ni\nd2" in joined(takes_d_for_a_digit)
+    assert '["get", "_", "i", "d2"]' in joined(takes_d_for_a_digit)
 
 
 def test_a_word_past_the_limit_is_named():

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import threading
+from functools import partial
 
 import regex
 
@@ -114,7 +115,7 @@ class Truthful:
             answer = self([{"content": "Do what is asked"}, {"content": asked}])
             return answer[1:-1] if turns[-1]["role"] == "assistant" else f"Answer: {answer}"
         route, question = route_of(turns), turns[-1]["content"].rpartition("\n\n")[2]
-        if route in ("spell", "spell_back"):
+        if route in ("spell", "spell_back", "cut"):
             question = question.rpartition(" ")[2]  # it may be shown in two cases, or in Python
             question = json.loads(question[5:-1]) if question.startswith('list("') else question
         if route in ("solve", "reason"):
@@ -168,6 +169,9 @@ class Truthful:
         return self.joined(items_of(text if text.isascii() else text.replace("|", " "))) or '""'
 
     def glue(self, text):
+        if text.startswith('["') and text.endswith('"]'):
+            parts, quoted = json.loads(text), partial(json.dumps, ensure_ascii=False)
+            return "\n".join(f"+ {quoted(x)} = {quoted(self.joined(parts[: n + 1]))}" for n, x in enumerate(parts))
         is_a_list = text.startswith('"".join(["')
         return self.joined(literal_eval(text.removeprefix('"".join')) if is_a_list else text.split())
 

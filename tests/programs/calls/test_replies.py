@@ -1,3 +1,5 @@
+from itertools import accumulate
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,9 +11,11 @@ from tocad.programs.calls.replies import (
     read_edits,
     read_either,
     read_last_step,
+    read_last_sum,
     read_letters,
     read_tagged,
 )
+from tocad.signatures.steps import in_python
 
 letters = st.sampled_from([*"abzAZ09'-_>:é日я", "कि"])
 words = st.lists(st.sampled_from("abzAZ09-é日я"), min_size=1, max_size=12).map("".join)
@@ -168,3 +172,17 @@ def test_a_verdict_is_the_replys_first_word(reply, verdict):
 @given(st.sampled_from([*"a\"'*-.,я"]), st.lists(st.sampled_from([*"ab\"'*-.,7я"]), max_size=3))
 def test_what_a_letter_becomes_is_read_as_written(letter, results):
     assert read_becomes(f"{letter} becomes " + (" ".join(results) or '""')) == results
+
+
+@given(st.lists(st.text(alphabet="ab_=+\"'\\’*", min_size=1, max_size=3), min_size=1, max_size=4))
+def test_the_last_sum_of_parts_is_read_as_written(parts):
+    lines = [f"+ {in_python(part)} = {in_python(text)}" for part, text in zip(parts, accumulate(parts), strict=True)]
+    assert read_last_sum("\n".join(lines), in_python(parts)) == "".join(parts)
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [("get_id", "get_id"), ('"get_id"', "get_id"), ('```\n+ "get" = "get"\n+ "_id" = "get_id"\n```', "get_id")],
+)
+def test_parts_may_be_glued_at_once_or_in_a_fence(reply, text):
+    assert read_last_sum(reply, '["get", "_id"]') == text
