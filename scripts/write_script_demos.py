@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 
 from tocad.data.letters import letters_of
-from tocad.data.tasks import PAPER_TASKS, draw_row
+from tocad.data.tasks import PAPER_TASKS, Row, draw_row
 from tocad.data.words import alphabet_of, split_words
 from tocad.programs.casing import casing_of
 from tocad.programs.lines import halves_of
@@ -26,33 +26,42 @@ _HEADING = """\
 # The words are from wordfreq (Robyn Speer; CC BY-SA 4.0), except the Amharic ones, which are model-written.
 """
 _AMHARIC = ["ኢትዮጵያ", "ተማሪ", "መጽሐፍ", "ትምህርት", "ጓደኛ", "ቤተሰብ", "ገበያ", "መንገድ", "ሆስፒታል", "አውሮፕላን"]
-_WORDS_PER_SCRIPT, _PAIRS_PER_SCRIPT, _ROWS_PER_SCRIPT = 6, 4, 4
+_WORDS, _PAIRS, _ROWS = 6, 4, 4  # for each script
+
+
+def train_words(script: str) -> list[str]:
+    """Of its whole language, which may have other scripts too."""
+    return _AMHARIC if SCRIPTS[script] == "am" else split_words(SCRIPTS[script], 0)["train"]
 
 
 def words_in(script: str) -> list[str]:
-    words = _AMHARIC if SCRIPTS[script] == "am" else split_words(SCRIPTS[script], 0)["train"]
-    return [word for word in words if script_of(word) == script]
+    return [word for word in train_words(script) if script_of(word) == script]
+
+
+def pairs_in(script: str) -> list[list[str]]:
+    """The commonest first. Such a pair of letters is one token, which a model leaves whole unless it is shown how."""
+    pairs = Counter(pair for word in words_in(script) for pair in pairwise(letters_of(word)))
+    return [list(pair) for pair, _ in pairs.most_common() if script_of("".join(pair)) == script]
+
+
+def drawn_row(word: str, task: str, script: str) -> Row:
+    return draw_row(word, task, 0, alphabet_of(SCRIPTS[script], train_words(script)))
 
 
 def rows_in(script: str) -> Iterator[str]:
     """A word, a target and a new letter, from which stage 2's rules make their examples."""
-    words = words_in(script)
-    for word in Random(1).sample(words, _ROWS_PER_SCRIPT):
-        yield "{word} {target} {new}".format_map(draw_row(word, "substitution", 0, alphabet_of(SCRIPTS[script], words)))
+    for word in Random(1).sample(words_in(script), _ROWS):
+        yield "{word} {target} {new}".format_map(drawn_row(word, "substitution", script))
 
 
 def edits_in(script: str) -> Iterator[tuple[list[str], list[str]]]:
     """The letters of a word, and those of an edit of it. A pair of letters stands for both."""
-    words = words_in(script)
-    alphabet = alphabet_of(SCRIPTS[script], words)
-    # A common pair of letters is one token, which a model leaves whole unless it is shown otherwise.
-    pairs = Counter(pair for word in words for pair in pairwise(letters_of(word)) if script_of("".join(pair)) == script)
-    common = [list(pair) for pair, _ in pairs.most_common(_PAIRS_PER_SCRIPT)]
-    for word, task in zip(Random(0).sample(words, _WORDS_PER_SCRIPT), cycle(PAPER_TASKS)):
-        edited = draw_row(word, task, 0, alphabet)["answer"]
+    pairs = pairs_in(script)[:_PAIRS]
+    for word, task in zip(Random(2).sample(words_in(script), _WORDS), cycle(PAPER_TASKS)):
+        edited = drawn_row(word, task, script)["answer"]
         yield letters_of(word), letters_of(edited if script_of(edited) == script else word)
-        if common:
-            pair = common.pop()
+        if pairs:
+            pair = pairs.pop()
             yield pair, pair
 
 

@@ -35,7 +35,8 @@ class CheckedAtomize(OurStage):
         if has_parts(word) and PARTS not in without:
             yield Route(PART_BY_PART, partial(self._part_by_part, word))
         if casing.own_form or has_parts(word):
-            yield Route("spell in its own case", partial(self._spell_in_its_case, word), sampled=False)
+            view = View("spell in its own case", word, OWN_CASE)
+            yield Route(view.name, partial(self._spell, word, view), sampled=False)
             return
         for place, view in enumerate(casing.to_spell(word)):
             yield Route(view.name, partial(self._spell, word, view), sampled=place == 0 or casing.is_caseless)
@@ -84,11 +85,12 @@ class CheckedAtomize(OurStage):
         alternates = casing_of(letters, self.prompts.options.without).alternates
         return alternates and longest_run(letters) < 2
 
-    def _part_by_part(self, word: str) -> Letters | None:
-        def spell(part: str) -> Letters | None:
-            return self._atomize(part)[1] if len(part) < len(word) else self._spell_in_its_case(part)
+    def _rebuild(self, letters: Letters) -> Rebuilt:
+        return Joiner(self.prompts).rebuild(letters, self.prompts.options.tries.piece_samples)
 
-        return letters_of_all(Joiner(self.prompts).cut(word), spell)
+    def _part_by_part(self, word: str) -> Letters | None:
+        parts = Joiner(self.prompts).cut(word)
+        return letters_of_all(parts, lambda part: self._atomize(part)[1] if len(part) < len(word) else None)
 
     def _syllable_by_syllable(self, word: str) -> Letters | None:
         """A model misspells some words in every case, and yet copies their syllables and spells those."""
@@ -98,23 +100,14 @@ class CheckedAtomize(OurStage):
 
         return letters_of_all(self.prompts["cut"].ask(str.split, text=word, form=SYLLABLES), spell)
 
-    def _rebuild(self, letters: Letters) -> Rebuilt:
-        return Joiner(self.prompts).rebuild(letters, self.prompts.options.tries.piece_samples)
-
-    def _spell_in_its_case(self, word: str) -> Letters | None:
-        return self._spell(word, View(OWN_CASE, word, OWN_CASE))
-
     def _spell(self, word: str, view: View) -> Letters | None:
-        """An item that the model left unsplit, such as `Ch`, is spelt in its turn.
+        """An item that the model left unsplit, such as `Ch` or `主义`, is spelt in its turn.
 
-        A caseless one, such as `主义`, is often one token, and gets every route. It is safer whole than misspelt.
+        If that fails too, it is safer whole than misspelt.
         """
-        spell = self.prompts["spell"]
 
         def spell_item(item: str) -> Letters | None:
-            if not casing_of([item]).is_caseless:
-                return list(spell(word=item).letters)
-            is_spelt = len(item) < len(word) and (best := self._atomize(item)[0]).verified
-            return best.value if is_spelt else [item]
+            best, letters = self._atomize(item) if len(item) < len(word) else (None, None)
+            return letters if best and best.verified else [item]
 
-        return letters_of_all(spell(word=view.text, form=view.form).letters, spell_item)
+        return letters_of_all(self.prompts["spell"](word=view.text, form=view.form).letters, spell_item)

@@ -85,8 +85,10 @@ class Joiner:
         views = casing.to_spell_back(text)
         if groups := self._parts_of(letters):
             return self._spells_back(next(views), letters) or self._cuts_back(casing.read_joined(text), groups, letters)
-        if casing.is_caseless:  # no one view is spelt well enough to judge alone
-            return any(self._spells_back(view, letters) for view in views)
+        if casing.is_caseless:  # the first view is often misspelt, but one other alone might pass by luck
+            if longest_run(letters) > 1 and not self.joins_as(text, letters, times=2):
+                return False  # a model miscounts a run alike as it joins and as it spells
+            return self._spells_back(next(views), letters) or all(self._spells_back(view, letters) for view in views)
         return self._spells_back(next(views), letters)
 
     def confirm(self, text: str, /, letters: Letters) -> bool:

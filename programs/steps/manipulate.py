@@ -17,6 +17,7 @@ from tocad.programs.steps.verdicts import verdicts_on
 from tocad.signatures.forms import ANY_LETTER, PICKED
 from tocad.signatures.rule import Rule
 from tocad.signatures.tasks import TaskName
+from tocad.text import scripts_in
 
 _CHECK = "edit check"
 
@@ -56,6 +57,8 @@ class CheckedManipulate(OurStage):
             best = self._worked_out(letters, rule, named)
             is_checked = all(best[letter].verified and best[letter].value == results for letter, results in edits)
             return is_checked and (results_in(edits) != letters or self._can_change_a_letter(rule))
+        if _is_transliterated(edits, rule, named):
+            return False
         if "verdicts" not in self.prompts.options.without:
             edits, picked = _changed(edits, rule), self._picked(letters, rule, named)
             if picked is None or {letter for letter, _ in edits} != set(picked):
@@ -128,6 +131,12 @@ class CheckedManipulate(OurStage):
                 question = {"rule": demo["rule"], "letters": letter, "notes": rule.notes_for(letter), "demos": demos}
                 return work_out.ask(replies.read_worked, task=rule, form=ANY_LETTER, **question) != [letter]
         return True
+
+
+def _is_transliterated(edits: Edits, rule: Rule, named: dict[str, str]) -> bool:
+    """A model may write `ん` for `ン` in both of its answers."""
+    known = [*named.values(), *(letter for letter, _ in edits), *(demo["answer"] for demo in rule.solved)]
+    return not scripts_in(" ".join(results_in(edits))) <= scripts_in(" ".join([rule.rule, *known]))
 
 
 def _changed(edits: Edits, rule: Rule) -> Edits:

@@ -94,6 +94,41 @@ def test_a_word_that_is_joined_as_in_python_may_come_in_quotes():
     assert (prediction.answer, prediction.verified, prediction.route) == ("牵手", True, "in Python")
 
 
+def test_a_new_letter_in_another_script_is_not_verified():
+    class Softens(Truthful):
+        def edits(self, letter, task, target, new):
+            return super().edits(letter, task, target, new.replace("ン", "ん"))
+
+    with dspy.context(lm=scripted_lm(Softens())):
+        prediction = ToCADPlus()(word="カメラ", task="insertion", target="メ", new="ン")
+    assert (prediction.answer, prediction.verified) == ("カメんラ", False)
+
+
+def test_a_caseless_run_that_is_miscounted_both_ways_is_joined_again():
+    class Stretches(Truthful):
+        def glue(self, text):
+            return super().glue(text).replace("ーー", "ーーー")
+
+        def spell_back(self, text):
+            return super().spell_back(text.replace("ーーー", "ーー"))
+
+    prediction, _ = delete_the_second(Stretches(), "ソドーー")
+    assert prediction.answer == "ソーー"
+
+
+def test_one_lucky_spell_back_does_not_verify_a_caseless_join():
+    class Stretches(Truthful):
+        def joined(self, items):
+            return "".join(items).replace("カラ", "カーラ")
+
+        def __call__(self, turns):
+            is_lucky = route_of(turns) == "spell_back" and turns[-1]["content"] == 'list("カーラ")'
+            return "カ ラ" if is_lucky else super().__call__(turns)
+
+    prediction, _ = delete_the_second(Stretches(), "カメラ")
+    assert (prediction.answer, prediction.verified) == ("カーラ", False)
+
+
 def test_greek_words_end_as_they_are_written():
     words = split_words("el", 0)["test"]
     assert "της" in words and not any(word.endswith("σ") for word in words)
