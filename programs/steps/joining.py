@@ -18,7 +18,7 @@ from tocad.programs.steps.prompts import Prompts
 from tocad.programs.steps.verdicts import ask_kind
 from tocad.signatures.forms import ALTERNATING, IN_PYTHON, LINES, NOTHING, OWN_CASE, PAIRS, PART_BY_PART, PARTS
 from tocad.signatures.steps import in_a_list, in_python
-from tocad.text import is_letter, scripts_in
+from tocad.text import has_gaps, is_letter, scripts_in
 
 Written = TypeVar("Written", bound=Sequence[str])
 
@@ -177,8 +177,13 @@ class Joiner:
 
     def _ask(self, prompt: str, text: str, form: str | None) -> str:
         source = "" if text == NOTHING else text  # the quotes that stand for nothing are not the word's own
-        read = _READERS.get(form or "", read_bare)
-        return self.prompts[prompt].ask(partial(read, source=source), letters=text, form=form)
+
+        def read(reply: str) -> str | None:
+            """No spell-back would show a space in the word, or that it is missing."""
+            word = _READERS.get(form or "", read_bare)(reply, source)
+            return None if word is None or has_gaps(word) or (source and not word) else word
+
+        return self.prompts[prompt].ask(read, letters=text, form=form)
 
 
 def in_scripts_of(text: str, routes: Iterable[Route[Written]]) -> Iterator[Route[Written]]:

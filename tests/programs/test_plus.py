@@ -71,6 +71,16 @@ def test_a_name_holds_if_it_is_spelt_back_whole_or_part_by_part(misspelt, verifi
     assert (prediction.answer, prediction.verified) == ("get_ro", verified)
 
 
+@pytest.mark.parametrize(("word", "reply"), [("INtT_MINs", '"I NtT_MIN"'), ("牵着手", '""')])
+def test_a_joined_word_that_is_empty_or_has_a_space_is_no_result(word, reply):
+    class Spoils(Truthful):
+        def glue(self, text):
+            return reply if text.endswith(("]", "])")) and word[-1] not in text else super().glue(text)
+
+    prediction, _, _ = run(Spoils(), word=word, target=word[-1])
+    assert prediction.answer == word[:-1]
+
+
 def test_a_model_may_cut_a_text_otherwise_than_it_was_glued():
     class CutsFiner(Truthful):
         def cut(self, text):
