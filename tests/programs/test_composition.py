@@ -116,9 +116,8 @@ def test_every_demo_is_true():
             working = question.replace(" ", "") + "\n\n" if is_in_pairs else ""
             assert working + route(question) == demo[reply]
     for demo in demos_of("cut"):
-        assert "".join(demo["parts"].split()) == "".join(
-            demo["text"].replace(", ", " " if demo.get("form") == "commas" else ", ").split()
-        )
+        text = demo["text"].rpartition(" = ")[2].replace(", ", " " if demo.get("form") == "commas" else ", ")
+        assert "".join(demo["parts"].split()) == "".join(text.split())
     for demo in demos_of("evaluate"):
         skills = {"sums": truth.compute, "texts": Able().concatenate, "kinds": truth.test_kind}
         skill = skills.get(demo.get("form"), truth.equal)

@@ -37,7 +37,7 @@ def test_the_route_that_suits_the_model_comes_first_and_is_saved(serve, tocad_co
 def test_a_route_that_was_not_measured_keeps_its_place():
     (program := ToCADPlus()).prompts.options.route_order = ["own case", "join"]
     with dspy.context(lm=scripted_lm()):
-        assert program(word="get_row", task="deletion", target="w").route == "parts"
+        assert program(word="get_row", task="deletion", target="w").route == "part by part"
 
 
 @pytest.mark.parametrize(
