@@ -14,9 +14,9 @@ from tocad.programs.inputs import spaced
 from tocad.programs.lines import groups_of, halves_of
 from tocad.programs.running.each import each
 from tocad.programs.steps.prompts import Prompts
-from tocad.signatures.forms import COMMAS, TEXTS, TOKENS, WORDS
+from tocad.signatures.forms import COMMAS, PRINTED, TEXTS, TOKENS, WORDS
 from tocad.signatures.steps import in_a_list, in_python
-from tocad.text import has_entries, has_gaps
+from tocad.text import has_entries, has_gaps, nfc
 
 Words = list[str]
 _LONGEST_LINE, _MOST_WORDS = 400, 64  # characters and words; more is taken in pieces
@@ -106,6 +106,7 @@ def _line(prompts: Prompts, words: Words, gap: str) -> str:
 def _glued(prompts: Prompts, pieces: list[str]) -> str:
     """A sum of texts comes first: in a list, a model takes two spaces for one.
 
+    A long sum is printed, since a model mixes up the quotes around a long value with those of the text.
     A model drops the same quote in each way to glue, so only a reading of the text can check it.
     """
     if len(pieces) == 1:
@@ -116,8 +117,9 @@ def _glued(prompts: Prompts, pieces: list[str]) -> str:
         # It may be cut at other places. Both lists are the model's, and neither is an answer.
         return any("".join(attempt("", cut).keep().value or ()) == "".join(pieces) for cut in cuts)
 
-    first, other = (partial(way, prompts, pieces) for way in (_added, _from_a_list))
     is_short = sum(map(len, pieces)) <= _LONGEST_LINE  # no sample of a long text is free of errors
+    ways = (_added, _from_a_list) if is_short else (_printed, _added)
+    first, other = (partial(way, prompts, pieces) for way in ways)
     return prompts.options.ask(first, holds, other, confirm=lambda _text: True, sampled=is_short)
 
 
@@ -163,11 +165,19 @@ def _from_a_list(prompts: Prompts, pieces: list[str], gap: str = "") -> str:
 
 
 def _added(prompts: Prompts, pieces: list[str]) -> str:
+    return _evaluated(prompts, _as_a_sum(pieces))
+
+
+def _printed(prompts: Prompts, pieces: list[str]) -> str:
+    return prompts["evaluate"].ask(nfc, expression=f"print({_as_a_sum(pieces)})", form=PRINTED)
+
+
+def _as_a_sum(pieces: list[str]) -> str:
     """Single spaces between lines open the next line, whose first word then has the tokens that it will have."""
     terms: list[str] = []
     for piece in pieces:
         terms.append(terms.pop() + piece if terms[1:] and terms[-1] == " " else piece)
-    return _evaluated(prompts, " + ".join(map(in_python, terms)))
+    return " + ".join(map(in_python, terms))
 
 
 def _evaluated(prompts: Prompts, expression: str) -> str:

@@ -120,6 +120,7 @@ def test_every_demo_is_true():
         assert "".join(demo["parts"].split()) == "".join(text.split())
     for demo in demos_of("evaluate"):
         skills = {"sums": truth.compute, "texts": Able().concatenate, "kinds": truth.test_kind}
+        skills["printed"] = truth.printed
         skill = skills.get(demo.get("form"), truth.equal)
         assert skill(demo["expression"]) == demo["value"]
     for demo in ToCADPlus().prompts.edit.examples:

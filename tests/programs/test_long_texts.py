@@ -48,3 +48,10 @@ def test_ask_says_which_words_are_in_doubt(serve, tocad_command, as_json):
     script.letters = MisspellsBoat().letters
     out = tocad_command("ask", question, *["--json"] * as_json, *serve(script=script).flags).out
     assert json.loads(out)["in_doubt"] == ["boat"] if as_json else out.split()[-3:] == ["in", "doubt", "boat"]
+
+
+def test_a_long_text_that_is_printed_wrongly_is_put_together_in_another_way():
+    text = "\n\n".join(["Rat had a small boat, and Mole sat in it at last."] * 10)
+    prediction, seen = delete_a(faulty(printed=lambda text: f"{text}’"), text)
+    assert any(turns[-1]["content"].startswith("print(") for turns in seen)
+    assert (prediction.answer, prediction.verified) == (text.replace("a", ""), True)

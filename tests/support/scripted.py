@@ -53,7 +53,14 @@ _BY_INSTRUCTIONS = {signature.instructions: skill for signature, skill in SKILLS
 _BY_FORM = {
     "cut": {"syllables": "syllables", "words": "list_words", "commas": "list_words_with_commas", "tokens": "split"},
     "one_line": {"commas": "one_line_with_commas", "tokens": "join_words"},
-    "evaluate": {"": "equal", "words": "equal", "kinds": "test_kind", "sums": "compute", "texts": "concatenate"},
+    "evaluate": {
+        "": "equal",
+        "words": "equal",
+        "kinds": "test_kind",
+        "sums": "compute",
+        "texts": "concatenate",
+        "printed": "printed",
+    },
 }
 
 
@@ -161,6 +168,9 @@ class Truthful:
         pieces = list(map(json.loads, re.findall(r'"(?:[^"\\]|\\.)*"', expression)))
         gap = pieces.pop(0) if expression.endswith("])") else ""
         return json.dumps(gap.join(pieces), ensure_ascii=False)
+
+    def printed(self, statement):
+        return json.loads(self.concatenate(statement.removeprefix("print(").removesuffix(")")))
 
     def join(self, text):
         """It leaves out the working that the demos show for letters in pairs."""
