@@ -23,7 +23,7 @@ _VIEWS = {
     "comparisons": ("overall", "paired", "models"),
     "optimizers": ("optimizers", "prompts"),
     "cost": ("cost",),
-    "errors": ("errors", "verified", "lengths", "stages"),
+    "errors": ("errors", "verified", "lengths", "words", "stages"),
     "runs": ("runs",),
 }
 

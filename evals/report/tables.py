@@ -23,6 +23,7 @@ from tocad.evals.report.cells import (
     grouped,
     number,
 )
+from tocad.evals.report.long_texts import words_table
 from tocad.evals.report.scores import means_table, on_task, spread_note
 from tocad.evals.report.series import Series
 from tocad.files import digest
@@ -57,6 +58,7 @@ def all_tables(series: Sequence[Series], findings: Sequence[comparisons.Finding]
         _errors(programs),
         _verified(programs),
         _lengths(programs),
+        words_table(programs),
         _stages([one for one in series if one.kind == "stages"]),
         _runs(series),
     ]
