@@ -118,9 +118,8 @@ def test_every_demo_is_true():
     for demo in demos_of("cut"):
         text = demo["text"].rpartition(" = ")[2].replace(", ", " " if demo.get("form") == "commas" else ", ")
         assert "".join(demo["parts"].split()) == "".join(text.split())
+    skills = {"sums": truth.compute, "texts": Able().concatenate, "kinds": truth.test_kind, "printed": truth.printed}
     for demo in demos_of("evaluate"):
-        skills = {"sums": truth.compute, "texts": Able().concatenate, "kinds": truth.test_kind}
-        skills["printed"] = truth.printed
         skill = skills.get(demo.get("form"), truth.equal)
         assert skill(demo["expression"]) == demo["value"]
     for demo in ToCADPlus().prompts.edit.examples:
