@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
-from vl_convert import vegalite_to_png
+import vl_convert
 
 from tocad.evals.report.charts import COLOURS
 from tocad.terminal import printable
@@ -62,7 +62,7 @@ def panels(charts: Sequence[Any], columns: int) -> Any:
 
 def as_png(figure: Any, title: str, source: str) -> bytes:
     heading = alt.Title(printable(title), subtitle=printable(source), anchor="start")
-    return vegalite_to_png(figure.properties(title=heading).configure_view(stroke=None).to_dict(), scale=1.5)
+    return vl_convert.vegalite_to_png(figure.properties(title=heading).configure_view(stroke=None).to_dict(), scale=1.5)
 
 
 def _chart(points: Points, width: int) -> Any:

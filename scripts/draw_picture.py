@@ -1,7 +1,7 @@
 """Draws the README's picture from the rows in `results/`: python -m scripts.draw_picture"""
 
 import altair as alt
-from vl_convert import vegalite_to_png
+import vl_convert
 
 from scripts.write_tables import ROOT
 from tocad.evals.harness.run_folder import Json
@@ -36,7 +36,7 @@ def picture(points: list[Json]) -> bytes:
     )
     title = alt.Title(f"SmolLM3-3B, on the same {points[0]['n']} rows of CUTE", fontWeight=400, offset=10)
     chart = layers.properties(width=520, height=240, title=title).configure_axis(titleFontWeight=400, tickCount=5)
-    return vegalite_to_png(chart.to_dict(), scale=2)
+    return vl_convert.vegalite_to_png(chart.to_dict(), scale=2)
 
 
 if __name__ == "__main__":
