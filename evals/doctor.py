@@ -13,7 +13,7 @@ def main(argv: Argv = None) -> int:
     parser.add_argument("--json", action="store_true", help="print JSON, to attach to a bug report; it holds no key")
     on_trust = "how many dev rows test `verified`; 0 skips that (default: %(default)s)"
     parser.add_argument("--rows", type=flags.whole_number(0, 300), default=24, metavar="N", help=on_trust)
-    on_words = "take those rows from a language, such as zh, and say whether the model can spell it"
+    on_words = "in place of that test, spell as many words of a language, such as zh"
     parser.add_argument("--words", metavar="LANG", help=on_words)
     flags.add_model_flags(parser)
     return parser.run(_doctor, argv)

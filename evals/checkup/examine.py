@@ -12,8 +12,9 @@ import psutil
 from dspy import lm15
 
 from tocad import __version__
-from tocad.data.tasks import Row, solved_row
+from tocad.data.tasks import solved_row
 from tocad.evals.checkup.findings import Check, Findings
+from tocad.evals.checkup.spelling import spelling, words_to_spell
 from tocad.evals.checkup.trust import rows_to_try, trust
 from tocad.evals.harness.entry import entries_for
 from tocad.evals.harness.scoring import score_in_memory
@@ -31,16 +32,18 @@ _CALLS_AT_ONCE, _TOKENS_EACH = 8, 16
 _SERVER_REMEDY = "Check --model, --base-url and --api-key-env; --extra-body '{\"NAME\": null}' drops a refused field."
 _LOCAL_REMEDY = "If that names no remedy, try another --dtype, or serve the model and use --base-url."
 
+Checks = dict[str, Callable[[Any], Check]]
+
 
 def examine(settings: ModelSettings, token_budget: int | None, rows: int, words: str | None = None) -> Findings:
     """A check that raises ends the examination, since the later ones rest on it."""
-    dev_rows = rows_to_try(rows, words) if rows else []
+    on_rows = _checks_on_rows(rows, words)  # an unknown language is refused before the model loads
     findings, name = Findings({"name": settings.name}, _system()), "model"
     try:
         lm = build_lm(replace(settings, cache=False))  # a cached reply would prove nothing
         lm.num_retries, lm.engine.budget = 1, Budget(tokens=token_budget)
         findings.model = model_record(lm)
-        for name, check in _checks_for(settings, dev_rows, words).items():  # noqa: B007 (the handler reads it)
+        for name, check in (_checks_for(settings) | on_rows).items():  # noqa: B007 (the handler reads it)
             findings.checks.append(check(lm))
     except Exception as error:  # whatever it is, the report is what the user came for
         remedy = _SERVER_REMEDY if settings.is_remote else _LOCAL_REMEDY
@@ -48,10 +51,14 @@ def examine(settings: ModelSettings, token_budget: int | None, rows: int, words:
     return findings
 
 
-def _checks_for(settings: ModelSettings, dev_rows: list[Row], words: str | None) -> dict[str, Callable[[Any], Check]]:
-    common: dict[str, Callable[[Any], Check]] = {"speed": _speed, "stages": _stages}
-    if dev_rows:
-        common["verified"] = partial(trust, dev_rows=dev_rows, words=words)
+def _checks_on_rows(rows: int, language: str | None) -> Checks:
+    if language:
+        return {"spelling": partial(spelling, words=words_to_spell(rows, language), language=language)}
+    return {"verified": partial(trust, dev_rows=rows_to_try(rows))} if rows else {}
+
+
+def _checks_for(settings: ModelSettings) -> Checks:
+    common: Checks = {"speed": _speed, "stages": _stages}
     if settings.is_remote:
         return {"server": _server, **common}
 

@@ -3,9 +3,8 @@
 from itertools import cycle, islice
 from typing import Any
 
-from tocad.data.letters import letters_of
 from tocad.data.load import load_sample
-from tocad.data.tasks import PAPER_TASKS, Row, subject_of
+from tocad.data.tasks import PAPER_TASKS, Row
 from tocad.evals.analysis.statistics import share
 from tocad.evals.checkup.findings import Check
 from tocad.evals.harness.entry import entries_for
@@ -15,32 +14,27 @@ from tocad.evals.harness.scoring import score_in_memory
 _SOURCES = ("frequent", "absent", "frequent", "identifiers")
 
 
-def trust(lm: Any, dev_rows: list[Row], words: str | None) -> Check:
+def trust(lm: Any, dev_rows: list[Row]) -> Check:
     records, _ = score_in_memory(entries_for("tocad-plus", PAPER_TASKS), dev_rows, lm)
-    rows, spelt = len(records), sum(one["stages"].get("letters") == letters_of(subject_of(one)) for one in records)
+    rows = len(records)
     verified = [record for record in records if record["verified"]]
     false = [record for record in verified if not record["correct"]]
     right, trusted = sum(bool(record["correct"]) for record in records), len(verified) - len(false)
     found = f"tocad-plus got {right} of {rows} rows right and verified {len(verified)}"
     if verified:
         found += f", of which {trusted} were right: {share(trusted, len(verified))}"
-    if words:
-        found += f"; it spelt {spelt} of the {rows} {words} words right"
     remedy = None
-    if words and 2 * spelt < rows:
-        remedy = f"This model cannot spell {words} words, and every edit starts from that. Use another model for them."
-    elif false:
+    if false:
         example = "{task} on {word} gave {answer}".format_map(false[0])
         remedy = f"Do not rely on `verified` with this model: {example}. A larger --rows shows how often."
     elif 2 * len(verified) < rows:
         remedy = "Few answers are verified. Try `tocad optimize --program tocad-plus --optimizer routes`."
-    details = {"rows": rows, "spelt": spelt, "right": right, "verified": len(verified), "verified_and_right": trusted}
+    details = {"rows": rows, "right": right, "verified": len(verified), "verified_and_right": trusted}
     return Check("verified", "warning" if remedy else "ok", found, remedy, details)
 
 
-def rows_to_try(count: int, words: str | None) -> list[Row]:
-    sources = (words,) if words else _SOURCES
-    pools = {one: load_sample(None, count, tasks=PAPER_TASKS, words=one, split="dev")[0] for one in set(sources)}
-    turns = islice(zip(cycle(sources), cycle(PAPER_TASKS)), count)
+def rows_to_try(count: int) -> list[Row]:
+    pools = {one: load_sample(None, count, tasks=PAPER_TASKS, words=one, split="dev")[0] for one in set(_SOURCES)}
+    turns = islice(zip(cycle(_SOURCES), cycle(PAPER_TASKS)), count)
     # Each row has a word of its own, since rows that share one would share its errors.
     return [[row for row in pools[source] if row["task"] == task][place] for place, (source, task) in enumerate(turns)]

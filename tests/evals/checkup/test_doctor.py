@@ -80,11 +80,14 @@ def test_it_says_when_a_model_cannot_spell_a_language(serve, tocad):
             return list(word) if word.isascii() else [word[0]]
 
     def found(script):
-        return checks(tocad("doctor", *serve(script=script).flags, "--json", "--words", "ko", "--rows", 4))["verified"]
+        server = serve(script=script)
+        result = checks(tocad("doctor", *server.flags, "--json", "--words", "ko", "--rows", 4))
+        return result["spelling"] | {"calls": len(server.bodies)}
 
     sound, weak = found(AlsoChats()), found(SpellsOnlyLatin())
-    assert (sound["status"], sound["found"].endswith("it spelt 4 of the 4 ko words right")) == ("ok", True)
+    assert (sound["status"], sound["found"].startswith("it spelt 4 of 4 ko words right")) == ("ok", True)
     assert (weak["status"], weak["remedy"].startswith("This model cannot spell ko words")) == ("warning", True)
+    assert weak["calls"] == sound["calls"]  # a wrong spelling is not tried again
 
 
 @pytest.mark.parametrize(
