@@ -80,7 +80,7 @@ def load_split(
 
 
 def load_sample(
-    data: Data, limit: int | None, *, tasks: Sequence[str] | None = None, seed: int = 0, **source: Any
+    data: Data, limit: int | None, *, tasks: Sequence[str] | None = None, seed: int = 0, skip: int = 0, **source: Any
 ) -> tuple[list[Row], int, dict[str, str]]:
     """A `sample` of the distinct rows, how many there are, and their answers by id.
 
@@ -92,9 +92,9 @@ def load_sample(
     if copies := given - len(by_id) - len(words):
         say(f"{copies:,} of {given:,} rows repeat an earlier one. Each counts once, since a copy adds no evidence.")
     if rows:
-        rows, available = sample(as_dataset(list(by_id.values())), limit, seed).to_list(), len(by_id)
+        rows, available = sample(as_dataset(list(by_id.values())), limit, seed, skip).to_list(), len(by_id)
     else:
-        rows = _drawn([words[place] for place in chosen_places(words, limit, seed)], tasks, seed)
+        rows = _drawn([words[place] for place in chosen_places(words, limit, seed, skip)], tasks, seed)
         by_id, available = _distinct(rows), len(words) * len(tasks or PAPER_TASKS)
     return rows, available, {its_id: row["answer"] for its_id, row in by_id.items()}
 

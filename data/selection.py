@@ -18,6 +18,7 @@ class Selection:
     words: str
     answers: Mapping[str, str]
     """By each row's id, also for those beyond the sample."""
+    skip: int = 0
 
     @cached_property
     def per_task(self) -> dict[str, int]:
@@ -29,15 +30,16 @@ def select_rows(
     *,
     limit: int | None,
     seed: int,
+    skip: int = 0,
     tasks: Sequence[str] | None = None,
     words: str = "frequent",
     split: str = "test",
     columns: Mapping[str, str] | None = None,
 ) -> Selection:
     rows, available, answers = load_sample(
-        data, limit, tasks=tasks, words=words, split=split, seed=seed, columns=columns
+        data, limit, tasks=tasks, words=words, split=split, seed=seed, skip=skip, columns=columns
     )
     source = "the given rows"
     if isinstance(data, str | os.PathLike | None):
         source = f"{data or f'{words} words'}" + ("" if data and split == "test" else f", {split} split")
-    return Selection(rows, source, available, words, answers)
+    return Selection(rows, source, available, words, answers, skip)

@@ -177,6 +177,7 @@ def add_data_flags(parser: argparse.ArgumentParser, *, limit: str, split: str = 
     splits = f"data without splits is all `test`, and divides into the other three (default: {split})"
     add("--split", choices=("train", "dev", "test", HELD_OUT), help=splits)
     add("--limit", type=_limit, metavar="N|all", help=f"random rows per task (default: {limit})")
+    add("--skip", type=whole_number(0), default=0, metavar="N", help="leave out the rows that --limit N takes")
     parser.set_defaults(default_split=split)
 
 
@@ -202,7 +203,7 @@ def chosen_rows(args: argparse.Namespace, default_limit: int | None) -> "Selecti
     split = args.split or ("test" if args.data else args.default_split)
     limit = None if args.limit == ALL else args.limit or default_limit
     source = {"words": args.words, "split": split, "columns": args.columns}
-    return select_rows(args.data, limit=limit, seed=args.seed, tasks=args.task, **source)
+    return select_rows(args.data, limit=limit, seed=args.seed, skip=args.skip, tasks=args.task, **source)
 
 
 def model_settings(args: argparse.Namespace) -> list[ModelSettings]:

@@ -128,12 +128,13 @@ class _Plan:
         shared: dict[str, Any] = {"rows": {task: [count] * self.repeats for task, count in selection.per_task.items()}}
         if self.metric is not exact_match:
             shared["metric"] = getattr(self.metric, "__name__", type(self.metric).__name__)
+        data = {"source": selection.source, "available": selection.available, "words": selection.words}
         settings = {
             "format": FORMAT,
             "kind": self.entries[0].kind,
             "model": model_record(lm),
             "seed": self.seed,
-            "data": {"source": selection.source, "available": selection.available, "words": selection.words},
+            "data": data | ({"skip": selection.skip} if selection.skip else {}),
             "programs": {entry.name: entry.settings(list(selection.per_task)) | shared for entry in self.entries},
             "price": price_of(lm),
             "versions": {"tocad": __version__} | versions_of(["dspy", "transformers", "torch"]),

@@ -110,7 +110,8 @@ def _check_can_grow(earlier: Run, now: Settings, rows: Sequence[Row], places: di
         return ToCADError(f"{earlier.folder} holds {what}: use another --out")
 
     old, new = (
-        {"kind": one["kind"], "seed": one["seed"]} | {f"model.{key}": value for key, value in one["model"].items()}
+        {"kind": one["kind"], "seed": one["seed"], "skip": one["data"].get("skip", 0)}
+        | {f"model.{key}": value for key, value in one["model"].items()}
         for one in (earlier.settings, now)
     )
     # The weights are compared later, and so is a device that was not recorded.

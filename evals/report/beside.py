@@ -17,7 +17,7 @@ def benchmark_tables(series: Sequence[Series]) -> list[Table]:
     lines: dict[str, list[list[Cell]]] = {}
     for task in dict.fromkeys(task for one in series for task in one.results):
         for one in series:
-            if task in one.results and (name := published.benchmark_of(one.source, task)):
+            if task in one.results and (name := published.benchmark_of(one.data_name, task)):
                 best, whose = published.BENCHMARKS[name].best[task]
                 line: list[Cell] = [task, one.model, one.short_name, whose, number(best, 3), on_task(one, task)]
                 line.append(number(one.results[task]["requests"] / one.results[task]["runs"], 1))
@@ -52,7 +52,7 @@ def _likeness(one: Series, method: str) -> str:
         "checks and retries": one.program == "tocad-plus",
         "worked examples": method == "tocad" and one.shots > 0,
         "tuned prompts": bool(one.optimizer),
-        "other words": one.source.lower() != "cute",
+        "other words": one.data_name.lower() != "cute",
     }
     unlike = ", ".join(name for name, differs in differences.items() if differs)
     return f"the paper's {method} rows" + (f"; ours has {unlike}" if unlike else "")

@@ -66,8 +66,13 @@ class Series:
         return str(self.run.settings["kind"])
 
     @property
-    def source(self) -> str:
+    def data_name(self) -> str:
         return str(self.run.settings["data"]["source"])
+
+    @property
+    def source(self) -> str:
+        skip = self.run.settings["data"].get("skip")
+        return f"{self.data_name} after the first {skip}" if skip else self.data_name
 
     @property
     def optimizer(self) -> str | None:

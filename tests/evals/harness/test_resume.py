@@ -79,6 +79,7 @@ def test_a_resumed_local_run_equals_an_uninterrupted_one(tocad, tiny_model):
     ("change", "reason"),
     [
         (["--seed", 1], "seed was 0, now 1"),
+        (["--skip", 1], "skip was 0, now 1"),
         (["--temperature", 1], "model.temperature"),
         (["--split", "dev"], "other rows"),
         (["--split", "dev", "--task", "swap"], "other rows"),

@@ -307,3 +307,18 @@ def ask(_):
 print(len(list(ThreadPoolExecutor(8).map(ask, range(8)))))
 """
     assert start_python("-c", code).communicate()[0].strip() == "8"
+
+
+@pytest.mark.parametrize("data", [[], ["--data", "words.txt"]])
+def test_skipped_rows_and_the_next_ones_make_the_larger_sample(serve, tocad, data):
+    Path("words.txt").write_text("planet\nriver\nstone\ncloud\nmarket\nwindow\n")
+    common = ["run", *serve().flags, "--program", "fs4", *data]
+
+    def ids(out, *flags):
+        assert tocad(*common, *flags, "--out", out).status == 0
+        return sorted(row["id"] for row in saved_rows(out))
+
+    assert sorted(ids("first", "--limit", 2) + ids("next", "--skip", 2, "--limit", 3)) == ids("all", "--limit", 5)
+    assert "leaves no rows" in tocad(*common, "--skip", 5000).error
+    tocad("report", "first", "next")
+    assert "after the first 2" in Path("report/tables.md").read_text()
