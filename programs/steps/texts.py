@@ -61,7 +61,7 @@ def _lines_and_gaps(prompts: Prompts, text: str, longest: int = _LONGEST_LINE) -
     def holds(cut: list[str]) -> bool:
         return cut == [text] or any(way(prompts, cut) == text for way in (_added, _from_a_list))
 
-    pieces = prompts.options.ask(partial(_cut_at_gaps, prompts, text), holds, about=text)
+    pieces = prompts.options.ask(partial(_cut_at_gaps, prompts, text), holds, sampled=_is_short(text), about=text)
     if not pieces or max(map(len, pieces)) >= len(text):
         return [text]  # its words may still be listed
     cut_again = partial(_lines_and_gaps, prompts, longest=_LONGEST_PIECE)
@@ -117,10 +117,15 @@ def _glued(prompts: Prompts, pieces: list[str]) -> str:
         # It may be cut at other places. Both lists are the model's, and neither is an answer.
         return any("".join(attempt("", cut).keep().value or ()) == "".join(pieces) for cut in cuts)
 
-    is_short = sum(map(len, pieces)) <= _LONGEST_LINE  # no sample of a long text is free of errors
+    is_short = _is_short(*pieces)
     ways = (_added, _from_a_list) if is_short else (_printed, _added)
     first, other = (partial(way, prompts, pieces) for way in ways)
     return prompts.options.ask(first, holds, other, confirm=lambda _text: True, sampled=is_short)
+
+
+def _is_short(*texts: str) -> bool:
+    """Only such a text is sampled: a long one takes minutes to copy, and hardly any sample is free of errors."""
+    return sum(map(len, texts)) <= _LONGEST_LINE
 
 
 def _are_its_tokens(prompts: Prompts, text: str, tokens: Words) -> bool:

@@ -55,3 +55,12 @@ def test_a_long_text_that_is_printed_wrongly_is_put_together_in_another_way():
     prediction, seen = delete_a(faulty(printed=lambda text: f"{text}’"), text)
     assert any(turns[-1]["content"].startswith("print(") for turns in seen)
     assert (prediction.answer, prediction.verified) == (text.replace("a", ""), True)
+
+
+@pytest.mark.parametrize(("lines", "is_sampled"), [(2, True), (10, False)])
+def test_only_a_short_text_that_is_cut_wrongly_is_sampled(lines, is_sampled):
+    text = "\n\n".join(["Rat had a small boat, and Mole sat in it at last."] * lines)
+    prediction, seen = delete_a(faulty(pieces=lambda cut: cut.replace("small", "little")), text)
+    tries = sum(turns[-1]["content"] == json.dumps(text) for turns in seen)
+    assert not prediction.verified and text in prediction.ledger.in_doubt()
+    assert tries > 2 if is_sampled else tries in (1, 2)
