@@ -12,7 +12,7 @@ from tocad.programs.running.each import each
 from tocad.programs.running.request import in_pass
 from tocad.programs.steps.atomize import CheckedAtomize
 
-_ENOUGH = 0.8  # of first tries; retries mend some of the others
+_ENOUGH = 2 / 3  # of first tries; above this, as in Russian and Korean, retries mend nearly all the others
 
 
 def words_to_spell(count: int, language: str) -> list[str]:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.scripted import Truthful
 from tests.support.server import completion, refusal
+from tocad.evals.checkup.spelling import words_to_spell
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -88,6 +89,13 @@ def test_it_says_when_a_model_cannot_spell_a_language(serve, tocad):
     assert (sound["status"], sound["found"].startswith("it spelt 4 of 4 ko words right")) == ("ok", True)
     assert (weak["status"], weak["remedy"].startswith("This model cannot spell ko words")) == ("warning", True)
     assert weak["calls"] == sound["calls"]  # a wrong spelling is not tried again
+
+    class SlipsOnce(AlsoChats):
+        def letters(self, word):
+            return [word[0]] if word == max(words_to_spell(4, "ko"), key=len) else list(word)
+
+    slips = found(SlipsOnce())
+    assert (slips["status"], slips["found"].startswith("it spelt 3 of 4")) == ("ok", True)
 
 
 @pytest.mark.parametrize(
