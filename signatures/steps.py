@@ -40,6 +40,13 @@ class OneLineSignature(dspy.Signature):
     text: str = dspy.OutputField()
 
 
+class CopySignature(dspy.Signature):
+    """Copy the text exactly, with every mark and line break. It may be misspelt: never fix it."""
+
+    text: str = dspy.InputField()
+    copied: str = dspy.OutputField()
+
+
 class PiecesSignature(dspy.Signature):
     """Cut the JSON string into a JSON list of its sentences and lines, and of the white space between them.
     A tab, a line break or several spaces are always an item of their own. Leave nothing out."""
@@ -134,6 +141,7 @@ KIND_TESTS = {
 }
 LABELS = ("A: ", "B: ", "C: ", "D: ")
 START, COUNTING = "From {}", "Count from {} to {}"
+OPENING, CLOSING = "START ", " END"
 TO_CODE, FROM_CODE = "{table}: the character {item} has the code ?", "{table}: the code {item} is the character ?"
 OPTIONS = "Word: {}\nOptions: {}, {}"
 

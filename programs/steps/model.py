@@ -22,6 +22,7 @@ R = TypeVar("R")
 USES = (
     "cut",
     "one_line",
+    "copy",
     "pieces",
     "same",
     "evaluate",

@@ -24,6 +24,7 @@ _USUAL: dict[str, tuple[type[dspy.Signature], str, int, int]] = {
     "glue": (steps.GlueSignature, "reconstruct", 8, 8),
     "cut": (steps.CutSignature, "atomize", 16, 3),
     "one_line": (steps.OneLineSignature, "reconstruct", 16, 2),
+    "copy": (steps.CopySignature, "atomize", 16, 1),
     "pieces": (steps.PiecesSignature, "atomize", 16, 3),
     "same": (steps.SameSignature, "manipulate", 8, 0),
     "evaluate": (steps.EvaluateSignature, "check", 400, 1),

@@ -1,7 +1,7 @@
 """The steps `split` and `write`: from a text to its words and back. Each is the other's check."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import groupby
 
@@ -13,15 +13,17 @@ from tocad.programs.checked import attempt
 from tocad.programs.inputs import spaced
 from tocad.programs.lines import groups_of, halves_of
 from tocad.programs.running.each import each
+from tocad.programs.running.request import in_pass
 from tocad.programs.steps.prompts import Prompts
 from tocad.signatures.forms import COMMAS, PRINTED, TEXTS, TOKENS, WORDS
-from tocad.signatures.steps import in_a_list, in_python
+from tocad.signatures.steps import CLOSING, OPENING, in_a_list, in_python
 from tocad.text import has_entries, has_gaps, nfc
 
 Words = list[str]
 _LONGEST_LINE, _MOST_WORDS = 400, 64  # characters and words; more is taken in pieces
 _LONGEST_PIECE, _WORDS_IN_A_PIECE = 160, 16  # a long text has many chances to go wrong, so its pieces are short
-_ODD_SPACING = re.compile(r"[^\S ]|  |^ | $")
+_ODD_GAP = re.compile(r"(\s{2,}|[^\S ]|^ | $)")
+_MARKERS = re.compile(rf"\A{OPENING}|{CLOSING}\W*\Z")
 
 
 def split(prompts: Prompts, text: str, unit: Unit) -> list[str]:
@@ -55,17 +57,28 @@ def write(prompts: Prompts, pieces: list[str], unit: Unit) -> str:
 
 def _lines_and_gaps(prompts: Prompts, text: str, longest: int = _LONGEST_LINE) -> list[str]:
     """A long text, or one with line breaks or other odd spacing, is first cut into plain lines."""
-    if text.isspace() or not has_gaps(text) or (len(text) <= longest and not _ODD_SPACING.search(text)):
+    is_plain = not _ODD_GAP.search(text)
+    if text.isspace() or not has_gaps(text) or (is_plain and len(text) <= longest):
         return [text]
 
     def holds(cut: list[str]) -> bool:
-        return cut == [text] or any(way(prompts, cut) == text for way in (_added, _from_a_list))
+        return "".join(cut) == text
 
-    pieces = prompts.options.ask(partial(_cut_at_gaps, prompts, text), holds, sampled=_is_short(text), about=text)
+    first, *others = _ways_to_cut(prompts, text)
+    uncut = [lambda: [text]] if is_plain else []
+    # This check costs no call, so a wrong cut is tried again before any work is built on it.
+    with in_pass("full"):
+        pieces = prompts.options.ask(first, holds, *others, *uncut, confirm=holds, about=text)
     if not pieces or max(map(len, pieces)) >= len(text):
         return [text]  # its words may still be listed
     cut_again = partial(_lines_and_gaps, prompts, longest=_LONGEST_PIECE)
     return [piece for smaller in each(cut_again, pieces) for piece in smaller]
+
+
+def _ways_to_cut(prompts: Prompts, text: str) -> list[Callable[[], list[str]]]:
+    """A small model loses its place in a long list of sentences, but can copy a long text as it stands."""
+    is_copied = _ODD_GAP.search(text) and not _is_short(text)
+    return [partial(way, prompts, text) for way in ([_copy_lines, _cut_at_gaps] if is_copied else [_cut_at_gaps])]
 
 
 def _words(prompts: Prompts, line: str, gap: str) -> Words:
@@ -76,7 +89,7 @@ def _words(prompts: Prompts, line: str, gap: str) -> Words:
         return any(way(prompts, words, gap) == line for way in (_join, _from_a_list))
 
     first, other = (partial(way, prompts, line, gap) for way in (_list, _split_in_python))
-    return prompts.options.ask(first, holds, other, about=line)
+    return prompts.options.ask(first, holds, other, sampled=_is_short(line), about=line)
 
 
 def _line(prompts: Prompts, words: Words, gap: str) -> str:
@@ -113,7 +126,7 @@ def _glued(prompts: Prompts, pieces: list[str]) -> str:
         return pieces[0]
 
     def holds(text: str) -> bool:
-        cuts = partial(_cut_at_gaps, prompts, text), lambda: _with_gaps(_split_in_python(prompts, text, " "), " ")
+        cuts = _ways_to_cut(prompts, text)[0], lambda: _with_gaps(_split_in_python(prompts, text, " "), " ")
         # It may be cut at other places. Both lists are the model's, and neither is an answer.
         return any("".join(attempt("", cut).keep().value or ()) == "".join(pieces) for cut in cuts)
 
@@ -124,7 +137,7 @@ def _glued(prompts: Prompts, pieces: list[str]) -> str:
 
 
 def _is_short(*texts: str) -> bool:
-    """Only such a text is sampled: a long one takes minutes to copy, and hardly any sample is free of errors."""
+    """Only such a text is listed or glued by samples: a long one takes minutes, and hardly any sample is right."""
     return sum(map(len, texts)) <= _LONGEST_LINE
 
 
@@ -161,6 +174,15 @@ def _join(prompts: Prompts, words: Words, gap: str) -> str:
     return prompts["one_line"].ask(replies.read_line, words="\n ".join(words), form=None if gap == " " else COMMAS)
 
 
+def _copy_lines(prompts: Prompts, text: str) -> list[str]:
+    copied = prompts["copy"].ask(_without_markers, text=OPENING + text + CLOSING)
+    return list(filter(None, _ODD_GAP.split(copied)))
+
+
+def _without_markers(reply: str) -> str:
+    return _MARKERS.sub("", nfc(reply))
+
+
 def _cut_at_gaps(prompts: Prompts, text: str) -> list[str]:
     return list(filter(None, prompts["pieces"].ask(replies.read_json_texts, text=in_python(text))))
 
@@ -174,7 +196,8 @@ def _added(prompts: Prompts, pieces: list[str]) -> str:
 
 
 def _printed(prompts: Prompts, pieces: list[str]) -> str:
-    return prompts["evaluate"].ask(nfc, expression=f"print({_as_a_sum(pieces)})", form=PRINTED)
+    closed = [*pieces[:-1], pieces[-1] + CLOSING]
+    return prompts["evaluate"].ask(_without_markers, expression=f"print({_as_a_sum(closed)})", form=PRINTED)
 
 
 def _as_a_sum(pieces: list[str]) -> str:

@@ -11,6 +11,13 @@ from tests.support.scripted import scripted_lm
 
 PROSE = "‘Is it 42?’ said Rat--and sat.\n\n(Mole’s “boat”,  a SMALL one, lay\tbelow.) "
 
+LINE = "Rat had a small boat, and Mole sat in it at last."
+PARAGRAPHS = "\n\n".join([LINE] * 10)
+
+
+def little(reply):
+    return reply.replace("small", "little")
+
 
 def delete_a(script, text):
     with dspy.context(lm=(lm := scripted_lm(script))):
@@ -51,16 +58,40 @@ def test_ask_says_which_words_are_in_doubt(serve, tocad_command, as_json):
 
 
 def test_a_long_text_that_is_printed_wrongly_is_put_together_in_another_way():
-    text = "\n\n".join(["Rat had a small boat, and Mole sat in it at last."] * 10)
-    prediction, seen = delete_a(faulty(printed=lambda text: f"{text}’"), text)
+    prediction, seen = delete_a(faulty(printed=lambda text: f"‘{text}"), PARAGRAPHS)
     assert any(turns[-1]["content"].startswith("print(") for turns in seen)
+    assert (prediction.answer, prediction.verified) == (PARAGRAPHS.replace("a", ""), True)
+
+
+@pytest.mark.parametrize("text", [f"  {PARAGRAPHS}\n", f"START {PARAGRAPHS} THE END", f"\t{PARAGRAPHS} END. "])
+def test_both_ends_of_a_long_text_come_back(text):
+    prediction, _ = delete_a(faulty(copy=lambda copy: f"{copy}’", printed=lambda text: f"{text}’"), text)
     assert (prediction.answer, prediction.verified) == (text.replace("a", ""), True)
 
 
-@pytest.mark.parametrize(("lines", "is_sampled"), [(2, True), (10, False)])
-def test_only_a_short_text_that_is_cut_wrongly_is_sampled(lines, is_sampled):
-    text = "\n\n".join(["Rat had a small boat, and Mole sat in it at last."] * lines)
-    prediction, seen = delete_a(faulty(pieces=lambda cut: cut.replace("small", "little")), text)
-    tries = sum(turns[-1]["content"] == json.dumps(text) for turns in seen)
-    assert not prediction.verified and text in prediction.ledger.in_doubt()
-    assert tries > 2 if is_sampled else tries in (1, 2)
+@pytest.mark.parametrize(
+    ("text", "faults"),
+    [
+        (PARAGRAPHS, {"copy": little}),
+        (PARAGRAPHS, {"pieces": little}),
+        (" ".join([LINE] * 10), {"pieces": little}),
+        (" ".join([LINE] * 10), {"pieces": lambda cut: cut[:50]}),
+    ],
+)
+def test_a_wrong_cut_is_mended_before_any_word_is_spelt(text, faults):
+    prediction, seen = delete_a(faulty(**faults), text)
+    assert prediction.answer == text.replace("a", "") and text not in prediction.ledger.in_doubt()
+    assert not any("little" in turns[-1]["content"] for turns in seen)
+
+
+def test_only_the_paragraph_that_is_cut_wrongly_is_listed_whole():
+    wrong, right = " ".join([LINE] * 4), " ".join(["Toad drove off in the car at a great pace."] * 5)
+    _, seen = delete_a(faulty(pieces=little), f"{wrong}\n\n{right}")
+    asked = [turns[-1]["content"] for turns in seen]
+    assert wrong in asked and right not in asked
+
+
+def test_a_text_that_is_miscopied_in_every_way_keeps_the_mistake_and_is_in_doubt():
+    prediction, _ = delete_a(faulty(copy=little, pieces=little), PARAGRAPHS)
+    assert (prediction.answer, prediction.verified) == (little(PARAGRAPHS).replace("a", ""), False)
+    assert PARAGRAPHS in prediction.ledger.in_doubt()

@@ -43,6 +43,9 @@ class Able(Truthful):
         start, items = re.fullmatch(r"From (-?\d+): (.*)", question).groups()
         return "\n".join(f"{place}: {item}" for place, item in enumerate(items.split(), int(start)))
 
+    def copy(self, text):
+        return text
+
     def pieces(self, text):
         return json.dumps([one for one in re.split(r"(\s*[^\S ]\s*|  +|^ | $|(?<=\.) )", json.loads(text)) if one])
 

@@ -29,6 +29,7 @@ SKILLS = {
     **{steps.SpellBackSignature: "spell_back", steps.JoinSignature: "join", steps.GlueSignature: "glue"},
     **{steps.CountSignature: "count", steps.TurnSignature: "turn", steps.NumberSignature: "number"},
     **{steps.PiecesSignature: "pieces", steps.RelatedSignature: "related", ContainsSignature: "contains"},
+    steps.CopySignature: "copy",
     **{steps.CutSignature: "cut", steps.OneLineSignature: "one_line", steps.EvaluateSignature: "evaluate"},
     **{stages.AtomizeSignature: "spell", stages.ManipulateSignature: "edit"},
     **{stages.ReconstructSignature: "steps", stages.TallySignature: "tally"},
