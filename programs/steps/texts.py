@@ -125,12 +125,15 @@ def _glued(prompts: Prompts, pieces: list[str]) -> str:
     if len(pieces) == 1:
         return pieces[0]
 
+    is_short = _is_short(*pieces)
+
     def holds(text: str) -> bool:
-        cuts = _ways_to_cut(prompts, text)[0], lambda: _with_gaps(_split_in_python(prompts, text, " "), " ")
+        cuts = _ways_to_cut(prompts, text)[:1]
+        if is_short:  # a list of all the words of a long text takes minutes, and is hardly ever right
+            cuts.append(lambda: _with_gaps(_split_in_python(prompts, text, " "), " "))
         # It may be cut at other places. Both lists are the model's, and neither is an answer.
         return any("".join(attempt("", cut).keep().value or ()) == "".join(pieces) for cut in cuts)
 
-    is_short = _is_short(*pieces)
     ways = (_added, _from_a_list) if is_short else (_printed, _added)
     first, other = (partial(way, prompts, pieces) for way in ways)
     return prompts.options.ask(first, holds, other, confirm=lambda _text: True, sampled=is_short)
