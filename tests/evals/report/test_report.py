@@ -137,7 +137,7 @@ def test_rows_that_share_a_word_and_its_fate_count_once_when_pooled(serve, tocad
 
 
 def test_the_published_runs_are_grouped_by_data_and_none_is_its_own_rival(tocad):
-    tocad("report", *(ROOT / "results" / name for name in ("cute", "all", "cute-fs4", "granite", "absent")))
+    tocad("report", *(ROOT / "results" / name for name in ("cute-cost", "all", "cute-fs4", "granite", "absent")))
     assert {data for (data,) in table("means", "data")} == {"cute", "absent words, test split"}
     assert {(first[:3], second[:3]) for first, second in table("paired", "first", "second")} == {("toc", "fs4")}
     assert len(table("models", "task")) == 3
