@@ -68,7 +68,7 @@ def _lines_and_gaps(prompts: Prompts, text: str, longest: int = _LONGEST_LINE) -
     uncut = [lambda: [text]] if is_plain else []
     # This check costs no call, so a wrong cut is tried again before any work is built on it.
     with in_pass("full"):
-        pieces = prompts.options.ask(first, holds, *others, *uncut, confirm=holds, about=text)
+        pieces = prompts.options.ask(first, holds, *others, *uncut, confirm=lambda _cut: True, about=text)
     if not pieces or max(map(len, pieces)) >= len(text):
         return [text]  # its words may still be listed
     cut_again = partial(_lines_and_gaps, prompts, longest=_LONGEST_PIECE)
@@ -140,7 +140,7 @@ def _glued(prompts: Prompts, pieces: list[str]) -> str:
 
 
 def _is_short(*texts: str) -> bool:
-    """Only such a text is listed or glued by samples: a long one takes minutes, and hardly any sample is right."""
+    """A long text takes minutes to write out and is easily miscopied, so it is cut, glued and retried otherwise."""
     return sum(map(len, texts)) <= _LONGEST_LINE
 
 
