@@ -96,6 +96,8 @@ class CheckedAtomize(OurStage):
         """A model misspells some words in every case, and yet copies their syllables and spells those."""
 
         def spell(syllable: str) -> Letters | None:
+            if len(syllable) > len(word):
+                return None  # it is no piece of the word, and its own pieces could grow without end
             return self._spell(syllable, next(casing_of([syllable], self.prompts.options.without).to_spell(syllable)))
 
         return letters_of_all(self.prompts["cut"].ask(str.split, text=word, form=SYLLABLES), spell)

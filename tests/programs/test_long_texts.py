@@ -91,6 +91,15 @@ def test_only_the_paragraph_that_is_cut_wrongly_is_listed_whole():
     assert wrong in asked and right not in asked
 
 
+@pytest.mark.parametrize(("skill", "start"), [("printed", "print("), ("list_words", "Rat had")])
+def test_what_takes_minutes_to_write_is_not_sampled(skill, start):
+    """A sample asks the very same again."""
+    faults = dict.fromkeys(["pieces", "concatenate", skill], lambda reply: reply.replace("Mole", "Vole"))
+    _, seen = delete_a(faulty(**faults), " ".join([LINE] * 20))
+    long = [str(turns) for turns in seen if turns[-1]["content"].startswith(start) and len(turns[-1]["content"]) > 400]
+    assert len(long) == len(set(long)) > 0
+
+
 def test_a_text_that_is_miscopied_in_every_way_keeps_the_mistake_and_is_in_doubt():
     prediction, _ = delete_a(faulty(copy=little, pieces=little), PARAGRAPHS)
     assert (prediction.answer, prediction.verified) == (little(PARAGRAPHS).replace("a", ""), False)

@@ -305,6 +305,20 @@ def test_syllables_rescue_a_word_that_is_misspelt_in_every_case():
     assert {"HE = he", "LL = ll"} <= set(questions(seen))
 
 
+@pytest.mark.parametrize(("word", "cut"), [("sure", "syllables"), ("get_row", "cut")])
+def test_a_piece_that_is_longer_than_its_word_is_not_spelt(word, cut):
+    """Its own pieces might be longer again, and a request would then never end."""
+
+    def script(turns):
+        if route_of(turns) == cut:
+            return "toolongapiece"
+        return "x" if route_of(turns).startswith("spell") else Truthful()(turns)
+
+    prediction, seen, _ = run(script, word=word, target="e")
+    assert not prediction.verified and not any("toolongapiece" in question for question in questions(seen))
+    assert cut in map(route_of, seen)
+
+
 def test_syllables_can_be_left_out():
     (program := ToCADPlus()).prompts.options.left_out = frozenset({"syllables"})
     with dspy.context(lm=scripted_lm(MisspellsWholeWords())):

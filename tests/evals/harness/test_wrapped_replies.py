@@ -27,7 +27,8 @@ KNOWN = [
 
 
 def wrapped(wrapper, script=None):
-    return lambda turns: wrapper.format((script or Truthful())(turns), random.randrange(1000))
+    """Each question has its own id, whichever thread asks first."""
+    return lambda turns: wrapper.format((script or Truthful())(turns), random.Random(str(turns)).randrange(1000))
 
 
 @pytest.mark.parametrize("wrapper", KNOWN)
