@@ -16,6 +16,7 @@ from tocad.models.local.blocks import Block
 from tocad.models.local.token_cache import TokenCache
 
 NAME = "tocad_tree"
+_CORE_CACHE = 2**21  # bytes
 # What `_attend` applies, and what models pass along without meaning it for attention. Any other may change a score.
 _KNOWN_OPTIONS = {
     *("scaling", "softcap", "sliding_window", "dropout", "is_causal"),
@@ -52,16 +53,26 @@ def _attend(
     result = query.new_zeros(tokens, heads, value.shape[-1])
     dtype = tree_step.cache.read_as or query.dtype
     for block in tree_step.blocks:
-        rows, groups = block.queries.to(device).flatten(), len(block.queries)
-        read = _widen(cache.index_select(0, block.slots.to(device).flatten()), dtype)
-        read = read.unflatten(0, (groups, -1)).transpose(1, 2)
+        rows, slots, groups = block.queries.to(device).flatten(), block.slots.to(device).flatten(), len(block.queries)
         # Query heads that share a key head become extra rows, so keys are never repeated.
         queries = query[0].index_select(1, rows).to(dtype).unflatten(1, (groups, -1)).transpose(0, 1)
         queries = queries.reshape(groups, key_heads, -1, size)
         mask = block.mask(window.size, heads // key_heads, dtype, device)
-        mixed = _mix(queries, read[..., :size], read[..., size:], mask, options).to(result.dtype)
+        at_once, parts = _heads_at_once(cache, len(slots), dtype), []
+        for its_queries, its_cache in zip(queries.split(at_once, 1), cache.split(at_once, 1), strict=True):
+            read = _widen(its_cache.index_select(0, slots), dtype).unflatten(0, (groups, -1)).transpose(1, 2)
+            parts.append(_mix(its_queries, read[..., :size], read[..., size:], mask, options))
+        mixed = torch.cat(parts, 1).to(result.dtype)
         result[rows] = mixed.reshape(groups, heads, -1, mixed.shape[-1]).transpose(1, 2).flatten(0, 1)
     return result[None], None
+
+
+def _heads_at_once(cache: Tensor, slots: int, dtype: torch.dtype) -> int:
+    """A CPU waits for memory unless the keys and values that it gathers stay in its cores' own caches."""
+    _, key_heads, width = cache.shape
+    if cache.device.type != "cpu":
+        return key_heads
+    return torch.get_num_threads() * max(1, _CORE_CACHE // (slots * width * dtype.itemsize))
 
 
 def _widen(stored: Tensor, dtype: torch.dtype) -> Tensor:

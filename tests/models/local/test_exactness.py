@@ -11,7 +11,7 @@ from tests.support.tiny import ARCHITECTURES, END, WITHOUT_FAST_PATH, plain_gene
 from tocad import load_lm
 from tocad.models.backend import ChatRequest
 from tocad.models.cache import ReplyCache
-from tocad.models.local import blocks, memory
+from tocad.models.local import attention, blocks, memory
 from tocad.models.local.padded_decoder import PaddedDecoder
 from tocad.models.local.token_cache import TokenCache
 from tocad.models.local.tree_decoder import TreeDecoder
@@ -56,6 +56,13 @@ def test_the_gpus_layouts(tmp_path, monkeypatch, architecture, layout):
     lm.engine.backend.loaded.batcher.decoders[0].layout = layout
     prompts = [*PROMPTS, "long " * 300]
     assert ask_all(lm, prompts) == plain_generate(folder, prompts, 10)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma2", "gpt2"])
+def test_one_head_at_a_time_as_for_a_long_prompt(tmp_path, monkeypatch, architecture):
+    monkeypatch.setattr(attention, "_CORE_CACHE", 1)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    assert ask_all(loaded(folder := save_tiny(tmp_path, architecture)), PROMPTS) == plain_generate(folder, PROMPTS, 10)
 
 
 def test_a_real_model(small_lm):
