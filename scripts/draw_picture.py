@@ -6,16 +6,21 @@ import vl_convert
 from scripts.write_tables import ROOT
 from tocad.evals.harness.run_folder import Json
 from tocad.evals.report.cells import accuracy
-from tocad.evals.report.series import gather
+from tocad.evals.report.series import Series, gather
 
-RUNS = ("cute-cost", "cute-tocad", "cute-fs4", "cot", "cute-vote")
+RUNS = ("cute", "cute-baselines", "picture", "thinking")
 
 
 def points() -> list[Json]:
     """Each program on the rows that all of them ran."""
     series, _ = gather([ROOT / "results" / name for name in RUNS])
     shared = set.intersection(*(set(one.outcomes()) for one in series))
-    return [_point(one.name, [one.outcomes()[key] for key in sorted(shared)]) for one in series]
+    return [_point(_name_of(one), [one.outcomes()[key] for key in sorted(shared)]) for one in series]
+
+
+def _name_of(one: Series) -> str:
+    thinks = one.run.settings["model"].get("reasoning", "none") != "none"
+    return f"{one.name}, thinking on" if thinks else one.name
 
 
 def _point(name: str, rows: list[Json]) -> Json:
@@ -25,7 +30,7 @@ def _point(name: str, rows: list[Json]) -> Json:
 
 
 def picture(points: list[Json]) -> bytes:
-    scale = alt.Scale(type="log", nice=False, padding=70)
+    scale = alt.Scale(type="log", nice=False, padding=110)
     base = alt.Chart().encode(x=alt.X("tokens:Q", scale=scale, title="tokens for a right answer, in and out"))
     marks = base.encode(y=alt.Y("accuracy:Q", scale=alt.Scale(domain=[0, 1]), title="accuracy, with 95% interval"))
     layers = alt.layer(

@@ -21,7 +21,7 @@ def estimate(tocad_command, *argv):
     ("folder", "program"),
     [
         ("cute-fs4", "fs4"),
-        ("cute-cost", "tocad-plus"),
+        ("cute", "tocad-plus"),
         ("cute-tocad", "tocad"),
         ("cot", "cot"),
         ("baselines", "direct"),

@@ -60,10 +60,10 @@ def test_long_names_and_many_columns_fit_and_a_wide_box_would_be_found():
 
 
 def test_many_tasks_are_rows_with_a_mean_and_the_best_in_bold(tocad):
-    tocad("report", ROOT / "results/all", ROOT / "results/cute-protocol")
+    tocad("report", ROOT / "results/all")
     text = Path("report/scores.tex").read_text()
-    assert r"spell\_inverse & \textbf{0.90} {[}0.79,~0.96{]} & 0.88" in text
-    assert ("Rows per task: 50." in text, r"\label{tab:scores}" in text, "Mean & " in text) == (True, True, True)
+    assert r"spell\_inverse & \textbf{1.00} {[}0.84,~1.00{]} & 0.90" in text
+    assert ("Rows per task: 20." in text, r"\label{tab:scores}" in text, "Mean & " in text) == (True, True, True)
 
 
 def test_a_large_run_is_one_heat_map_and_one_grid(serve, tocad):

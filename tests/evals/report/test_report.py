@@ -137,11 +137,12 @@ def test_rows_that_share_a_word_and_its_fate_count_once_when_pooled(serve, tocad
 
 
 def test_the_published_runs_are_grouped_by_data_and_none_is_its_own_rival(tocad):
-    tocad("report", *(ROOT / "results" / name for name in ("cute-cost", "all", "cute-fs4", "granite", "absent")))
-    assert {data for (data,) in table("means", "data")} == {"cute", "absent words, test split"}
-    assert {(first[:3], second[:3]) for first, second in table("paired", "first", "second")} == {("toc", "fs4")}
+    tocad("report", *(ROOT / "results" / name for name in ("cute", "all", "cute-fs4", "granite", "ru")))
+    assert {data for (data,) in table("means", "data")} == {"cute", "cute after the first 300", "ru words, test split"}
+    rivals = {(first[:3], second[:3]) for first, second in table("paired", "first", "second")}
+    assert rivals == {("toc", "fs4"), ("toc", "cut"), ("fs4", "cut")}
     assert len(table("models", "task")) == 3
-    assert ["swap", "0.04", "0.131"] in table("published-cute", "task", "accuracy", "published")
+    assert ["swap", "0.05", "0.131"] in table("published-cute", "task", "accuracy", "published")
     assert "four examples and a prefilled answer" in Path("report/published-cute.tex").read_text()
 
 
